@@ -1,0 +1,11 @@
+# Gives a target of Kith's own its language level, warnings and floating-point rules.
+function(kith_compile_options target)
+  target_compile_features(${target} PUBLIC cxx_std_17)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  # Keys are the same bits everywhere only if no compiler rearranges their arithmetic.
+  set(options -Wall -Wextra -Wconversion -fno-fast-math -ffp-contract=off)
+  if(KITH_WARNINGS_AS_ERRORS)
+    list(APPEND options -Werror)
+  endif()
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${options}>")
+endfunction()

@@ -1,0 +1,10 @@
+find_package(Kokkos REQUIRED)
+if(Kokkos_VERSION VERSION_LESS 3.4)
+  message(FATAL_ERROR "Kith needs Kokkos 3.4 or later, and found ${Kokkos_VERSION}.")
+endif()
+find_package(KokkosKernels REQUIRED)
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI REQUIRED COMPONENTS CXX)
+find_package(fmt REQUIRED)
+find_package(ZLIB REQUIRED)

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace kith {
+
+enum class Metric { euclidean, sqeuclidean, cosine, inner_product };
+
+/// The first filter that a search tries. The answer does not depend on it.
+enum class Filter {
+  automatic, ///< The fastest that this build and device have.
+  wgmma,     ///< Tensor cores of NVIDIA Hopper.
+  mma,       ///< Tensor cores of NVIDIA cards from sm_80 on.
+  portable,  ///< float32 products by KokkosBlas::gemm.
+  none       ///< No filter: the key of every pair.
+};
+
+/// In a search of the references among themselves, what becomes of a point's own row.
+enum class Self { exclude, first };
+
+struct Options {
+  Metric metric = Metric::euclidean;
+  Filter filter = Filter::automatic;
+  /// The index of the first reference. By default 0, or in a DistributedIndex the number of
+  /// references on lower ranks.
+  std::optional<std::int64_t> index_offset = std::nullopt;
+  /// The most bytes of working memory for a search; 0 takes it from the device's free memory.
+  std::size_t working_memory = 0;
+  /// Use the references in place if they are contiguous rows on the device. The caller then keeps
+  /// them alive and unchanged for as long as the index lives.
+  bool borrow = false;
+};
+
+std::string_view name_of(Metric metric);
+std::string_view name_of(Filter filter);
+
+/// The inverses of name_of. They throw an Error that lists the valid names.
+Metric metric_named(std::string_view name);
+Filter filter_named(std::string_view name);
+
+} // namespace kith

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "select/neighbour.hpp"
+
+#include <kith/options.hpp>
+#include <kith/result.hpp>
+
+#include <optional>
+
+namespace kith {
+
+/// What a caller asked for.
+struct Request {
+  Metric metric = Metric::euclidean;
+  std::int64_t k = 0;
+  std::optional<Self> self = std::nullopt; ///< Set when the queries are the references.
+
+  /// The length of the lists to search for: one more than k where a row will be taken out.
+  std::int64_t list_length() const { return self == Self::exclude ? k + 1 : k; }
+
+  /// Throws unless k is valid for this many references in all.
+  void check(std::int64_t references) const;
+};
+
+/// Throws unless queries and references have the same number of columns.
+void check_dimensions(std::int64_t references, std::int64_t queries);
+
+/// Turns final lists of request.list_length() neighbours into rows of the result, and waits for it.
+/// Throws if a key overflowed or a distance does not fit `Distance`.
+///
+/// `queries` are the points of these lists, and `first_query` is the number of the first of them:
+/// in a self-search, its index as a reference.
+template <class Distance>
+void finish(ExecutionSpace const& space, Request const& request, Points const& queries,
+            std::int64_t first_query, NeighbourLists const& lists,
+            Neighbours<Distance> const& result);
+
+} // namespace kith
