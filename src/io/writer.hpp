@@ -1,0 +1,87 @@
+#pragma once
+
+#include <kith/element.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace kith::io {
+
+/// What an output is for. CSV and HDF5 hold indices and distances, whichever is asked.
+enum class Content { indices, distances };
+
+/// All that is known of a result before the search.
+struct ResultShape {
+  std::int64_t queries = 0;
+  std::int64_t k = 0;
+  std::int64_t largest_index = 0;                   ///< Checked against what the format can hold.
+  ElementType distance_type = ElementType::float32; ///< float32 or float64.
+  /// Names and values that HDF5 keeps as attributes. Other formats have no place for them.
+  std::vector<std::pair<std::string, std::string>> parameters{};
+};
+
+/// The results of `count` queries, from query `first` on, as contiguous rows of k on the host.
+struct ResultRows {
+  std::int64_t first = 0;
+  std::int64_t count = 0;
+  std::int64_t const* indices = nullptr;
+  void const* distances = nullptr; ///< Of ResultShape::distance_type.
+};
+
+/// One process owns an output: it creates or resumes it. Only after that may the others join.
+enum class Opening {
+  create, ///< Starts the temporary file afresh.
+  resume, ///< Reopens the temporary file that an earlier run kept.
+  join    ///< Writes into the owner's file, and never renames or removes it.
+};
+
+/// How the rows of several processes get into one output.
+enum class Placement {
+  by_row,    ///< Rows have fixed places: each process calls write(), in any order.
+  by_offset, ///< CSV in a file: each calls encode(), then write_at() with a prefix sum of sizes.
+  in_order   ///< A pipe or device: each calls encode(), and the owner write_at() in order.
+};
+
+/// An output, which gets its final name only in commit(). Until then an earlier file of that name
+/// is intact. Every failure is a kith::Error that names the file.
+class Writer {
+public:
+  /// The owner removes the temporary file, unless commit() or keep() was called.
+  virtual ~Writer() = default;
+
+  virtual Placement placement() const = 0;
+
+  /// Stores rows. Unless placement() is by_row they follow the bytes this process wrote last,
+  /// so a lone process that goes in order needs nothing else.
+  virtual void write(ResultRows const& rows) = 0;
+
+  /// The bytes of these rows, without the file's header.
+  virtual std::string encode(ResultRows const& rows) const = 0;
+  /// Stores encoded rows after `offset` bytes of earlier rows. The header is not counted.
+  virtual void write_at(std::int64_t offset, std::string_view bytes) = 0;
+
+  /// Waits until what this process wrote is on the disk. A full disk may show only here.
+  virtual void sync() = 0;
+  /// The owner gives the file its final name, once all who joined have called sync().
+  virtual void commit() = 0;
+  /// Leaves the temporary file in place from now on, for Opening::resume.
+  virtual void keep() = 0;
+};
+
+/// Opens an output by its extension: .npy, .ivecs (indices), .fvecs (distances), .h5 or .hdf5;
+/// any other is CSV, and "-" is CSV on standard output. Refuses at once a place that cannot be
+/// written and a result that the format cannot hold. A symbolic link is followed, never replaced.
+std::unique_ptr<Writer> open_writer(std::string const& path, Content content,
+                                    ResultShape const& shape, Opening opening = Opening::create);
+
+/// Where the output lies until commit(); empty for a pipe, a device or standard output.
+std::string temporary_path(std::string const& path);
+
+/// Whether two paths lead to one regular file, or would once it is written.
+bool same_file(std::string const& first, std::string const& second);
+
+} // namespace kith::io
