@@ -1,5 +1,51 @@
 find_package(GTest REQUIRED)
 
+# Lets Open MPI (4, then 5) start more ranks than there are cores, and as root in a container.
+# Threads that wait must then sleep, or they take the cores from those that work.
+set(KITH_MPI_TEST_ENVIRONMENT
+    OMPI_ALLOW_RUN_AS_ROOT=1
+    OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+    OMPI_MCA_rmaps_base_oversubscribe=1
+    OMPI_MCA_hwloc_base_binding_policy=none
+    OMPI_MCA_mpi_yield_when_idle=1
+    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+    PRTE_MCA_hwloc_default_binding_policy=none
+    OMP_NUM_THREADS=2
+    OMP_WAIT_POLICY=passive
+    OMP_PROC_BIND=false)
+
+# kith_add_test(<name> SOURCES <file>... [LIBRARIES <target>...] [NO_KOKKOS | RANKS <count>...]
+#               [ENVIRONMENT <name=value>...])
+#
+# Adds a GoogleTest program with the helpers in support/. Its main() starts Kokkos, unless NO_KOKKOS
+# is given. With RANKS it starts MPI too, and CTest runs it through mpiexec on each count.
+function(kith_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg NO_KOKKOS "" "SOURCES;LIBRARIES;RANKS;ENVIRONMENT")
+  set(main kokkos)
+  if(arg_RANKS)
+    set(main mpi)
+  elseif(arg_NO_KOKKOS)
+    set(main plain)
+  endif()
+  add_executable(${name} ${arg_SOURCES})
+  kith_compile_options(${name})
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} kith-test-support kith-test-main-${main})
+
+  if(NOT arg_RANKS)
+    add_test(NAME ${name} COMMAND ${name})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600
+                         ENVIRONMENT "OMP_PROC_BIND=false;${arg_ENVIRONMENT}")
+  endif()
+  foreach(ranks IN LISTS arg_RANKS)
+    add_test(NAME ${name}-np${ranks}
+             COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
+                     $<TARGET_FILE:${name}> ${MPIEXEC_POSTFLAGS})
+    set_tests_properties(${name}-np${ranks} PROPERTIES TIMEOUT 300 PROCESSORS ${ranks}
+                         ENVIRONMENT "${KITH_MPI_TEST_ENVIRONMENT};${arg_ENVIRONMENT}")
+  endforeach()
+endfunction()
+
+add_subdirectory(support)
 add_subdirectory(library)
 add_subdirectory(scan)
 add_subdirectory(distributed)
