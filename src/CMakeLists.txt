@@ -1,9 +1,33 @@
-add_library(kith core/options.cpp)
+add_library(kith
+  core/check_values.cpp
+  core/column_totals.cpp
+  core/index.cpp
+  core/options.cpp
+  core/shard.cpp
+  core/transfer.cpp
+  core/wide_rows.cpp
+  plan/free_memory.cpp
+  plan/memory.cpp
+  plan/schedule.cpp
+  scan/filter.cpp
+  scan/filters/portable/gemm_filter.cpp
+  scan/frame.cpp
+  scan/ladder.cpp
+  scan/prepare_queries.cpp
+  scan/prepare_references.cpp
+  scan/refine.cpp
+  scan/round.cpp
+  scan/tighten.cpp
+  select/finish.cpp
+  select/merge.cpp)
 add_library(kith::kith ALIAS kith)
 kith_compile_options(kith)
 target_include_directories(kith PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(kith PUBLIC Kokkos::kokkos PRIVATE Kokkos::kokkoskernels fmt::fmt)
 
+if(KITH_TENSOR_CORES)
+  add_subdirectory(scan/filters/cuda)
+endif()
 add_subdirectory(distributed)
 add_subdirectory(io)
 add_subdirectory(app)

@@ -11,8 +11,6 @@
 
 namespace kith {
 
-class Shard;
-
 /// The part of Index that does not depend on the type of the distances.
 class IndexBase {
 public:
@@ -34,7 +32,8 @@ protected:
   Neighbours<Distance> search_as(ExecutionSpace const& space, std::int64_t k, Self self) const;
 
 private:
-  std::shared_ptr<Shard const> shard_;
+  struct State;
+  std::shared_ptr<State> state_;
 };
 
 /// References on one device, ready for exact search. Copies share them. Calls return when their

@@ -26,7 +26,7 @@ struct Request {
 void check_dimensions(std::int64_t references, std::int64_t queries);
 
 /// Turns final lists of request.list_length() neighbours into rows of the result, and waits for it.
-/// Throws if a key overflowed or a distance does not fit `Distance`.
+/// A self-search reorders the lists. Throws if a key overflowed or a distance does not fit.
 ///
 /// `queries` are the points of these lists, and `first_query` is the number of the first of them:
 /// in a self-search, its index as a reference.

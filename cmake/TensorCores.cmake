@@ -1,0 +1,18 @@
+# The tensor-core filters come with every CUDA build whose toolkit knows Hopper.
+set(KITH_TENSOR_CORES OFF)
+if(Kokkos_ENABLE_CUDA)
+  find_package(CUDAToolkit REQUIRED)
+  if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.0)
+    if(NOT CMAKE_CUDA_COMPILER)
+      set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+    endif()
+    if(NOT CMAKE_CUDA_ARCHITECTURES)
+      set(CMAKE_CUDA_ARCHITECTURES 80)
+    endif()
+    set(CMAKE_CUDA_RUNTIME_LIBRARY Shared) # As Kokkos links it.
+    enable_language(CUDA)
+    set(KITH_TENSOR_CORES ON)
+  else()
+    message(WARNING "Kith's tensor-core filters need CUDA 12; this build has only the portable one.")
+  endif()
+endif()

@@ -1,0 +1,60 @@
+#include "scan/filter.hpp"
+
+#include "plan/memory.hpp"
+#include "scan/filters/portable/gemm_filter.hpp"
+
+#ifdef KITH_TENSOR_CORES
+#include "scan/filters/cuda/tensor_filters.hpp"
+#endif
+
+#include <kith/error.hpp>
+
+namespace kith {
+namespace {
+
+bool is_available(Filter filter) {
+#ifdef KITH_TENSOR_CORES
+  // Code for sm_90a runs on no other generation.
+  int const generation = cuda::generation(ExecutionSpace().cuda_device());
+#else
+  int const generation = 0;
+#endif
+  return filter == Filter::wgmma ? generation == 9 : filter != Filter::mma || generation >= 8;
+}
+
+} // namespace
+
+Filter resolve_filter(Filter wanted) {
+  if (wanted == Filter::automatic) {
+    return is_available(Filter::wgmma) ? Filter::wgmma
+           : is_available(Filter::mma) ? Filter::mma
+                                       : Filter::portable;
+  }
+  if (!is_available(wanted)) {
+    throw Error("the " + std::string(name_of(wanted)) +
+                " filter is not available in this build or on this device. Use the automatic one.");
+  }
+  return wanted;
+}
+
+Format format_of(ExecutionSpace const& space, Filter filter) {
+  return filter == Filter::portable ? Format::float32(gemm_input_bits(space)) : Format::fp16();
+}
+
+std::int64_t filter_scratch_bytes(Filter filter, std::int64_t queries, std::int64_t references,
+                                  std::int64_t most) {
+  return filter == Filter::portable ? gemm_scratch_bytes(queries, references, most) : 0;
+}
+
+int run_filter(ExecutionSpace const& space, [[maybe_unused]] Filter filter, FilterTask const& task,
+               FilterScratch const& scratch) {
+#ifdef KITH_TENSOR_CORES
+  if (filter != Filter::portable) {
+    auto const run = filter == Filter::wgmma ? cuda::run_wgmma_filter : cuda::run_mma_filter;
+    return run(space.cuda_device(), space.cuda_stream(), task);
+  }
+#endif
+  return run_gemm_filter(space, task, scratch);
+}
+
+} // namespace kith

@@ -1,0 +1,45 @@
+#pragma once
+
+// What a filter is given. Vendor kernels include this, so it is free of Kokkos.
+
+#include <cstdint>
+
+namespace kith {
+
+/// Prepared references are padded to whole tiles, and prepared queries to an even number of blocks.
+inline constexpr int tile_rows = 256;
+inline constexpr int block_rows = 64;
+
+/// A sample gives each query a multiple of this many scores.
+inline constexpr int groups_per_tile = 16;
+
+/// A reference that a filter could not rule out.
+struct alignas(8) Candidate {
+  float score;            ///< The product of the two prepared rows. Higher is nearer.
+  std::uint32_t position; ///< Among the prepared references.
+};
+
+/// A list of candidates for each query of a batch.
+struct CandidateLists {
+  Candidate* items = nullptr;      ///< `capacity` for each query.
+  std::uint32_t* counts = nullptr; ///< Counts go on past the capacity, which marks a list as full.
+  float* cuts = nullptr;           ///< A reference is a candidate if its score is above the cut.
+  std::int64_t capacity = 0;
+};
+
+/// The products of a batch of queries with a run of tiles.
+///
+/// A scan appends every pair above its query's cut to the lists. A sample instead divides the
+/// references into at least `groups` groups, and writes the best score of each to the lists' start.
+struct FilterTask {
+  void const* queries = nullptr;
+  void const* references = nullptr;
+  int depth = 0; ///< Columns of a prepared row.
+  int query_count = 0;
+  int first_tile = 0;
+  int tile_count = 0;
+  int groups = 0; ///< 0 in a scan.
+  CandidateLists lists;
+};
+
+} // namespace kith

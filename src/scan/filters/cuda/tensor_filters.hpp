@@ -1,0 +1,17 @@
+#pragma once
+
+// The filters for NVIDIA tensor cores. They take rows in Format::fp16(), and return as run_filter.
+
+#include "scan/filter_task.hpp"
+
+#include <cuda_runtime_api.h>
+
+namespace kith::cuda {
+
+/// The major number of a device's compute capability.
+int generation(int device);
+
+int run_wgmma_filter(int device, cudaStream_t stream, FilterTask const& task);
+int run_mma_filter(int device, cudaStream_t stream, FilterTask const& task);
+
+} // namespace kith::cuda

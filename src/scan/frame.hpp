@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/references.hpp"
+
+namespace kith {
+
+/// The centre and scale that points are given before they are rounded. Any choice is correct; a
+/// good one leaves few candidates.
+struct Frame {
+  Vector<double> centre;  ///< In whole packs.
+  double scale = 1;       ///< A power of two.
+  double centre_norm = 0; ///< Scaled.
+  double high_norm = 0;   ///< Scaled: nearly all references are closer to the centre than this.
+};
+
+/// Takes medians of a sample, so that outliers have no say.
+Frame choose_frame(ExecutionSpace const& space, References const& references);
+
+} // namespace kith

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "core/wide_rows.hpp"
+#include "scan/bounds.hpp"
+#include "scan/frame.hpp"
+#include "scan/scramble.hpp"
+
+namespace kith {
+
+/// The references, centred, scaled, rounded and scrambled for one filter.
+struct PreparedReferences {
+  PreparedReferences(ExecutionSpace const& space, References const& references,
+                     Format const& wanted);
+
+  static std::int64_t bytes(std::int64_t rows, std::int64_t dimension, Format const& format) {
+    return round_up(rows, tile_rows) * format.row_bytes(dimension);
+  }
+
+  Format format;
+  std::int64_t dimension;
+  Frame frame;
+  Scramble scramble;
+  Bounds bounds;
+  Vector<char> codes;
+  /// Whether any row did not fit the format. A row with a NaN or an infinity does not.
+  bool has_wild_rows = false;
+};
+
+struct PreparedQueries {
+  void const* codes = nullptr;
+  QueryTerms const* terms = nullptr;
+  std::int64_t count = 0;
+
+  /// Workspace for one query. A batch is padded to a multiple of `padding` queries.
+  static std::int64_t bytes(std::int64_t dimension, Format const& format) {
+    return format.row_bytes(dimension) + std::int64_t{sizeof(QueryTerms)};
+  }
+  static constexpr std::int64_t padding = 2 * std::int64_t{block_rows};
+};
+
+/// For each query of a batch, the key above which its caller wants nothing.
+struct BatchThresholds {
+  double const* keys = nullptr; ///< By the selection's rows; null if there are none.
+  Selection selection;
+
+  KOKKOS_INLINE_FUNCTION double operator[](std::int64_t query) const {
+    return keys != nullptr ? keys[selection[query]] : HUGE_VAL;
+  }
+};
+
+/// Prepares queries as the references were, empties their lists and sets their first cuts. A query
+/// that does not fit the format gets an infinite cut, which leaves it to a later round.
+PreparedQueries prepare_queries(ExecutionSpace const& space, PreparedReferences const& references,
+                                WideRows const& queries, BatchThresholds const& thresholds,
+                                CandidateLists const& lists, Workspace& workspace);
+
+} // namespace kith

@@ -1,0 +1,169 @@
+#include "scan/round.hpp"
+
+#include "core/narrow.hpp"
+#include "plan/memory.hpp"
+#include "scan/filter.hpp"
+#include "scan/refine.hpp"
+#include "scan/tighten.hpp"
+#include "select/merge.hpp"
+
+#include <algorithm>
+
+namespace kith {
+namespace {
+
+/// Covers the gaps between a round's pieces of workspace.
+constexpr std::int64_t alignment_bytes = 12 * Workspace::alignment;
+/// Merging more slices would take longer than it saves.
+constexpr std::int64_t most_slices = 256;
+
+/// The start of either kind of round: a task that gives each query of a batch its final list.
+RefineTask begin_batch(Search const& search, Selection const& batch) {
+  RefineTask task;
+  task.references = search.references;
+  task.queries = widen_rows(search.space, search.queries, batch, search.references.metric,
+                            *search.workspace, &search.status->suspect);
+  task.thresholds = {search.thresholds, batch};
+  task.k = search.k;
+  task.lists = search.lists;
+  task.rows = batch;
+  return task;
+}
+
+/// This is what makes a result exact. Every reference that was dropped scored at most the query's
+/// cut. If that is no higher than the cut for the k-th key found, all of them have larger keys.
+void list_unproved(Search const& search, RefineTask const& task, Bounds const& bounds,
+                   QueryTerms const* terms, std::int64_t* unresolved) {
+  RoundStatus* const status = search.status;
+  Kokkos::parallel_for(
+      "Kith::Scan::prove", range(search.space, task.queries.count),
+      KOKKOS_LAMBDA(std::int64_t query) {
+        std::int64_t const row = task.rows[query];
+        double const key = ::fmin(task.lists[(row + 1) * task.k - 1].key, task.thresholds[query]);
+        if (task.candidates.cuts[query] > bounds.cut(terms[query], key)) {
+          unresolved[Kokkos::atomic_fetch_add(&status->unresolved, 1U)] = row;
+        }
+      });
+}
+
+void scan(ExecutionSpace const& space, PreparedReferences const& references,
+          PreparedQueries const& queries, CandidateLists const& lists, Schedule const& schedule,
+          Filter filter, FilterScratch const& scratch) {
+  auto const run_stage = [&](int first_tile, Stage const& stage, int least_groups) {
+    FilterTask const task{queries.codes,
+                          references.codes.data(),
+                          narrow<int>(references.format.depth(references.dimension)),
+                          narrow<int>(queries.count),
+                          first_tile,
+                          stage.end_tile - first_tile,
+                          least_groups,
+                          lists};
+    Kokkos::Profiling::pushRegion(least_groups > 0 ? "Kith::Scan::sample" : "Kith::Scan::filter");
+    int const groups = run_filter(space, filter, task, scratch);
+    Kokkos::Profiling::popRegion();
+    tighten(space, references.bounds, queries, lists, stage.rank, groups,
+            schedule.tighten_team_size);
+  };
+  if (schedule.groups > 0) {
+    run_stage(0, schedule.sample, schedule.groups);
+  }
+  int scanned = 0;
+  for (Stage const& stage : schedule.stages) {
+    run_stage(scanned, stage, 0);
+    scanned = stage.end_tile;
+  }
+}
+
+void scatter(ExecutionSpace const& space, Neighbour const* from, Neighbour* to,
+             Selection const& rows, std::int64_t k) {
+  Kokkos::parallel_for(
+      "Kith::Scan::scatter", range(space, rows.count * k),
+      KOKKOS_LAMBDA(std::int64_t i) { to[rows[i / k] * k + i % k] = from[i]; });
+}
+
+} // namespace
+
+bool run_filtered_round(Search const& search, Selection const& selection,
+                        PreparedReferences const& prepared, Filter filter, Caution caution,
+                        std::int64_t* unresolved) {
+  Shape const shape = search.shape(selection);
+  Schedule const schedule = plan_scan(shape, caution);
+  std::int64_t const most_scratch = search.options.working_memory > 0
+                                        ? narrow<std::int64_t>(search.options.working_memory / 4)
+                                        : INT64_MAX;
+  std::int64_t const scratch_bytes =
+      filter_scratch_bytes(filter, shape.queries, shape.references, most_scratch);
+  std::int64_t const query_bytes = PreparedQueries::bytes(shape.dimension, prepared.format);
+  std::int64_t const fixed =
+      scratch_bytes + PreparedQueries::padding * query_bytes + alignment_bytes;
+  std::int64_t const each = WideRows::bytes(shape.dimension) + query_bytes +
+                            (schedule.capacity + 1) * std::int64_t{sizeof(Candidate)} +
+                            refine_bytes(shape.k, schedule.refine_team_size);
+  Workspace& workspace = *search.workspace;
+  std::int64_t const size =
+      batch_size(search.options, Share::scan, workspace, shape.queries, each, fixed);
+  if (size == 0) {
+    return false;
+  }
+  for (std::int64_t first = 0; first < shape.queries; first += size) {
+    Selection const batch = selection.slice(first, std::min(size, shape.queries - first));
+    workspace.reset(search.space, fixed + size * each);
+    RefineTask task = begin_batch(search, batch);
+    task.scramble = prepared.scramble;
+    task.candidates = {workspace.take<Candidate>(batch.count * schedule.capacity),
+                       workspace.take<std::uint32_t>(batch.count),
+                       workspace.take<float>(batch.count), schedule.capacity};
+    PreparedQueries const queries = prepare_queries(search.space, prepared, task.queries,
+                                                    task.thresholds, task.candidates, workspace);
+    scan(search.space, prepared, queries, task.candidates, schedule, filter,
+         {workspace.take<char>(scratch_bytes), scratch_bytes});
+    refine(search.space, task, schedule.refine_team_size, workspace);
+    list_unproved(search, task, prepared.bounds, queries.terms, unresolved);
+  }
+  return true;
+}
+
+void run_unfiltered_round(Search const& search, Selection const& selection) {
+  Shape const shape = search.shape(selection);
+  Workspace& workspace = *search.workspace;
+  int const team_size = team_size_for(shape.references);
+  std::int64_t const list_bytes = shape.k * std::int64_t{sizeof(Neighbour)};
+  auto const bytes_for = [&](std::int64_t slices) {
+    return WideRows::bytes(shape.dimension) + slices * refine_bytes(shape.k, team_size) +
+           (slices > 1 ? (slices + 1) * list_bytes : 0);
+  };
+  auto const size_for = [&](std::int64_t slices) {
+    return batch_size(search.options, Share::scan, workspace, shape.queries, bytes_for(slices),
+                      alignment_bytes);
+  };
+  // Few queries are divided further, by references, so that every thread has work.
+  std::int64_t const teams = static_cast<std::int64_t>(search.space.concurrency()) / team_size;
+  std::int64_t slices =
+      std::min({divide_up(teams, shape.queries), most_slices,
+                divide_up(shape.references, 4 * std::max<std::int64_t>(shape.k, 256))});
+  if (slices < 1 || size_for(slices) == 0) {
+    slices = 1;
+  }
+  std::int64_t const size = std::max<std::int64_t>(size_for(slices), 1);
+
+  for (std::int64_t first = 0; first < shape.queries; first += size) {
+    Selection const batch = selection.slice(first, std::min(size, shape.queries - first));
+    workspace.reset(search.space, alignment_bytes + size * bytes_for(slices));
+    RefineTask task = begin_batch(search, batch);
+    if (slices == 1) {
+      refine(search.space, task, team_size, workspace);
+      continue;
+    }
+    NeighbourLists const merged = workspace.take<Neighbour>(batch.count, shape.k);
+    task.slices = slices;
+    task.rows = {0, slices * batch.count};
+    task.lists = workspace.take<Neighbour>(task.rows.count * shape.k);
+    refine(search.space, task, team_size, workspace);
+    merge(search.space,
+          PartialLists(task.lists, narrow<std::size_t>(slices), merged.extent(0), merged.extent(1)),
+          merged);
+    scatter(search.space, merged.data(), search.lists, batch, shape.k);
+  }
+}
+
+} // namespace kith

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "plan/schedule.hpp"
+#include "scan/prepare.hpp"
+#include "select/neighbour.hpp"
+
+#include <kith/options.hpp>
+
+namespace kith {
+
+/// What the rounds of a search tell the host. It lies on the device.
+struct RoundStatus {
+  std::uint32_t unresolved; ///< The length of the list of queries that must go round again.
+  int suspect;              ///< Set if a query has a value that cannot be searched.
+};
+
+/// A search of some queries on the device. Each round tries to answer a selection of them.
+struct Search {
+  ExecutionSpace space;
+  Options options;
+  References references;
+  Points queries;
+  double const* thresholds; ///< May be null.
+  Neighbour* lists;         ///< k for each query.
+  std::int64_t k;
+  RoundStatus* status;
+  Workspace* workspace;
+
+  Shape shape(Selection const& selection) const {
+    return {references.points.rows, selection.count, references.points.columns, k};
+  }
+};
+
+/// Filters, refines, and appends to `unresolved` the queries whose lists are not proved right.
+/// Returns false, having done nothing, if the working memory is too small for it.
+bool run_filtered_round(Search const& search, Selection const& selection,
+                        PreparedReferences const& prepared, Filter filter, Caution caution,
+                        std::int64_t* unresolved);
+
+/// Computes the key of every pair. It has no candidate lists, so it answers every query.
+void run_unfiltered_round(Search const& search, Selection const& selection);
+
+} // namespace kith

@@ -1,0 +1,97 @@
+#pragma once
+
+#include "core/kokkos_compat.hpp"
+#include "select/neighbour.hpp"
+
+#include <algorithm>
+
+namespace kith {
+
+/// A team keeps the k best of a stream of neighbours in a buffer of fixed size, so it ends on any
+/// number of ties. All threads of the team make each call together. A host team has one thread.
+class TopK {
+public:
+  /// The neighbours that a buffer must hold.
+  static constexpr std::int64_t capacity(std::int64_t k, int team_size) {
+    return k + k / 2 + 2 * std::int64_t{team_size} + 16;
+  }
+
+  /// `size` is a counter that the team shares. Keys above `threshold` are ignored.
+  KOKKOS_FUNCTION TopK(Team const& team, Neighbour* buffer, std::int64_t capacity,
+                       unsigned long long* size, std::int64_t k, double threshold)
+      : team_(team), buffer_(buffer), capacity_(capacity), size_(size),
+        k_(k), worst_{threshold, INT64_MAX} {
+    set_size(0);
+  }
+
+  /// Takes one neighbour from each thread. A thread that has none gives padding.
+  KOKKOS_FUNCTION void offer(Neighbour const& neighbour) {
+    if (neighbour < worst_) {
+      buffer_[Kokkos::atomic_fetch_add(size_, 1ULL)] = neighbour;
+    }
+    team_.team_barrier();
+    held_ = static_cast<std::int64_t>(*size_);
+    team_.team_barrier();
+    if (held_ + team_.team_size() > capacity_) {
+      sort();
+      worst_ = buffer_[k_ - 1];
+      set_size(k_);
+    }
+  }
+
+  /// Writes the k best in order, and padding if there are fewer.
+  KOKKOS_FUNCTION void write(Neighbour* list) {
+    sort();
+    for (std::int64_t i = team_.team_rank(); i < k_; i += team_.team_size()) {
+      list[i] = i < held_ ? buffer_[i] : Neighbour::padding();
+    }
+  }
+
+private:
+  KOKKOS_FUNCTION void set_size(std::int64_t size) {
+    held_ = size;
+    if (team_.team_rank() == 0) {
+      *size_ = static_cast<unsigned long long>(size);
+    }
+    team_.team_barrier();
+  }
+
+  KOKKOS_FUNCTION void sort() {
+#ifdef KITH_COMPILING_FOR_GPU
+    // A bitonic network whose comparisons all point one way, so that places past the end, which
+    // stand for padding, can be left out.
+    for (std::int64_t run = 1; run < held_; run *= 2) {
+      for (std::int64_t gap = run; gap > 0; gap /= 2) {
+        for (std::int64_t pair = team_.team_rank();; pair += team_.team_size()) {
+          std::int64_t const low = 2 * pair - (pair & (gap - 1));
+          std::int64_t const high = low ^ (gap == run ? 2 * gap - 1 : gap);
+          if (low >= held_) {
+            break;
+          }
+          if (high < held_) {
+            Neighbour const a = buffer_[low];
+            Neighbour const b = buffer_[high];
+            if (b < a) {
+              buffer_[low] = b;
+              buffer_[high] = a;
+            }
+          }
+        }
+        team_.team_barrier();
+      }
+    }
+#else
+    std::sort(buffer_, buffer_ + held_);
+#endif
+  }
+
+  Team const& team_;
+  Neighbour* buffer_;
+  std::int64_t capacity_;
+  unsigned long long* size_;
+  std::int64_t k_;
+  std::int64_t held_ = 0;
+  Neighbour worst_;
+};
+
+} // namespace kith
