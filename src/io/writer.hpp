@@ -3,6 +3,7 @@
 #include <kith/element.hpp>
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -22,6 +23,9 @@ struct ResultShape {
   ElementType distance_type = ElementType::float32; ///< float32 or float64.
   /// Names and values that HDF5 keeps as attributes. Other formats have no place for them.
   std::vector<std::pair<std::string, std::string>> parameters{};
+  /// Names by index, for CSV's columns `query_name` and `name`. Several threads call them at once.
+  std::function<std::string_view(std::int64_t)> query_name{};
+  std::function<std::string_view(std::int64_t)> reference_name{};
 };
 
 /// The results of `count` queries, from query `first` on, as contiguous rows of k on the host.
@@ -50,7 +54,7 @@ enum class Placement {
 /// is intact. Every failure is a kith::Error that names the file.
 class Writer {
 public:
-  /// The owner removes the temporary file, unless commit() or keep() was called.
+  /// Removes a temporary file that it created, unless commit() or keep() was called.
   virtual ~Writer() = default;
 
   virtual Placement placement() const = 0;

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "io/binary/stored_type.hpp"
+#include "io/input_file.hpp"
+#include "io/limits.hpp"
+#include "io/reader.hpp"
+
+#include <functional>
+
+namespace kith::io {
+
+/// A column's place in a record.
+struct Field {
+  std::int64_t offset = 0;
+  StoredType type;
+};
+
+/// What a binary format knows of its file: rows of equal size, and how to get their bytes.
+struct Records {
+  using Fetch = std::function<void(std::int64_t first, std::int64_t count, char* out)>;
+
+  std::string path{};
+  std::int64_t rows = 0;
+  std::int64_t row_bytes = 0;
+  std::vector<Field> fields{};
+  Columns columns{}; ///< The names and coordinates that the format defines, if any.
+  Fetch fetch{};
+  bool parallel = false;                       ///< Whether several threads may fetch at once.
+  std::int64_t fetch_bytes = limits::mebibyte; ///< How much is worth fetching at a time.
+};
+
+/// Rows of `columns` values of one type, each after `lead` bytes of something else.
+Records array_records(std::string const& path, std::int64_t rows, std::int64_t columns,
+                      StoredType type, std::int64_t lead = 0);
+
+/// Makes `records` fetch from `offset` on in `file`. If they `end_the_file`, no byte may follow.
+void store_in(Records& records, Input const& file, std::int64_t offset, bool end_the_file = true);
+
+std::unique_ptr<Reader> read_records(Records records, ReadOptions const& options);
+
+} // namespace kith::io

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <kith/element.hpp>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <string>
+
+namespace kith::io {
+
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "Kith runs on little-endian hosts.");
+
+/// How a file stores a number.
+struct StoredType {
+  enum Kind : char { real = 'f', integer = 'i', natural = 'u' }; // NumPy's letters.
+
+  Kind kind = real;
+  int size = 4;
+  bool big_endian = false;
+
+  bool operator==(StoredType const& other) const {
+    return kind == other.kind && size == other.size && big_endian == other.big_endian;
+  }
+  bool supported() const {
+    return size == 2 || size == 4 || size == 8 || (size == 1 && kind != real);
+  }
+};
+
+/// The value at `bytes`, which need not be aligned.
+template <class Value>
+Value load(char const* bytes, bool big_endian = false) {
+  char ordered[sizeof(Value)];
+  if (big_endian) {
+    std::reverse_copy(bytes, bytes + sizeof(Value), ordered);
+  }
+  Value value{};
+  std::memcpy(&value, big_endian ? ordered : bytes, sizeof(Value));
+  return value;
+}
+
+/// The narrowest element type that holds all values of `type`; for 64-bit integers, float64.
+ElementType element_type(StoredType type);
+
+/// Converts `count` values to element_type(from), float32 or float64. Stops at the first value
+/// that would change, and returns how many came before it.
+std::int64_t convert(char const* in, StoredType from, std::int64_t count, void* out,
+                     ElementType to);
+
+/// One value as the shortest text that gives it back.
+std::string to_text(char const* in, StoredType type);
+
+} // namespace kith::io

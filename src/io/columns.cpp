@@ -1,0 +1,251 @@
+#include "io/columns.hpp"
+
+#include "io/basics.hpp"
+#include "io/failure.hpp"
+#include "io/limits.hpp"
+
+#include <unordered_map>
+
+namespace kith::io {
+namespace {
+
+using Numbers = std::vector<std::int64_t>;
+
+/// Finds columns by the words that users, or another file's header, have for them.
+class Finder {
+public:
+  Finder(std::string const& path, Columns const& columns) : path_(path), columns_(columns) {
+    for (std::int64_t i = 0; i < length_of(columns.names); ++i) {
+      by_name_[lower_case(columns.names[to_size(i)])].push_back(i);
+    }
+  }
+
+  /// Letter case matters only where it tells two columns apart.
+  std::optional<std::int64_t> named(std::string_view name) const {
+    auto const entry = by_name_.find(lower_case(name));
+    if (entry == by_name_.end()) {
+      return std::nullopt;
+    }
+    Numbers found;
+    for (std::int64_t const column : entry->second) {
+      if (entry->second.size() == 1 || columns_.names[to_size(column)] == name) {
+        found.push_back(column);
+      }
+    }
+    if (found.size() != 1) {
+      fail(path_, "several columns are named {}. Rename all but one.", shown(name));
+    }
+    return found.front();
+  }
+
+  [[noreturn]] void fail_to_find(std::string_view word, std::string_view detail = "") const {
+    fail(path_, "there is no column {}{}. The columns are 0 to {}{}.", shown(word), detail,
+         columns_.count - 1,
+         columns_.names.empty() ? ", and have no names" : ": " + listed(columns_.names));
+  }
+
+  /// A number is always a position, even where the header is made of numbers.
+  std::optional<std::int64_t> find(std::string_view word) const {
+    if (auto const number = to_count(word); number && *number < columns_.count) {
+      return number;
+    }
+    auto const column = named(word);
+    return !column && lower_case(word) == "last" ? columns_.count - 1 : column;
+  }
+
+  Numbers list(std::string_view text) const {
+    if (auto const column = text.empty() ? std::nullopt : find(trimmed(text))) {
+      return {*column}; // A name may hold commas.
+    }
+    Numbers found;
+    for (std::size_t start = 0; start < text.size();) {
+      std::size_t const end = std::min(text.find(',', start), text.size());
+      append(trimmed(text.substr(start, end - start)), found);
+      start = end + 1;
+    }
+    return found;
+  }
+
+private:
+  void append(std::string_view item, Numbers& found) const {
+    auto first = find(item);
+    auto last = first;
+    if (std::size_t const dash = item.find('-'); !first && dash != std::string_view::npos) {
+      first = find(trimmed(item.substr(0, dash)));
+      last = find(trimmed(item.substr(dash + 1)));
+    }
+    if (!first || !last || *first > *last) {
+      fail_to_find(item);
+    }
+    for (std::int64_t column = *first; column <= *last; ++column) {
+      found.push_back(column);
+    }
+  }
+
+  std::string const& path_;
+  Columns const& columns_;
+  std::unordered_map<std::string, Numbers> by_name_;
+};
+
+/// The columns that are not coordinates, the id or labels. Refuses a coordinate with two uses.
+Numbers unused(std::string const& path, Columns const& columns) {
+  std::vector<bool> used(to_size(columns.count));
+  for (std::int64_t const column : columns.labels) {
+    used[to_size(column)] = true;
+  }
+  if (columns.id) {
+    used[to_size(*columns.id)] = true;
+  }
+  for (std::int64_t const column : columns.coordinates) {
+    if (used[to_size(column)]) {
+      fail(path, "{} is chosen twice. A coordinate cannot also be an id, a label or another one.",
+           column_title(columns, column));
+    }
+    used[to_size(column)] = true;
+  }
+  Numbers rest;
+  for (std::int64_t column = 0; column < columns.count; ++column) {
+    if (!used[to_size(column)]) {
+      rest.push_back(column);
+    }
+  }
+  return rest;
+}
+
+bool contains(Numbers const& numbers, std::int64_t number) {
+  return std::find(numbers.begin(), numbers.end(), number) != numbers.end();
+}
+
+Columns by_options(std::string const& path, Columns columns, ReadOptions const& options) {
+  Finder const finder(path, columns);
+  columns.labels = finder.list(options.label_columns);
+  if (!options.columns.empty()) {
+    columns.coordinates = finder.list(options.columns);
+  }
+  if (!options.id_column.empty()) {
+    columns.id = finder.find(trimmed(options.id_column));
+    if (!columns.id) {
+      finder.fail_to_find(options.id_column);
+    }
+  } else if (columns.id && contains(columns.coordinates, *columns.id)) {
+    columns.id.reset();
+  }
+
+  if (options.labels_for) {
+    columns.coordinates.clear();
+    if (columns.labels.empty()) {
+      columns.labels = unused(path, columns);
+    }
+  } else if (columns.coordinates.empty()) {
+    columns.coordinates = unused(path, columns);
+  }
+  if ((options.labels_for ? columns.labels : columns.coordinates).empty()) {
+    fail(path, "no column is left for the {}.", options.labels_for ? "labels" : "coordinates");
+  }
+  return columns;
+}
+
+Columns by_names(std::string const& path, Columns columns, Columns const& like) {
+  Finder const finder(path, columns);
+  auto const twin = [&](std::int64_t column) {
+    return columns.names == like.names ? column : finder.named(like.names[to_size(column)]);
+  };
+  columns.coordinates.clear();
+  for (std::int64_t const column : like.coordinates) {
+    auto const found = twin(column);
+    if (!found) {
+      finder.fail_to_find(like.names[to_size(column)], ", which the references have");
+    }
+    columns.coordinates.push_back(*found);
+  }
+  for (std::int64_t const column : like.labels) {
+    if (auto const found = twin(column)) {
+      columns.labels.push_back(*found);
+    }
+  }
+  if (columns.labels.size() != like.labels.size()) {
+    columns.labels.clear();
+  }
+  if (auto const found = like.id ? twin(*like.id) : std::nullopt) {
+    columns.id = found;
+  }
+  return columns;
+}
+
+/// The references' selection, for a file that has their columns less the labels.
+Columns without_labels(Columns columns, Columns const& like) {
+  auto const moved = [&](std::int64_t column) {
+    return column - std::count_if(like.labels.begin(), like.labels.end(),
+                                  [&](std::int64_t label) { return label < column; });
+  };
+  columns.coordinates = like.coordinates;
+  std::transform(like.coordinates.begin(), like.coordinates.end(), columns.coordinates.begin(),
+                 moved);
+  if (like.id && !contains(like.labels, *like.id)) {
+    columns.id = moved(*like.id);
+  }
+  return columns;
+}
+
+Columns by_references(std::string const& path, Columns columns, ReadOptions const& options) {
+  Columns const& like = *options.like;
+  if (!columns.names.empty() && !like.names.empty()) {
+    return by_names(path, std::move(columns), like);
+  }
+  if (columns.coordinates.empty() && columns.count == like.count && !like.names.empty()) {
+    Columns same = like;
+    same.names.clear();
+    return same;
+  }
+  if (columns.count != like.count) {
+    if (columns.count - (columns.id ? 1 : 0) == length_of(like.coordinates)) {
+      return by_options(path, std::move(columns), {});
+    }
+    if (columns.coordinates.empty() && columns.count == like.count - length_of(like.labels)) {
+      return without_labels(std::move(columns), like);
+    }
+  }
+  return by_options(path, std::move(columns), options);
+}
+
+} // namespace
+
+void check_column_count(std::string const& path, std::int64_t count) {
+  if (count < 1 || count > limits::columns) {
+    fail(path, "a row has {} columns, and Kith reads 1 to {}.", count, limits::columns);
+  }
+}
+
+Columns select_columns(std::string const& path, Columns columns, ReadOptions const& options,
+                       std::vector<std::string>& notes) {
+  check_column_count(path, columns.count);
+  columns = options.like ? by_references(path, std::move(columns), options)
+                         : by_options(path, std::move(columns), options);
+  Numbers const rest = unused(path, columns);
+  if (!rest.empty() && options.columns.empty() && !options.labels_for) {
+    std::vector<std::string> names;
+    for (std::int64_t const column : rest) {
+      names.push_back(columns.names.empty() ? std::to_string(column)
+                                            : columns.names[to_size(column)]);
+    }
+    notes.push_back(fmt::format("{}: these columns are not used: {}.", path, listed(names)));
+  }
+  if (columns.id && options.id_column.empty()) {
+    notes.push_back(
+        fmt::format("{}: {} names the rows.", path, column_title(columns, *columns.id)));
+  }
+  return columns;
+}
+
+std::string column_title(Columns const& columns, std::int64_t column) {
+  bool const named = column < length_of(columns.names) && !columns.names[to_size(column)].empty();
+  return "column " + (named ? shown(columns.names[to_size(column)]) : std::to_string(column));
+}
+
+void check_range(Reader const& reader, std::int64_t first, std::int64_t count) {
+  if (first < 0 || count < 0 || count > reader.rows() - first) {
+    throw Error(fmt::format("cannot read {} rows from row {} of {}", count, first, reader.rows()));
+  }
+}
+
+} // namespace kith::io

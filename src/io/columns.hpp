@@ -1,0 +1,21 @@
+#pragma once
+
+#include "io/reader.hpp"
+
+namespace kith::io {
+
+/// Refuses a number of columns past the limit. Call it before allocating anything of that size.
+void check_column_count(std::string const& path, std::int64_t count);
+
+/// Applies the options to a file's columns. On entry `columns` has the count, the names, and any
+/// coordinates or id that the format itself defines. Appends to `notes` what it leaves out unasked.
+Columns select_columns(std::string const& path, Columns columns, ReadOptions const& options,
+                       std::vector<std::string>& notes);
+
+/// `column "pH"`, or `column 8` where it has no name.
+std::string column_title(Columns const& columns, std::int64_t column);
+
+/// Throws unless rows `first` to `first + count` exist.
+void check_range(Reader const& reader, std::int64_t first, std::int64_t count);
+
+} // namespace kith::io

@@ -1,0 +1,135 @@
+// Several files as one set of rows.
+
+#include "io/basics.hpp"
+#include "io/columns.hpp"
+#include "io/failure.hpp"
+#include "io/formats/formats.hpp"
+
+#include <iterator>
+
+namespace kith::io {
+namespace {
+
+/// Files after these are opened again when they are read, to stay below the limit on open files.
+constexpr std::size_t kept_open = 64;
+
+class FileSet final : public Reader {
+public:
+  FileSet(std::vector<std::string> paths, ReadOptions options)
+      : paths_(std::move(paths)), options_(std::move(options)), readers_(paths_.size()) {
+    for (std::size_t i = 0; i < paths_.size(); ++i) {
+      Reader const& part = open(i);
+      if (!options_.like) {
+        options_.like = part.selection();
+      }
+      if (contents(part) != contents(*readers_.front())) {
+        fail(paths_[i], "the rows have {}, but those of {} have {}. The files of a set must agree.",
+             contents(part), paths_.front(), contents(*readers_.front()));
+      }
+      holds_float64_ |= part.holds_float64();
+      for (std::string& note : part.notes()) {
+        notes_.push_back(std::move(note));
+      }
+      starts_.push_back(starts_.back() + part.rows());
+    }
+  }
+
+  std::int64_t rows() const override { return starts_.back(); }
+  Columns const& selection() const override { return readers_.front()->selection(); }
+  ElementType type() const override { return readers_.front()->type(); }
+  bool holds_float64() const override { return holds_float64_; }
+  std::vector<std::string> notes() const override { return notes_; }
+
+  void read(std::int64_t first, std::int64_t count, void* out) override {
+    auto* next = static_cast<char*>(out);
+    for_each_part(first, count, [&](Reader& part, std::int64_t row, std::int64_t rows) {
+      part.read(row, rows, next);
+      next += to_size(rows * columns()) * size_of(type());
+    });
+  }
+
+  std::vector<std::string> ids(std::int64_t first, std::int64_t count) override {
+    return join(first, count, &Reader::ids);
+  }
+  std::vector<std::string> labels(std::int64_t first, std::int64_t count) override {
+    return join(first, count, &Reader::labels);
+  }
+  std::vector<double> targets(std::int64_t first, std::int64_t count) override {
+    return join(first, count, &Reader::targets);
+  }
+
+  std::string place(std::int64_t row, std::int64_t coordinate) override {
+    std::string result;
+    for_each_part(row, 1, [&](Reader& part, std::int64_t own_row, std::int64_t /*rows*/) {
+      result = part.place(own_row, coordinate);
+    });
+    return result;
+  }
+
+private:
+  static std::string contents(Reader const& part) {
+    Columns const& columns = part.selection();
+    return fmt::format("{} {} coordinates{}{}", part.columns(), name_of(part.type()),
+                       columns.id ? " and an id" : "", columns.labels.empty() ? "" : " and labels");
+  }
+
+  Reader& open(std::size_t number) {
+    if (!readers_[number]) {
+      if (last_opened_ >= kept_open) {
+        readers_[last_opened_].reset();
+      }
+      readers_[number] = open_format(paths_[number], options_);
+      last_opened_ = number;
+    }
+    return *readers_[number];
+  }
+
+  template <class Function>
+  void for_each_part(std::int64_t first, std::int64_t count, Function const& function) {
+    check_range(*this, first, count);
+    for (std::int64_t const end = first + count; first < end;) {
+      auto const after = std::upper_bound(starts_.begin(), starts_.end(), first);
+      std::int64_t const rows = std::min(end, *after) - first;
+      function(open(to_size(after - starts_.begin() - 1)), first - after[-1], rows);
+      first += rows;
+    }
+  }
+
+  template <class Value>
+  std::vector<Value> join(std::int64_t first, std::int64_t count,
+                          std::vector<Value> (Reader::*get)(std::int64_t, std::int64_t)) {
+    std::vector<Value> all;
+    for_each_part(first, count, [&](Reader& part, std::int64_t row, std::int64_t rows) {
+      std::vector<Value> values = (part.*get)(row, rows);
+      std::move(values.begin(), values.end(), std::back_inserter(all));
+    });
+    return all;
+  }
+
+  std::vector<std::string> paths_;
+  ReadOptions options_;
+  std::vector<std::unique_ptr<Reader>> readers_;
+  std::size_t last_opened_ = 0;
+  std::vector<std::int64_t> starts_{0};
+  std::vector<std::string> notes_;
+  bool holds_float64_ = false;
+};
+
+} // namespace
+
+std::unique_ptr<Reader> open_set(std::vector<std::string> const& paths,
+                                 ReadOptions const& options) {
+  if (paths.empty()) {
+    throw Error("a set of points needs at least one file");
+  }
+  if (paths.size() == 1) {
+    return open_reader(paths.front(), options);
+  }
+  auto set = std::make_unique<FileSet>(paths, options);
+  if (set->rows() == 0) {
+    fail(paths.front(), "neither this file nor the others of its set have any rows.");
+  }
+  return set;
+}
+
+} // namespace kith::io

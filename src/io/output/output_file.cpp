@@ -1,0 +1,220 @@
+#include "io/output/output_file.hpp"
+
+#include "io/basics.hpp"
+#include "io/failure.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+
+namespace kith::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view temporary_suffix = ".partial";
+
+/// Follows symbolic links to the name that a rename must replace, which need not exist yet.
+/// Empty where they lead to a process's open descriptor, as /dev/stdout does.
+fs::path destination_of(std::string const& path) {
+  std::error_code error;
+  fs::path name = fs::absolute(path, error);
+  for (int links = 0; links < 64; ++links) {
+    fs::path const folder = fs::canonical(name.parent_path(), error);
+    if (error) {
+      return name;
+    }
+    if (starts_with(folder.string(), "/proc/") || folder == "/dev/fd") {
+      return {};
+    }
+    name = folder / name.filename();
+    if (!fs::is_symlink(name, error)) {
+      return name;
+    }
+    name = folder / fs::read_symlink(name, error);
+  }
+  return {}; // A loop, which open() then reports.
+}
+
+/// Whether `path` leads to the file that `descriptor` has open.
+bool leads_to(std::string const& path, int descriptor) {
+  struct stat named {};
+  struct stat opened {};
+  return ::stat(path.c_str(), &named) == 0 && ::fstat(descriptor, &opened) == 0 &&
+         named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
+}
+
+std::string final_name(std::string const& temporary) {
+  return temporary.substr(0, temporary.size() - temporary_suffix.size());
+}
+
+} // namespace
+
+std::string temporary_path(std::string const& path) {
+  std::error_code error;
+  if (path == "-" || (fs::exists(path, error) && !fs::is_regular_file(path, error))) {
+    return {};
+  }
+  fs::path const destination = destination_of(path);
+  return destination.has_filename() ? destination.string().append(temporary_suffix) : "";
+}
+
+bool same_file(std::string const& first, std::string const& second) {
+  std::error_code error;
+  if (fs::is_regular_file(first, error) && fs::equivalent(first, second, error)) {
+    return true;
+  }
+  std::string const temporary = temporary_path(first);
+  return !temporary.empty() && temporary == temporary_path(second);
+}
+
+OutputFile::OutputFile(std::string const& path, Opening opening)
+    : name_(path == "-" ? "standard output" : path), opening_(opening),
+      temporary_(temporary_path(path)) {
+  if (is_stream()) {
+    open_stream(path);
+  } else {
+    open_temporary();
+  }
+}
+
+OutputFile::~OutputFile() {
+  if (remove_) {
+    ::unlink(temporary_.c_str());
+  }
+}
+
+void OutputFile::open_stream(std::string const& path) {
+  if (opening_ == Opening::resume) {
+    fail(name_, "only a regular file can be resumed.");
+  }
+  if (opening_ == Opening::create) {
+    descriptor_.reset(path == "-" || leads_to(path, STDOUT_FILENO)
+                          ? ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                          : ::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+    if (descriptor_.get() < 0) {
+      fail_with_errno(name_, "write there");
+    }
+  }
+}
+
+void OutputFile::open_temporary() {
+  bool const create = opening_ == Opening::create;
+  std::string const destination = final_name(temporary_);
+  struct stat earlier {};
+  bool const replaces = create && ::stat(destination.c_str(), &earlier) == 0;
+  if (replaces && ::access(destination.c_str(), W_OK) != 0) {
+    fail_with_errno(name_, "replace the file");
+  }
+  descriptor_.reset(::open(temporary_.c_str(),
+                           O_RDWR | O_NOFOLLOW | O_CLOEXEC | (create ? O_CREAT : 0),
+                           replaces ? (earlier.st_mode & 0777) | S_IRUSR | S_IWUSR : 0666));
+  if (descriptor_.get() < 0) {
+    fail_with_errno(name_, create ? "create the file" : "open the unfinished " + temporary_);
+  }
+  // Some parallel file systems have no locks, so only a lock that is held counts as a failure.
+  if (opening_ != Opening::join &&
+      ((::flock(descriptor_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
+       !leads_to(temporary_, descriptor_.get()))) {
+    fail(name_, "another run is writing this file. Wait for it, or choose another name.");
+  }
+  if (create && ::ftruncate(descriptor_.get(), 0) != 0) {
+    fail_with_errno(name_, "create the file");
+  }
+  if (replaces) {
+    ::fchmod(descriptor_.get(), (earlier.st_mode & 0777) | S_IRUSR | S_IWUSR);
+  }
+  remove_ = create;
+}
+
+void OutputFile::fail_as_foreign() const {
+  fail(name_, "the unfinished {} belongs to another search. Start this one afresh.", temporary_);
+}
+
+void OutputFile::start_with(std::string header) {
+  header_ = std::move(header);
+  if (is_stream()) {
+    header_pending_ = opening_ == Opening::create;
+  } else if (opening_ == Opening::create) {
+    put(0, header_);
+    sync(); // Processes on other nodes are about to read it.
+  } else {
+    std::string found(header_.size(), '\0');
+    if (::pread(descriptor_.get(), found.data(), found.size(), 0) < 0 || found != header_) {
+      fail_as_foreign();
+    }
+  }
+}
+
+void OutputFile::reserve(std::int64_t size) {
+  if (is_stream() || size == 0) {
+    return;
+  }
+  if (opening_ != Opening::create) {
+    if (::lseek(descriptor_.get(), 0, SEEK_END) != size) {
+      fail_as_foreign();
+    }
+    return;
+  }
+  // Not posix_fallocate, which writes to every block where the file system cannot reserve.
+  bool const refused = ::fallocate(descriptor_.get(), 0, 0, size) != 0 &&
+                       (errno == ENOSPC || errno == EDQUOT || errno == EFBIG);
+  if (refused || ::ftruncate(descriptor_.get(), size) != 0) {
+    fail_with_errno(name_, fmt::format("make room for {} bytes", size));
+  }
+}
+
+void OutputFile::put(std::int64_t offset, std::string_view bytes) {
+  while (!bytes.empty()) {
+    auto const done = is_stream() ? ::write(descriptor_.get(), bytes.data(), bytes.size())
+                                  : ::pwrite(descriptor_.get(), bytes.data(), bytes.size(), offset);
+    if (done >= 0) {
+      bytes.remove_prefix(to_size(done));
+      offset += done;
+    } else if (errno == EAGAIN) { // A launcher may hand over a pipe that does not block.
+      pollfd writable{descriptor_.get(), POLLOUT, 0};
+      ::poll(&writable, 1, -1);
+    } else if (errno != EINTR) {
+      fail_with_errno(name_, "write the results");
+    }
+  }
+}
+
+void OutputFile::write_at(std::int64_t offset, std::string_view bytes) {
+  if (is_stream() && !bytes.empty() && offset != position_) {
+    fail(name_, "a pipe or a device takes its rows in order, from one process.");
+  }
+  if (std::exchange(header_pending_, false)) {
+    put(0, header_);
+  }
+  put(length_of(header_) + offset, bytes);
+  if (!is_stream() || !bytes.empty()) {
+    position_ = offset + length_of(bytes);
+  }
+}
+
+void OutputFile::sync() {
+  if (!is_stream() && ::fdatasync(descriptor_.get()) != 0 && errno != EINVAL) {
+    fail_with_errno(name_, "write the results");
+  }
+}
+
+void OutputFile::commit() {
+  write_at(position_, {}); // The header of a stream that got no rows.
+  sync();
+  if (is_stream() || opening_ == Opening::join) {
+    return;
+  }
+  if (std::rename(temporary_.c_str(), final_name(temporary_).c_str()) != 0) {
+    fail_with_errno(name_, "give the file its name");
+  }
+  remove_ = false;
+  descriptor_.reset(-1);
+}
+
+} // namespace kith::io

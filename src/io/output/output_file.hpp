@@ -1,0 +1,54 @@
+#pragma once
+
+#include "io/descriptor.hpp"
+#include "io/writer.hpp"
+
+namespace kith::io {
+
+/// The bytes of an output: a temporary file that commit() renames, or else a stream.
+class OutputFile {
+public:
+  OutputFile(std::string const& path, Opening opening);
+  ~OutputFile();
+  OutputFile(OutputFile const&) = delete;
+  OutputFile& operator=(OutputFile const&) = delete;
+
+  /// The name for messages.
+  std::string const& name() const { return name_; }
+  Opening opening() const { return opening_; }
+  /// A pipe, a device or standard output, which takes its bytes in order.
+  bool is_stream() const { return temporary_.empty(); }
+  std::string const& temporary() const { return temporary_; }
+
+  /// Puts `header` first. A stream gets it only with its first bytes, so a failed search writes
+  /// nothing. A file that is joined or resumed must have it already.
+  void start_with(std::string header);
+  /// Claims the disk space for `size` bytes now. A file that is joined or resumed must have it.
+  void reserve(std::int64_t size);
+  /// `offset` counts from the end of the header.
+  void write_at(std::int64_t offset, std::string_view bytes);
+  /// Where the last write_at() ended.
+  std::int64_t position() const { return position_; }
+
+  void sync();
+  void commit();
+  void keep() { remove_ = false; }
+
+  [[noreturn]] void fail_as_foreign() const;
+
+private:
+  void open_stream(std::string const& path);
+  void open_temporary();
+  void put(std::int64_t offset, std::string_view bytes);
+
+  std::string name_;
+  Opening opening_;
+  std::string temporary_;
+  Descriptor descriptor_;
+  std::string header_;
+  bool header_pending_ = false;
+  bool remove_ = false;
+  std::int64_t position_ = 0;
+};
+
+} // namespace kith::io

@@ -1,0 +1,91 @@
+#include "io/reader.hpp"
+
+#include "io/basics.hpp"
+#include "io/failure.hpp"
+#include "io/formats/formats.hpp"
+
+#include <map>
+
+namespace kith::io {
+
+Format format_of(std::string const& path) {
+  std::map<std::string, Format> const by_extension{
+      {"npy", Format::npy},     {"fvecs", Format::fvecs}, {"ivecs", Format::ivecs},
+      {"bvecs", Format::bvecs}, {"fbin", Format::fbin},   {"u8bin", Format::u8bin},
+      {"i8bin", Format::i8bin}, {"idx", Format::idx},     {"ply", Format::ply},
+      {"xyz", Format::xyz},     {"extxyz", Format::xyz},  {"h5", Format::hdf5},
+      {"hdf5", Format::hdf5}};
+  std::string name = lower_case(path.substr(path.rfind('/') + 1));
+  if (ends_with(name, ".gz")) {
+    name.resize(name.size() - 3);
+  }
+  std::size_t const dot = name.rfind('.');
+  std::string const tail = name.substr(dot + 1);
+  if (auto const known = by_extension.find(tail);
+      known != by_extension.end() && dot != std::string::npos) {
+    return known->second;
+  }
+  // MNIST's files end in -idx3-ubyte or .idx3-ubyte.
+  std::size_t const idx = tail.rfind("idx");
+  bool const numbered =
+      idx != std::string::npos && (idx == 0 || tail[idx - 1] == '-') && is_digit(tail[idx + 3]);
+  return numbered ? Format::idx : Format::table;
+}
+
+std::string file_of(std::string const& path) {
+  for (auto colon = path.find(':'); colon != std::string::npos; colon = path.find(':', colon + 1)) {
+    if (std::string file = path.substr(0, colon); format_of(file) == Format::hdf5) {
+      return file;
+    }
+  }
+  return path;
+}
+
+std::unique_ptr<Reader> open_format(std::string const& path, ReadOptions const& options) {
+  constexpr StoredType float32{StoredType::real, 4};
+  constexpr StoredType uint8{StoredType::natural, 1};
+  Input const file = open_input(file_of(path));
+  switch (format_of(file->path())) {
+  case Format::npy:
+    return open_npy(file, options);
+  case Format::fvecs:
+    return open_vecs(file, float32, options);
+  case Format::ivecs:
+    return open_vecs(file, {StoredType::integer, 4}, options);
+  case Format::bvecs:
+    return open_vecs(file, uint8, options);
+  case Format::fbin:
+    return open_bin(file, float32, options);
+  case Format::u8bin:
+    return open_bin(file, uint8, options);
+  case Format::i8bin:
+    return open_bin(file, {StoredType::integer, 1}, options);
+  case Format::idx:
+    return open_idx(file, options);
+  default:
+    fail(path,
+         "the extension is none of .npy, .fvecs, .ivecs, .bvecs, .fbin, .u8bin, .i8bin, idx.");
+  }
+}
+
+std::unique_ptr<Reader> open_reader(std::string const& path, ReadOptions const& options) {
+  auto reader = open_format(path, options);
+  if (reader->rows() == 0) {
+    fail(path, "the file has no rows.");
+  }
+  return reader;
+}
+
+std::unique_ptr<Reader> open_labels(std::string const& path, std::int64_t rows,
+                                    ReadOptions options) {
+  options.labels_for = rows;
+  options.columns.clear();
+  options.like.reset();
+  auto reader = open_format(path, options);
+  if (reader->rows() != rows) {
+    fail(path, "there are {} labels for {} points.", reader->rows(), rows);
+  }
+  return reader;
+}
+
+} // namespace kith::io
