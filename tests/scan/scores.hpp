@@ -1,0 +1,29 @@
+#pragma once
+
+#include "scan/bounds.hpp"
+#include "support/point_set.hpp"
+
+#include <vector>
+
+namespace kith::test {
+
+/// What a filter makes of one pair.
+struct PairScore {
+  float score = 0;
+  double exact = 0;     ///< The product of the prepared rows, in float64.
+  double magnitude = 0; ///< The sum of the absolute values of its terms.
+};
+
+struct Scores {
+  Bounds bounds;
+  std::vector<QueryTerms> terms;
+  /// By query, then by reference. Empty for a query that does not fit the format.
+  std::vector<std::vector<PairScore>> pairs;
+};
+
+/// Prepares both sets and lets every pair through a filter. With Filter::none, the scores are
+/// those of a device that cuts off each float32 sum instead of rounding it.
+Scores score_all_pairs(PointSet const& references, PointSet const& queries, Metric metric,
+                       Filter filter, Format const& format);
+
+} // namespace kith::test
