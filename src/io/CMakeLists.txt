@@ -5,9 +5,13 @@ add_library(kith_io STATIC
   failure.cpp
   file_set.cpp
   formats/bin.cpp
+  formats/delimited.cpp
   formats/idx.cpp
   formats/npy.cpp
+  formats/ply.cpp
+  formats/ply_header.cpp
   formats/vecs.cpp
+  formats/xyz.cpp
   gzip.cpp
   input_file.cpp
   output/arrays.cpp
@@ -15,6 +19,12 @@ add_library(kith_io STATIC
   output/output_file.cpp
   parallel.cpp
   reader.cpp
+  text/fields.cpp
+  text/lines.cpp
+  text/row_parser.cpp
+  text/shape.cpp
+  text/table.cpp
+  text/table_reader.cpp
   writer.cpp)
 kith_compile_options(kith_io)
 target_include_directories(kith_io PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
@@ -24,4 +34,23 @@ target_link_libraries(kith_io PRIVATE FastFloat::fast_float fmt::fmt ZLIB::ZLIB)
 find_package(OpenMP QUIET COMPONENTS CXX)
 if(OpenMP_CXX_FOUND)
   target_link_libraries(kith_io PRIVATE OpenMP::OpenMP_CXX)
+endif()
+
+option(KITH_WITH_HDF5 "Read and write HDF5, if it is installed" ON)
+if(KITH_WITH_HDF5)
+  enable_language(C) # FindHDF5 probes with the C compiler.
+  find_package(HDF5 1.10.7 COMPONENTS C)
+endif()
+if(KITH_WITH_HDF5 AND HDF5_FOUND)
+  add_library(kith_hdf5 INTERFACE)
+  target_include_directories(kith_hdf5 SYSTEM INTERFACE ${HDF5_INCLUDE_DIRS})
+  target_link_libraries(kith_hdf5 INTERFACE ${HDF5_LIBRARIES})
+  if(HDF5_IS_PARALLEL) # Its header includes mpi.h, though only serial calls are made.
+    target_link_libraries(kith_hdf5 INTERFACE MPI::MPI_CXX)
+  endif()
+  target_sources(kith_io PRIVATE hdf5/handle.cpp hdf5/read.cpp hdf5/write.cpp)
+  target_link_libraries(kith_io PRIVATE kith_hdf5)
+else()
+  message(STATUS "Kith is built without HDF5")
+  target_sources(kith_io PRIVATE hdf5/absent.cpp)
 endif()

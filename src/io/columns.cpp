@@ -122,6 +122,7 @@ Columns by_options(std::string const& path, Columns columns, ReadOptions const& 
   if (!options.columns.empty()) {
     columns.coordinates = finder.list(options.columns);
   }
+  std::optional<std::int64_t> const own_id = columns.id;
   if (!options.id_column.empty()) {
     columns.id = finder.find(trimmed(options.id_column));
     if (!columns.id) {
@@ -133,13 +134,13 @@ Columns by_options(std::string const& path, Columns columns, ReadOptions const& 
 
   if (options.labels_for) {
     columns.coordinates.clear();
-    if (columns.labels.empty()) {
-      columns.labels = unused(path, columns);
-    }
-  } else if (columns.coordinates.empty()) {
-    columns.coordinates = unused(path, columns);
   }
-  if ((options.labels_for ? columns.labels : columns.coordinates).empty()) {
+  Numbers& wanted = options.labels_for ? columns.labels : columns.coordinates;
+  if (wanted.empty()) {
+    wanted = unused(path, columns);
+    wanted.erase(std::remove(wanted.begin(), wanted.end(), own_id), wanted.end());
+  }
+  if (wanted.empty()) {
     fail(path, "no column is left for the {}.", options.labels_for ? "labels" : "coordinates");
   }
   return columns;
@@ -198,11 +199,12 @@ Columns by_references(std::string const& path, Columns columns, ReadOptions cons
     return same;
   }
   if (columns.count != like.count) {
+    bool const plain = columns.coordinates.empty() && (!columns.id || like.id);
+    if (plain && columns.count == like.count - length_of(like.labels)) {
+      return without_labels(std::move(columns), like);
+    }
     if (columns.count - (columns.id ? 1 : 0) == length_of(like.coordinates)) {
       return by_options(path, std::move(columns), {});
-    }
-    if (columns.coordinates.empty() && columns.count == like.count - length_of(like.labels)) {
-      return without_labels(std::move(columns), like);
     }
   }
   return by_options(path, std::move(columns), options);
@@ -234,7 +236,27 @@ Columns select_columns(std::string const& path, Columns columns, ReadOptions con
     notes.push_back(
         fmt::format("{}: {} names the rows.", path, column_title(columns, *columns.id)));
   }
+  if (!columns.id && options.columns.empty() && !options.like && !columns.names.empty() &&
+      contains(columns.coordinates, 0) && lower_case(columns.names.front()) == "id") {
+    notes.push_back(fmt::format("{}: {} is used as a coordinate. If it names the rows, say so with "
+                                "--id-column.",
+                                path, column_title(columns, 0)));
+  }
   return columns;
+}
+
+std::vector<std::int64_t> xyz_columns(std::vector<std::string> const& names) {
+  Numbers found;
+  for (std::string_view const axis : {"x", "y", "z"}) {
+    auto const name = std::find_if(names.begin(), names.end(), [&](std::string const& text) {
+      return lower_case(text) == axis;
+    });
+    if (name == names.end()) {
+      return {};
+    }
+    found.push_back(name - names.begin());
+  }
+  return found;
 }
 
 std::string column_title(Columns const& columns, std::int64_t column) {

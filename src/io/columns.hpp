@@ -12,6 +12,9 @@ void check_column_count(std::string const& path, std::int64_t count);
 Columns select_columns(std::string const& path, Columns columns, ReadOptions const& options,
                        std::vector<std::string>& notes);
 
+/// The columns named x, y and z, in any letter case; none unless all three exist.
+std::vector<std::int64_t> xyz_columns(std::vector<std::string> const& names);
+
 /// `column "pH"`, or `column 8` where it has no name.
 std::string column_title(Columns const& columns, std::int64_t column);
 

@@ -3,6 +3,7 @@
 #include "io/basics.hpp"
 #include "io/failure.hpp"
 #include "io/formats/formats.hpp"
+#include "io/text/table.hpp"
 
 #include <map>
 
@@ -62,10 +63,16 @@ std::unique_ptr<Reader> open_format(std::string const& path, ReadOptions const& 
     return open_bin(file, {StoredType::integer, 1}, options);
   case Format::idx:
     return open_idx(file, options);
-  default:
-    fail(path,
-         "the extension is none of .npy, .fvecs, .ivecs, .bvecs, .fbin, .u8bin, .i8bin, idx.");
+  case Format::ply:
+    return open_ply(file, options);
+  case Format::xyz:
+    return open_xyz(file, options);
+  case Format::hdf5:
+    return open_hdf5(*file, path.substr(std::min(file->path().size() + 1, path.size())), options);
+  case Format::table:
+    break;
   }
+  return read_table(detect_table(file, options), options);
 }
 
 std::unique_ptr<Reader> open_reader(std::string const& path, ReadOptions const& options) {

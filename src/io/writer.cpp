@@ -28,6 +28,8 @@ public:
       : file_(path, opening), shape_(shape) {
     if (format == Format::npy) {
       sections_ = {start_npy(file_, content, shape)};
+    } else if (format == Format::hdf5) {
+      sections_ = start_hdf5(file_, shape);
     } else if (format == Format::table) {
       sections_ = {start_csv(file_, shape)};
     } else {

@@ -18,11 +18,10 @@ std::unique_ptr<Reader> open_npy(Input const& file, ReadOptions const& options);
 std::unique_ptr<Reader> open_vecs(Input const& file, StoredType type, ReadOptions const& options);
 std::unique_ptr<Reader> open_bin(Input const& file, StoredType type, ReadOptions const& options);
 std::unique_ptr<Reader> open_idx(Input const& file, ReadOptions const& options);
-std::unique_ptr<Reader> open_table(Input const& file, ReadOptions const& options);
 std::unique_ptr<Reader> open_ply(Input const& file, ReadOptions const& options);
 std::unique_ptr<Reader> open_xyz(Input const& file, ReadOptions const& options);
 /// With no `dataset`, the file's only candidate.
-std::unique_ptr<Reader> open_hdf5(std::string const& file, std::string dataset,
+std::unique_ptr<Reader> open_hdf5(InputFile const& file, std::string const& dataset,
                                   ReadOptions const& options);
 
 } // namespace kith::io

@@ -3,24 +3,14 @@
 #include "io/basics.hpp"
 #include "io/output/encoding.hpp"
 #include "io/parallel.hpp"
+#include "io/text/fields.hpp"
 
-#include <fast_float/fast_float.h>
 #include <fmt/compile.h>
 
 #include <array>
 
 namespace kith::io {
 namespace {
-
-/// A number such as -1 or +2.5e-3 starts like a formula, but can only ever be that number.
-bool is_signed_number(std::string_view text) {
-  if (text.size() < 2 || (text[0] != '-' && text[0] != '+') || !is_digit(text[1])) {
-    return false;
-  }
-  double value = 0;
-  char const* const end = text.data() + text.size();
-  return fast_float::from_chars(text.data() + 1, end, value).ptr == end;
-}
 
 template <class Distance>
 void append_query(std::string& text, ResultShape const& shape, ResultRows const& rows,
@@ -69,8 +59,10 @@ std::string encode_csv(ResultShape const& shape, ResultRows const& rows) {
 
 std::string csv_field(std::string_view text) {
   std::size_t const start = text.find_first_not_of(" \t\r\n");
-  bool const formula = start != std::string_view::npos && text.find_first_of("=+-@") == start &&
-                       !is_signed_number(text);
+  // A number such as -1 starts like a formula, but can only ever be that number.
+  bool const number = text.size() > 1 && is_digit(text[1]) && to_number(text);
+  bool const formula =
+      start != std::string_view::npos && text.find_first_of("=+-@") == start && !number;
   // Spreadsheets also split at semicolons and tabs, and readers trim blanks.
   if (!formula && text.find_first_of(",;\"\t\r\n") == std::string_view::npos &&
       trimmed(text) == text) {

@@ -1,0 +1,140 @@
+// XYZ: a bare table of points, or molecular frames, each a count, a comment and a line per atom.
+
+#include "io/columns.hpp"
+#include "io/failure.hpp"
+#include "io/formats/formats.hpp"
+#include "io/limits.hpp"
+#include "io/text/table.hpp"
+
+namespace kith::io {
+namespace {
+
+bool next_filled(Lines& lines) {
+  while (lines.next()) {
+    if (!trimmed(lines.text()).empty()) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// The names that an extended file's `Properties=species:S:1:pos:R:3` gives the columns.
+std::vector<std::string> property_names(Lines const& comment) {
+  constexpr std::string_view key = "properties=";
+  std::string const lower = " " + lower_case(comment.text());
+  std::size_t const at =
+      std::min(lower.find(" " + std::string(key)), lower.find("\t" + std::string(key)));
+  Fields const words =
+      at == std::string::npos ? Fields{} : split(comment.text().substr(at + key.size()));
+  if (words.empty()) {
+    return {};
+  }
+  std::string const list = unquoted(words.front());
+  Fields const parts = split(list, {':'});
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < parts.size(); i += 3) {
+    auto const count = i + 2 < parts.size() ? to_count(parts[i + 2]) : std::nullopt;
+    if (!count || *count > limits::columns - length_of(names) || parts[i].size() > 100) {
+      fail(comment.title(), "{} is not a list of name:type:count.", shown(list));
+    }
+    for (std::int64_t j = 0; j < *count; ++j) {
+      if (parts[i] == "pos" && *count == 3) {
+        names.emplace_back(1, "xyz"[j]);
+      } else {
+        names.push_back(std::string(parts[i]) + (*count == 1 ? "" : fmt::format("_{}", j)));
+      }
+    }
+  }
+  return names;
+}
+
+std::vector<std::string> plain_names(Lines const& atom) {
+  std::vector<std::string> names{"species", "x", "y", "z"};
+  Fields const fields = split(atom.text());
+  if (fields.size() == 3 && to_number(fields.front())) {
+    names.erase(names.begin());
+  }
+  names.resize(std::max(names.size(), fields.size()));
+  return names;
+}
+
+/// Describes the frame whose count `lines` stands on, and moves to the frame's last line.
+Table next_frame(Input const& file, Lines& lines) {
+  Table frame{file, {Dialect::blanks, true}};
+  frame.more_follows = true;
+  frame.rows = to_count(trimmed(lines.text()));
+  if (!frame.rows) {
+    fail(lines.title(), "{} should be the number of atoms of a frame. Check the count before it.",
+         shown(lines.text()));
+  }
+  std::string const place = lines.title();
+  frame.columns.names = lines.next() ? property_names(lines) : std::vector<std::string>{};
+  frame.start = lines.end();
+  for (std::int64_t atom = 0; atom < *frame.rows; ++atom) {
+    if (!next_filled(lines)) {
+      fail(place, "the frame promises {} atoms, but {} follow its comment line.", *frame.rows,
+           atom);
+    }
+    if (frame.columns.names.empty()) {
+      frame.columns.names = plain_names(lines);
+    }
+  }
+  frame.columns.count = length_of(frame.columns.names);
+  frame.columns.coordinates = xyz_columns(frame.columns.names);
+  if (frame.columns.coordinates.empty() && *frame.rows > 0) {
+    fail(place, "the frame's Properties have no pos:R:3.");
+  }
+  return frame;
+}
+
+[[noreturn]] void fail_to_pick(std::string const& path, std::int64_t frames) {
+  fail(path, "the file has {} frame(s). Pick one with --frame, from 0 to {}.", frames, frames - 1);
+}
+
+Table molecule(Input const& file, Lines& lines, std::optional<std::int64_t> wanted) {
+  Table frame;
+  std::int64_t frames = 0;
+  for (bool more = true; more; ++frames) {
+    frame = next_frame(file, lines);
+    more = next_filled(lines);
+    // A count that is too small would drop atoms, so the line after the frame is checked too.
+    if (frames == wanted && (!more || to_count(trimmed(lines.text())))) {
+      return frame;
+    }
+  }
+  if (wanted || frames > 1) {
+    fail_to_pick(file->path(), frames);
+  }
+  return frame;
+}
+
+Table bare_points(Input const& file, ReadOptions const& options) {
+  if (options.frame.value_or(0) != 0) {
+    fail_to_pick(file->path(), 1);
+  }
+  Table table = detect_table(file, options);
+  Columns& columns = table.columns;
+  if (!columns.names.empty() && starts_with(columns.names.front(), "//")) {
+    columns.names.front().erase(0, 2); // CloudCompare writes //X.
+  }
+  columns.coordinates = xyz_columns(columns.names);
+  if (columns.coordinates.empty()) {
+    std::int64_t const x = columns.id || table.text_first ? 1 : 0;
+    if (columns.count < x + 3) {
+      fail(file->path(), "the rows have fewer than the three numbers x, y and z.");
+    }
+    columns.coordinates = {x, x + 1, x + 2};
+  }
+  return table;
+}
+
+} // namespace
+
+std::unique_ptr<Reader> open_xyz(Input const& file, ReadOptions const& options) {
+  Lines lines(*file);
+  bool const molecular = next_filled(lines) && to_count(trimmed(lines.text()));
+  return read_table(molecular ? molecule(file, lines, options.frame) : bare_points(file, options),
+                    options);
+}
+
+} // namespace kith::io

@@ -1,0 +1,170 @@
+#include "io/basics.hpp"
+#include "io/binary/records.hpp"
+#include "io/failure.hpp"
+#include "io/formats/formats.hpp"
+#include "io/hdf5/handle.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+namespace kith::io {
+namespace {
+
+using hdf5::Handle;
+using hdf5::Session;
+
+/// The library converts to this type of its own. Half precision, which it lacks, passes as stored.
+struct MemoryType {
+  Handle id;
+  StoredType stored;
+};
+
+std::optional<MemoryType> memory_type(Session const& session, hid_t dataset) {
+  Handle type = session.own(H5Dget_type(dataset));
+  H5T_class_t const kind = H5Tget_class(type);
+  std::size_t const size = H5Tget_size(type);
+  if ((kind != H5T_FLOAT && kind != H5T_INTEGER && kind != H5T_ENUM) || size > 8) {
+    return std::nullopt;
+  }
+  if (kind == H5T_FLOAT && size == 2 && H5Tget_ebias(type) == 15) {
+    StoredType const half{StoredType::real, 2, H5Tget_order(type) == H5T_ORDER_BE};
+    return MemoryType{std::move(type), half};
+  }
+  Handle native = session.own(H5Tget_native_type(type, H5T_DIR_ASCEND));
+  auto const sign = [&] {
+    return H5Tget_sign(native) == H5T_SGN_NONE ? StoredType::natural : StoredType::integer;
+  };
+  StoredType const stored{kind == H5T_FLOAT ? StoredType::real : sign(),
+                          static_cast<int>(H5Tget_size(native))};
+  return stored.supported() ? std::optional(MemoryType{std::move(native), stored}) : std::nullopt;
+}
+
+std::vector<std::int64_t> shape_of(Session const& session, hid_t dataset) {
+  std::array<hsize_t, H5S_MAX_RANK> extents{};
+  Handle const space = session.own(H5Dget_space(dataset));
+  int const rank = session.check(H5Sget_simple_extent_dims(space, extents.data(), nullptr));
+  std::vector<std::int64_t> shape;
+  for (std::size_t i = 0; i < to_size(rank); ++i) {
+    shape.push_back(static_cast<std::int64_t>(std::min(extents[i], hsize_t{INT64_MAX})));
+  }
+  return shape;
+}
+
+bool rank_suits(std::size_t rank, ReadOptions const& options) {
+  return rank == 2 || (rank == 1 && options.labels_for);
+}
+
+std::vector<std::string> candidates(Session const& session, hid_t file,
+                                    ReadOptions const& options) {
+  auto const collect = [](hid_t, char const* name, H5L_info_t const* link, void* data) -> herr_t {
+    if (link->type == H5L_TYPE_HARD) {
+      static_cast<std::vector<std::string>*>(data)->push_back(std::string("/") + name);
+    }
+    return 0;
+  };
+  std::vector<std::string> names;
+  session.check(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, collect, &names));
+  auto const unsuitable = [&](std::string const& name) {
+    Handle const object = session.own(H5Oopen(file, name.c_str(), H5P_DEFAULT));
+    return H5Iget_type(object) != H5I_DATASET || !memory_type(session, object) ||
+           !rank_suits(shape_of(session, object).size(), options);
+  };
+  names.erase(std::remove_if(names.begin(), names.end(), unsuitable), names.end());
+  return names;
+}
+
+std::string choose(Session const& session, hid_t file, std::string const& path,
+                   std::string const& wanted, ReadOptions const& options) {
+  if (!wanted.empty() && Handle(H5Dopen2(file, wanted.c_str(), H5P_DEFAULT)) >= 0) {
+    return wanted;
+  }
+  std::vector<std::string> const names = candidates(session, file, options);
+  if (names.empty()) {
+    fail(path, "there is no 2-D dataset of numbers.");
+  }
+  if (!wanted.empty() || names.size() > 1) {
+    fail(path, "{}. Name one of {}, as in {}:{}.",
+         wanted.empty() ? "there are several datasets" : "there is no dataset " + shown(wanted),
+         listed(names), path, names.front());
+  }
+  return names.front();
+}
+
+/// Refuses a dataset that claims far more than the file stores, and fits fetches to its chunks.
+void check_storage(Session const& session, hid_t dataset, Records& records) {
+  Handle const creation = session.own(H5Dget_create_plist(dataset));
+  H5D_layout_t const layout = session.check(H5Pget_layout(creation));
+  auto const stored = static_cast<std::int64_t>(H5Dget_storage_size(dataset));
+  std::int64_t const claimed = saturated_product(records.rows, records.row_bytes);
+  if (layout != H5D_VIRTUAL &&
+      ((stored == 0 && claimed > 0) || limits::expands_too_far(stored, claimed))) {
+    fail(records.path,
+         "the dataset has {} rows of {} bytes, but stores only {} bytes. It was not written, or "
+         "expands past the limit.",
+         records.rows, records.row_bytes, stored);
+  }
+  // A chunk is inflated whole for each fetch that touches it.
+  std::array<hsize_t, 2> chunk{};
+  if (layout == H5D_CHUNKED && H5Pget_nfilters(creation) > 0) {
+    session.check(H5Pget_chunk(creation, 2, chunk.data()));
+  }
+  records.fetch_bytes = std::clamp(static_cast<std::int64_t>(chunk[0]) * records.row_bytes * 4,
+                                   16 * limits::mebibyte, 256 * limits::mebibyte);
+}
+
+struct Dataset {
+  std::string path;
+  Handle id; ///< Keeps the file open.
+  Handle memory_type;
+  hsize_t columns;
+
+  void fetch(std::int64_t first, std::int64_t count, char* out) const {
+    Session const session(path, "read the dataset");
+    std::array<hsize_t, 2> const start{to_size(first), 0};
+    std::array<hsize_t, 2> const extents{to_size(count), columns};
+    Handle const rows = session.own(H5Dget_space(id));
+    session.check(
+        H5Sselect_hyperslab(rows, H5S_SELECT_SET, start.data(), nullptr, extents.data(), nullptr));
+    Handle const memory =
+        session.own(H5Screate_simple(H5Sget_simple_extent_ndims(rows), extents.data(), nullptr));
+    session.check(H5Dread(id, memory_type, memory, rows, H5P_DEFAULT, out));
+  }
+};
+
+} // namespace
+
+std::unique_ptr<Reader> open_hdf5(InputFile const& input, std::string const& dataset,
+                                  ReadOptions const& options) {
+  std::string const& path = input.path();
+  if (ends_with(lower_case(path), ".gz")) {
+    fail(path, "HDF5 cannot be read through gzip. Unpack the file.");
+  }
+  Session const session(path, "open the file");
+  Handle const file = session.own(H5Fopen(path.c_str(), H5F_ACC_RDONLY, session.unlocked()));
+  std::string const name = choose(session, file, path, dataset, options);
+  Handle const access = session.own(H5Pcreate(H5P_DATASET_ACCESS));
+  session.check(H5Pset_chunk_cache(access, 10007, 32 * limits::mebibyte, 1.0));
+  Handle id = session.own(H5Dopen2(file, name.c_str(), access));
+  std::string const title = path + ':' + name;
+  std::vector<std::int64_t> shape = shape_of(session, id);
+  if (!rank_suits(shape.size(), options)) {
+    fail(title, "the dataset is {}-D, of shape ({}), and Kith needs a row for each point.",
+         shape.size(), fmt::join(shape, ", "));
+  }
+  shape.resize(2, 1);
+  auto type = memory_type(session, id);
+  if (!type) {
+    fail(title, "the dataset does not hold integers or floats of up to 64 bits.");
+  }
+  Records records = array_records(title, shape[0], shape[1], type->stored);
+  check_storage(session, id, records);
+  records.fetch = [source = std::make_shared<Dataset>(
+                       Dataset{title, std::move(id), std::move(type->id), to_size(shape[1])})](
+                      std::int64_t first, std::int64_t count, char* out) {
+    source->fetch(first, count, out);
+  };
+  return read_records(std::move(records), options);
+}
+
+} // namespace kith::io

@@ -1,0 +1,104 @@
+#include "files.hpp"
+
+#include "io/writer.hpp"
+
+#include <hdf5.h>
+
+#include <numeric>
+
+namespace kith::io::test {
+namespace {
+
+class Hdf5 : public Files {
+protected:
+  /// Adds a dataset to a.h5, deflated in chunks if `chunked`. With no values it stays unwritten.
+  std::string add(std::string const& name, hid_t type, std::vector<hsize_t> const& shape,
+                  Values const& values, bool chunked = false) const {
+    std::string const file_name = path("a.h5");
+    hid_t const file = listing().empty()
+                           ? H5Fcreate(file_name.c_str(), H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT)
+                           : H5Fopen(file_name.c_str(), H5F_ACC_RDWR, H5P_DEFAULT);
+    hid_t const space = H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr);
+    hid_t const creation = H5Pcreate(H5P_DATASET_CREATE);
+    if (chunked) {
+      hsize_t const chunk[] = {7, 2};
+      H5Pset_chunk(creation, 2, chunk);
+      H5Pset_deflate(creation, 1);
+    }
+    hid_t const set =
+        H5Dcreate2(file, name.c_str(), type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
+    if (!values.empty()) {
+      EXPECT_GE(H5Dwrite(set, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()), 0);
+    }
+    for (hid_t const id : {set, creation, space, file}) {
+      H5Idec_ref(id);
+    }
+    return file_name + ':' + name;
+  }
+};
+
+TEST_F(Hdf5, ReadsSlicesOfAnyNumericDataset) {
+  Values values(120);
+  std::iota(values.begin(), values.end(), 0);
+  int count = 0;
+  for (auto const& [type, delivered] : {std::pair{H5T_IEEE_F32LE, ElementType::float32},
+                                        {H5T_IEEE_F64BE, ElementType::float64},
+                                        {H5T_STD_U8LE, ElementType::uint8},
+                                        {H5T_STD_I8BE, ElementType::int8},
+                                        {H5T_STD_I16BE, ElementType::float32},
+                                        {H5T_STD_I64LE, ElementType::float64}}) {
+    for (bool const chunked : {false, true}) {
+      auto const reader = open_reader(add(std::to_string(++count), type, {40, 3}, values, chunked));
+      EXPECT_EQ(reader->type(), delivered);
+      EXPECT_EQ(values_of(*reader, 5, 30), Values(values.begin() + 15, values.begin() + 105));
+    }
+  }
+}
+
+TEST_F(Hdf5, PicksTheOnlyDatasetOrListsThem) {
+  add("/train", H5T_IEEE_F32LE, {1, 2}, {1, 2});
+  std::string const labels = add("/y", H5T_STD_I32LE, {2}, {7, 8});
+  EXPECT_EQ(values_of(path("a.h5")), (Values{1, 2}));
+  EXPECT_EQ(open_labels(labels, 2)->labels(0, 2), (Texts{"7", "8"}));
+  EXPECT_TRUE(refused(labels, {"1-D"}));
+  add("/test", H5T_IEEE_F32LE, {1, 2}, {3, 4});
+  EXPECT_TRUE(refused(path("a.h5"), {"several", "\"/test\", \"/train\""}));
+  EXPECT_TRUE(refused(path("a.h5:/nothing"), {"no dataset \"/nothing\"", "/train"}));
+}
+
+TEST_F(Hdf5, RefusesWhatHoldsNoData) {
+  EXPECT_TRUE(refused(add("/huge", H5T_IEEE_F32LE, {1ULL << 40, 4}, {}, true), {"not written"}));
+  EXPECT_TRUE(refused(add("/text", H5T_C_S1, {2, 2}, {}), {"integers or floats"}));
+  EXPECT_TRUE(refused(save("cut.h5", contents("a.h5").substr(0, 900)), {"truncated"}));
+  EXPECT_TRUE(refused(save("text.h5", "1,2\n"), {"signature"}));
+}
+
+TEST_F(Hdf5, IsWrittenBySeveralWritersAndResumed) {
+  ResultShape shape{2, 2, 9, ElementType::float64, {{"distance", "euclidean"}}};
+  std::int64_t const indices[] = {4, 0, 2, 9};
+  Values const distances{0, 0.1, 5, 1e300};
+  auto const open = [&](char const* name, Opening opening) {
+    return open_writer(path(name), Content::indices, shape, opening);
+  };
+  auto owner = open("a.h5", Opening::create);
+  open("a.h5", Opening::join)->write({1, 1, indices + 2, &distances[2]});
+  owner->keep();
+  owner.reset();
+  shape.k = 3;
+  EXPECT_TRUE(fails([&] { open("a.h5", Opening::resume); }, {"another search"}));
+  shape.k = 2;
+  owner = open("a.h5", Opening::resume);
+  owner->write({0, 1, indices, distances.data()});
+  owner->commit();
+  EXPECT_EQ(values_of(path("a.h5:/neighbors")), (Values{4, 0, 2, 9}));
+  EXPECT_EQ(values_of(path("a.h5:/distances")), distances);
+  EXPECT_NE(contents("a.h5").find("euclidean"), std::string::npos);
+
+  owner = open("b.h5", Opening::create);
+  owner->write({0, 2, indices, distances.data()});
+  owner->commit();
+  EXPECT_TRUE(contents("a.h5") == contents("b.h5"));
+}
+
+} // namespace
+} // namespace kith::io::test
