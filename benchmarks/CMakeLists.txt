@@ -4,6 +4,6 @@ kith_compile_options(kith-benchmark-cases)
 target_include_directories(kith-benchmark-cases PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(kith-benchmark-cases PRIVATE CLI11::CLI11)
 
-add_executable(kith-benchmark EXCLUDE_FROM_ALL check.cpp generate.cpp main.cpp measure.cpp tools.cpp)
+add_executable(kith-benchmark check.cpp generate.cpp main.cpp measure.cpp tools.cpp)
 kith_compile_options(kith-benchmark)
 target_link_libraries(kith-benchmark PRIVATE kith-benchmark-cases kith fmt::fmt)

@@ -30,7 +30,9 @@ def run_kith(program: Path, arguments: list[str]) -> list[dict[str, str]]:
     )
     if done.returncode != 0:
         sys.exit(f"{done.stdout}{program} failed with status {done.returncode}")
-    header, *rows = (line.split() for line in done.stdout.splitlines())
+    # Kokkos may print advice before the table.
+    table = done.stdout[done.stdout.index("shape ") :]
+    header, *rows = (line.split() for line in table.splitlines())
     return [dict(zip(header, row, strict=True)) for row in rows]
 
 
