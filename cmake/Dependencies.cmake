@@ -2,6 +2,14 @@ find_package(Kokkos REQUIRED)
 if(Kokkos_VERSION VERSION_LESS 3.4)
   message(FATAL_ERROR "Kith needs Kokkos 3.4 or later, and found ${Kokkos_VERSION}.")
 endif()
+set(KITH_KOKKOS_DEVICES "${Kokkos_DEVICES}" CACHE INTERNAL "Read by scripts/setup.sh")
+set(KITH_REQUIRE_BACKEND "" CACHE STRING "Refuse a Kokkos without this: OPENMP, CUDA or HIP")
+if(KITH_REQUIRE_BACKEND AND NOT KITH_REQUIRE_BACKEND IN_LIST Kokkos_DEVICES)
+  set(found "${Kokkos_DIR}")
+  unset(Kokkos_DIR CACHE) # Or the next try would find the same one.
+  message(FATAL_ERROR "The Kokkos in ${found} was built without ${KITH_REQUIRE_BACKEND}. "
+                      "Set CMAKE_PREFIX_PATH to one that has it.")
+endif()
 find_package(KokkosKernels REQUIRED)
 
 set(MPI_CXX_SKIP_MPICXX ON)
