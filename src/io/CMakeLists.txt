@@ -1,6 +1,7 @@
 add_library(kith_io STATIC
   binary/records.cpp
   binary/stored_type.cpp
+  column_finder.cpp
   columns.cpp
   failure.cpp
   file_set.cpp
@@ -16,6 +17,7 @@ add_library(kith_io STATIC
   input_file.cpp
   output/arrays.cpp
   output/csv.cpp
+  output/destination.cpp
   output/output_file.cpp
   parallel.cpp
   reader.cpp

@@ -1,91 +1,14 @@
 #include "io/columns.hpp"
 
 #include "io/basics.hpp"
+#include "io/column_finder.hpp"
 #include "io/failure.hpp"
 #include "io/limits.hpp"
-
-#include <unordered_map>
 
 namespace kith::io {
 namespace {
 
 using Numbers = std::vector<std::int64_t>;
-
-/// Finds columns by the words that users, or another file's header, have for them.
-class Finder {
-public:
-  Finder(std::string const& path, Columns const& columns) : path_(path), columns_(columns) {
-    for (std::int64_t i = 0; i < length_of(columns.names); ++i) {
-      by_name_[lower_case(columns.names[to_size(i)])].push_back(i);
-    }
-  }
-
-  /// Letter case matters only where it tells two columns apart.
-  std::optional<std::int64_t> named(std::string_view name) const {
-    auto const entry = by_name_.find(lower_case(name));
-    if (entry == by_name_.end()) {
-      return std::nullopt;
-    }
-    Numbers found;
-    for (std::int64_t const column : entry->second) {
-      if (entry->second.size() == 1 || columns_.names[to_size(column)] == name) {
-        found.push_back(column);
-      }
-    }
-    if (found.size() != 1) {
-      fail(path_, "several columns are named {}. Rename all but one.", shown(name));
-    }
-    return found.front();
-  }
-
-  [[noreturn]] void fail_to_find(std::string_view word, std::string_view detail = "") const {
-    fail(path_, "there is no column {}{}. The columns are 0 to {}{}.", shown(word), detail,
-         columns_.count - 1,
-         columns_.names.empty() ? ", and have no names" : ": " + listed(columns_.names));
-  }
-
-  /// A number is always a position, even where the header is made of numbers.
-  std::optional<std::int64_t> find(std::string_view word) const {
-    if (auto const number = to_count(word); number && *number < columns_.count) {
-      return number;
-    }
-    auto const column = named(word);
-    return !column && lower_case(word) == "last" ? columns_.count - 1 : column;
-  }
-
-  Numbers list(std::string_view text) const {
-    if (auto const column = text.empty() ? std::nullopt : find(trimmed(text))) {
-      return {*column}; // A name may hold commas.
-    }
-    Numbers found;
-    for (std::size_t start = 0; start < text.size();) {
-      std::size_t const end = std::min(text.find(',', start), text.size());
-      append(trimmed(text.substr(start, end - start)), found);
-      start = end + 1;
-    }
-    return found;
-  }
-
-private:
-  void append(std::string_view item, Numbers& found) const {
-    auto first = find(item);
-    auto last = first;
-    if (std::size_t const dash = item.find('-'); !first && dash != std::string_view::npos) {
-      first = find(trimmed(item.substr(0, dash)));
-      last = find(trimmed(item.substr(dash + 1)));
-    }
-    if (!first || !last || *first > *last) {
-      fail_to_find(item);
-    }
-    for (std::int64_t column = *first; column <= *last; ++column) {
-      found.push_back(column);
-    }
-  }
-
-  std::string const& path_;
-  Columns const& columns_;
-  std::unordered_map<std::string, Numbers> by_name_;
-};
 
 /// The columns that are not coordinates, the id or labels. Refuses a coordinate with two uses.
 Numbers unused(std::string const& path, Columns const& columns) {
@@ -117,7 +40,7 @@ bool contains(Numbers const& numbers, std::int64_t number) {
 }
 
 Columns by_options(std::string const& path, Columns columns, ReadOptions const& options) {
-  Finder const finder(path, columns);
+  ColumnFinder const finder(path, columns);
   columns.labels = finder.list(options.label_columns);
   if (!options.columns.empty()) {
     columns.coordinates = finder.list(options.columns);
@@ -147,7 +70,7 @@ Columns by_options(std::string const& path, Columns columns, ReadOptions const& 
 }
 
 Columns by_names(std::string const& path, Columns columns, Columns const& like) {
-  Finder const finder(path, columns);
+  ColumnFinder const finder(path, columns);
   auto const twin = [&](std::int64_t column) {
     return columns.names == like.names ? column : finder.named(like.names[to_size(column)]);
   };

@@ -22,10 +22,6 @@ public:
       if (!options_.like) {
         options_.like = part.selection();
       }
-      if (contents(part) != contents(*readers_.front())) {
-        fail(paths_[i], "the rows have {}, but those of {} have {}. The files of a set must agree.",
-             contents(part), paths_.front(), contents(*readers_.front()));
-      }
       holds_float64_ |= part.holds_float64();
       for (std::string& note : part.notes()) {
         notes_.push_back(std::move(note));
@@ -78,7 +74,13 @@ private:
       if (last_opened_ >= kept_open) {
         readers_[last_opened_].reset();
       }
-      readers_[number] = open_format(paths_[number], options_);
+      auto part = open_format(paths_[number], options_);
+      if (number > 0 && contents(*part) != contents(*readers_.front())) {
+        fail(paths_[number],
+             "the rows have {}, but those of {} have {}. The files of a set must agree.",
+             contents(*part), paths_.front(), contents(*readers_.front()));
+      }
+      readers_[number] = std::move(part);
       last_opened_ = number;
     }
     return *readers_[number];

@@ -42,11 +42,11 @@ std::string file_of(std::string const& path) {
   return path;
 }
 
-std::unique_ptr<Reader> open_format(std::string const& path, ReadOptions const& options) {
+std::unique_ptr<Reader> open_as(Format format, Input const& file, ReadOptions const& options,
+                                std::string const& dataset) {
   constexpr StoredType float32{StoredType::real, 4};
   constexpr StoredType uint8{StoredType::natural, 1};
-  Input const file = open_input(file_of(path));
-  switch (format_of(file->path())) {
+  switch (format) {
   case Format::npy:
     return open_npy(file, options);
   case Format::fvecs:
@@ -68,11 +68,17 @@ std::unique_ptr<Reader> open_format(std::string const& path, ReadOptions const& 
   case Format::xyz:
     return open_xyz(file, options);
   case Format::hdf5:
-    return open_hdf5(*file, path.substr(std::min(file->path().size() + 1, path.size())), options);
+    return open_hdf5(*file, dataset, options);
   case Format::table:
     break;
   }
   return read_table(detect_table(file, options), options);
+}
+
+std::unique_ptr<Reader> open_format(std::string const& path, ReadOptions const& options) {
+  std::string const file = file_of(path);
+  return open_as(format_of(file), open_input(file), options,
+                 path.substr(std::min(file.size() + 1, path.size())));
 }
 
 std::unique_ptr<Reader> open_reader(std::string const& path, ReadOptions const& options) {

@@ -115,6 +115,11 @@ TEST_F(Npy, ReadsLabels) {
   std::string const wide = save("a.npy", npy("<i8", "2,", bytes_of<std::int64_t>({-1, INT64_MAX})));
   EXPECT_EQ(open_labels(wide, 2)->labels(0, 2), (Texts{"-1", "9223372036854775807"}));
   EXPECT_TRUE(fails([&] { open_labels(wide, 3); }, {"2 labels for 3 points"}));
+  std::string const words =
+      save("c.npy", npy(">U2", "2,", bytes_of<char32_t>({0xf6, 0, 'a', 'b'}, true)));
+  EXPECT_EQ(open_labels(words, 2)->labels(0, 2), (Texts{"\xc3\xb6", "ab"}));
+  EXPECT_TRUE(fails([&] { open_labels(words, 2)->targets(0, 2); }, {"strings"}));
+  EXPECT_EQ(open_labels(save("d.npy", npy("|S2", "1,", {'a', 0})), 1)->labels(0, 1), Texts{"a"});
   std::string const half =
       save("b.npy", npy("<f2", "2, 2", bytes_of<std::uint16_t>({0x3c00, 0xc100, 1, 0x7bff})));
   EXPECT_EQ(open_labels(half, 2)->targets(0, 2), (Values{1, -2.5, 0x1p-24, 65504}));

@@ -70,6 +70,7 @@ TEST_F(Text, NamesTheLineAndColumnOfABadValue) {
       refuses("a,pH\n\n1,2\n3,n/a\n", {"line 4, column \"pH\"", "\"n/a\" is not a number"}));
   EXPECT_TRUE(refuses("1,?\n3,4\n", {"line 1, column 1"}));
   EXPECT_TRUE(refuses("NA,NA\n3,4\n", {"line 1, column 0"}));
+  EXPECT_TRUE(refuses("Bob,?\nAl,3\n", {"line 1, column 1"}, {"1"}));
   EXPECT_TRUE(refuses("1,2\n#N/A,4\n", {"line 2, column 0"}));
   EXPECT_TRUE(refuses("1\t2\t3\n4\t\t6\n", {"line 2, column 1", "missing"}));
   EXPECT_TRUE(refuses("1,2\n3,4x\n", {"line 2", "\"4x\""}));
@@ -119,6 +120,8 @@ TEST_F(Text, RefusesWhatIsNoTable) {
 TEST_F(Text, SaysWhatItLeavesOut) {
   EXPECT_TRUE(notes("Title\na,b\n1,2\n", "1 line(s) above the table"));
   EXPECT_TRUE(notes("1,2\n,\n3,4\n", "no values skipped, the first on line 2"));
+  EXPECT_TRUE(notes("1\t2\n\t\n3\t4\n", "no values skipped"));
+  EXPECT_TRUE(notes("1,2,\n3,4,\n", "empty column"));
   EXPECT_TRUE(notes("1,2\n#5,6\n3,4\n", "1 comment(s)"));
   EXPECT_TRUE(notes(",a\n0,1\n", "column 0 names the rows"));
   EXPECT_TRUE(notes(",a,b\n0,p,1\n", "not used", {"", "a"}));

@@ -131,6 +131,9 @@ private:
   }
 
   double finite_number(std::int64_t row, char const* record, std::int64_t column) const {
+    if (field(column).type.is_string()) {
+      fail(place_of(row, column), "the values are strings. Save them as numbers.");
+    }
     double value = 0;
     convert_run(row, record, {column, 1}, &value, ElementType::float64);
     if (!std::isfinite(value)) {
@@ -143,7 +146,11 @@ private:
     if (field(column).type.kind == StoredType::real) {
       finite_number(row, record, column);
     }
-    return to_text(record + field(column).offset, field(column).type);
+    std::string text = to_text(record + field(column).offset, field(column).type);
+    if (text.empty()) {
+      fail(place_of(row, column), "the label is missing. Fill it in, or remove the row.");
+    }
+    return text;
   }
 
   template <class Value, class Member>

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <filesystem>
 #include <limits>
 #include <type_traits>
 
@@ -66,6 +67,15 @@ std::int64_t convert_values(char const* in, bool big_endian, std::int64_t count,
   return count;
 }
 
+std::string from_utf32(char const* in, StoredType type) {
+  std::u32string text;
+  for (int at = 0; at < type.size && load<char32_t>(in + at) != 0; at += 4) {
+    auto const code = load<char32_t>(in + at, type.big_endian);
+    text += code < 0xd800 || (code >= 0xe000 && code < 0x110000) ? code : U'\ufffd';
+  }
+  return std::filesystem::path(text).u8string(); // C++17's only conversion that is not deprecated.
+}
+
 } // namespace
 
 ElementType element_type(StoredType type) {
@@ -94,6 +104,10 @@ std::int64_t convert(char const* in, StoredType from, std::int64_t count, void* 
 }
 
 std::string to_text(char const* in, StoredType type) {
+  if (type.is_string()) {
+    return type.kind == StoredType::utf32 ? from_utf32(in, type)
+                                          : std::string(in, std::find(in, in + type.size, '\0'));
+  }
   return visit_stored(type, [&](auto zero) {
     return fmt::to_string(+arithmetic(load<decltype(zero)>(in, type.big_endian)));
   });

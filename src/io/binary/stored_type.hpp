@@ -11,9 +11,10 @@ namespace kith::io {
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "Kith runs on little-endian hosts.");
 
-/// How a file stores a number.
+/// How a file stores a number, or a string padded with zeros.
 struct StoredType {
-  enum Kind : char { real = 'f', integer = 'i', natural = 'u' }; // NumPy's letters.
+  /// NumPy's letters.
+  enum Kind : char { real = 'f', integer = 'i', natural = 'u', utf8 = 'S', utf32 = 'U' };
 
   Kind kind = real;
   int size = 4;
@@ -22,6 +23,8 @@ struct StoredType {
   bool operator==(StoredType const& other) const {
     return kind == other.kind && size == other.size && big_endian == other.big_endian;
   }
+  bool is_string() const { return kind == utf8 || kind == utf32; }
+  /// Whether convert() takes numbers of this size.
   bool supported() const {
     return size == 2 || size == 4 || size == 8 || (size == 1 && kind != real);
   }

@@ -41,6 +41,9 @@ public:
     table_ = {file, shape.dialect, {}, {length_of(numeric_)}};
     table_.comments = numeric_count_ > 0;
     table_.text_first = !numeric_.front();
+    if (shape.ends_empty) {
+      note("the empty column at the end of each line is not used.");
+    }
     read_top();
   }
 
@@ -48,6 +51,9 @@ public:
     if (auto const header = find_header()) {
       take_names(top_[*header]);
       note_title(*header);
+      if (numeric_count_ == 0 && !options_.header) {
+        note(shown(top_[*header].text) + " is read as a header.");
+      }
     } else if (!take_word2vec_header()) {
       std::size_t first_row = 0;
       while (first_row + 1 < top_.size() && is_title(fields(first_row))) {
@@ -110,8 +116,24 @@ private:
     bool const has_number = std::any_of(names.begin(), names.end(), [&](std::string_view name) {
       return is_number(name, table_.dialect);
     });
-    return !std::all_of(names.begin(), names.end(), marks_missing) && !is_title(names) &&
-           (fits(names, width()) ? numbers_in(names) == 0 : lacks_first_name(names) && !has_number);
+    if (is_title(names)) {
+      return false;
+    }
+    return fits(names, width()) ? numbers_in(names) == 0 && !all_missing(names)
+                                : lacks_first_name(names) && !has_number;
+  }
+
+  /// Whether this is a row that has no numbers only because they are marked as missing.
+  bool all_missing(Fields const& cells) const {
+    if (options_.labels_for && is_empty(cells.front())) {
+      return false; // The only numbers may be those of pandas' unnamed row index.
+    }
+    for (std::size_t i = 0; i < numeric_.size(); ++i) {
+      if ((numeric_[i] || numeric_count_ == 0) && !marks_missing(cells[i])) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /// One cell of words. Above two columns it may be the header of one with decimal commas.
@@ -189,10 +211,12 @@ private:
     table_.start = header.end;
   }
 
+  void note(std::string const& text) { table_.notes.push_back(table_.file->path() + ": " + text); }
+
   void note_title(std::size_t lines) {
     if (lines > 0) {
-      table_.notes.push_back(fmt::format("{}: skipped {} line(s) above the table, from {} on.",
-                                         table_.file->path(), lines, shown(top_.front().text)));
+      note(fmt::format("skipped {} line(s) above the table, from {} on.", lines,
+                       shown(top_.front().text)));
     }
   }
 

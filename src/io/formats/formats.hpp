@@ -13,6 +13,8 @@ Format format_of(std::string const& path);
 
 /// As open_reader(), but the file may have no rows.
 std::unique_ptr<Reader> open_format(std::string const& path, ReadOptions const& options);
+std::unique_ptr<Reader> open_as(Format format, Input const& file, ReadOptions const& options,
+                                std::string const& dataset = {});
 
 std::unique_ptr<Reader> open_npy(Input const& file, ReadOptions const& options);
 std::unique_ptr<Reader> open_vecs(Input const& file, StoredType type, ReadOptions const& options);

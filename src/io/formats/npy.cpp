@@ -40,7 +40,7 @@ public:
     return text.front() == 'T';
   }
 
-  StoredType type() const {
+  StoredType type(bool allow_strings) const {
     std::string_view text = value("descr");
     if (text.front() == '[') {
       fail(path_, "this is a record array. Save its coordinates as a plain 2-D array, for example "
@@ -51,6 +51,12 @@ public:
         text.substr(std::min(text.find_first_not_of("<>|="), text.size()));
     if (code == "b1") {
       return {StoredType::natural, 1};
+    }
+    if (allow_strings && code.size() < 6 && code.find_first_of("SU") == 0) {
+      if (auto const length = static_cast<int>(to_count(code.substr(1)).value_or(0)); length > 0) {
+        return {static_cast<StoredType::Kind>(code[0]), code[0] == 'U' ? 4 * length : length,
+                text[0] == '>'};
+      }
     }
     if (code.size() == 2 && code.find_first_of("fiu") == 0) {
       StoredType const type{static_cast<StoredType::Kind>(code[0]), code[1] - '0', text[0] == '>'};
@@ -144,7 +150,7 @@ Records::Fetch transposing(Input const& file, std::int64_t offset, Records const
 
 std::unique_ptr<Reader> open_npy(Input const& file, ReadOptions const& options) {
   Header const header(*file);
-  StoredType const type = header.type();
+  StoredType const type = header.type(options.labels_for.has_value());
   std::vector<std::int64_t> shape = header.shape();
   if (options.labels_for && shape.size() == 1) {
     shape.push_back(1);
@@ -159,6 +165,10 @@ std::unique_ptr<Reader> open_npy(Input const& file, ReadOptions const& options) 
   Records records = array_records(file->path(), shape[0], shape[1], type);
   store_in(records, file, header.end());
   if (header.fortran_order() && shape[1] > 1) {
+    if (type.is_string()) {
+      fail(file->path(),
+           "strings in Fortran order cannot be read. Save numpy.ascontiguousarray(a).");
+    }
     if (!file->random_access()) {
       fail(file->path(), "a large array in Fortran order cannot be read through gzip. Unpack it.");
     }

@@ -5,6 +5,8 @@
 
 namespace kith::io {
 
+constexpr std::string_view temporary_suffix = ".partial";
+
 /// The bytes of an output: a temporary file that commit() renames, or else a stream.
 class OutputFile {
 public:

@@ -106,7 +106,7 @@ Shape shape_of(InputFile& file, char separator, bool with_hashes, bool need_numb
   }
   check_column_count(file.path(), width);
 
-  Shape shape{candidate.dialect, {}};
+  Shape shape{candidate.dialect, {}, width < length_of(candidate.rows.front())};
   for (std::size_t column = 0; column < to_size(width); ++column) {
     auto const numbers =
         std::count_if(candidate.rows.begin(), candidate.rows.end(),

@@ -9,6 +9,7 @@ struct Shape {
   Dialect dialect;
   /// For each column, whether most rows have a number there.
   std::vector<bool> numeric;
+  bool ends_empty = false; ///< Whether an empty column follows those.
 };
 
 /// A file of `labels` may have no numbers, and blanks do not divide its words.

@@ -66,11 +66,11 @@ LineKind kind_of(std::string_view line, Table const& table) {
   if (!line.empty() && (is_digit(line.front()) || line.front() == '-')) {
     return LineKind::row;
   }
-  line = trimmed(line);
-  if (line.empty()) {
+  if (std::all_of(line.begin(), line.end(), [&](char c) { return table.dialect.is_padding(c); })) {
     return LineKind::blank;
   }
-  if (table.comments && line.front() == '#' && !is_hash_row(line, table)) {
+  line = trimmed(line);
+  if (table.comments && starts_with(line, "#") && !is_hash_row(line, table)) {
     return LineKind::comment;
   }
   bool const empty = std::all_of(line.begin(), line.end(), [&](char c) {
