@@ -4,6 +4,7 @@
 # probe PACKAGE...: prints a line "PACKAGE FOLDER" for each package that CMake finds.
 probe() {
   local folder IFS=';'
+  have_program cmake && have_program 'ninja|make' && have_program 'c++|g++|clang++' || return 0
   folder=$(mktemp -d)
   touch "$folder/found.txt"
   cmake -S "${root:?}/scripts/probe" -B "$folder" -G "$(generator)" "-DPACKAGES=$*" \
@@ -30,7 +31,7 @@ missing() {
   local lines found="" kind name provider packages
   lines=$(grep -E "^($1) " "$root/scripts/dependencies.txt")
   mapfile -t packages < <(awk '$2 == "package" { print $3 }' <<<"$lines")
-  if ((${#packages[@]})) && have_program cmake; then
+  if ((${#packages[@]})); then
     found=$(probe "${packages[@]}")
   fi
   while read -r _ kind name provider; do

@@ -49,10 +49,8 @@ is_configured() {
 
 # configure_afresh LACKING: LACKING is what install_missing has left, to be named with the rest.
 configure_afresh() {
-  local lacking=$1 options=()
-  if have_program cmake; then
-    mapfile -t options < <(kokkos_options)
-  fi
+  local lacking=$1 options
+  mapfile -t options < <(kokkos_options)
   if ((${#options[@]} == 0)) && have_program apt-get; then
     lacking+=$'\n'$(install_missing kokkos)
     [[ ${lacking//$'\n'/} ]] || mapfile -t options < <(own_kokkos_options)

@@ -14,8 +14,8 @@ namespace {
 /// A copy of float32 or float64 points in a new view.
 template <class T, class Layout = Kokkos::LayoutRight, class Space = MemorySpace>
 Kokkos::View<T**, Layout, Space> view_of(PointSet const& set) {
-  Kokkos::View<T**, Layout, Space> const view("Kith::Test::points", std::size_t(set.rows()),
-                                              std::size_t(set.columns()));
+  Kokkos::View<T**, Layout, Space> view("Kith::Test::points", std::size_t(set.rows()),
+                                        std::size_t(set.columns()));
   auto const host = Kokkos::create_mirror_view(view);
   for (std::int64_t row = 0; row < set.rows(); ++row) {
     for (std::int64_t column = 0; column < set.columns(); ++column) {

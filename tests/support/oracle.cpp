@@ -16,7 +16,7 @@ constexpr std::size_t lanes = 8;
 using Vector = std::vector<double>;
 
 /// The sum of (a - b)^2 or of a * b, in the order that defines a key.
-#if defined(__x86_64__) && defined(__GLIBC__)
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__HIP__)
 // Without the instruction, each std::fma is a library call and the tests take ten times as long.
 __attribute__((target_clones("fma", "default")))
 #endif
