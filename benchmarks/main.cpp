@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <cstdio>
 
 namespace kith::benchmark {
@@ -26,8 +27,8 @@ bool run(std::vector<Case> const& cases) {
     auto const& [first, second, next, unfiltered] = result.statistics;
     print_row(name, n, m, d, k, data_names()[static_cast<std::size_t>(wanted.data)],
               name_of(result.filter), fmt::format("{:.3f}", result.search_ms),
-              fmt::format("{:.2f}", result.build_ms),
-              fmt::format("{:.0f}", result.working_bytes / 1e6), first, second, next, unfiltered,
+              fmt::format("{:.2f}", result.build_ms), std::lround(result.working_bytes / 1e6),
+              first, second, next, unfiltered,
               result.wrong == 0 ? "ok" : fmt::format("WRONG:{}", result.wrong));
     fmt::print("{}", result.profile);
     std::fflush(stdout);

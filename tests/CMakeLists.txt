@@ -51,3 +51,9 @@ add_subdirectory(scan)
 add_subdirectory(distributed)
 add_subdirectory(io)
 add_subdirectory(app)
+
+if(TARGET kith-benchmark)
+  # It fails if a result is wrong.
+  add_test(NAME kith-benchmark COMMAND kith-benchmark 20000,40,17,5 --data all --repeats 1 --profile)
+  set_tests_properties(kith-benchmark PROPERTIES ENVIRONMENT OMP_PROC_BIND=false)
+endif()
