@@ -1,0 +1,5 @@
+target_sources(kith PRIVATE batch_size.cpp batches.cpp buffer.cpp communicator.cpp
+                            distributed_index.cpp owned_queries.cpp references.cpp summary.cpp thresholds.cpp
+                            transfers.cpp)
+find_package(Threads REQUIRED)
+target_link_libraries(kith PUBLIC MPI::MPI_CXX PRIVATE Threads::Threads)

@@ -1,0 +1,2 @@
+kith_add_test(kith-test-distributed SOURCES index_test.cpp faults_test.cpp messages_test.cpp
+              LIBRARIES kith RANKS 1 2 3 4 8)

@@ -1,0 +1,31 @@
+#include "distributed/batch_size.hpp"
+
+#include "distributed/buffer.hpp"
+
+namespace kith {
+
+std::int64_t BatchShape::bytes(std::int64_t queries) const {
+  std::int64_t const list = list_bytes(list_length);
+  std::int64_t buffers = (overlap ? 2 : 1) * queries * (point_bytes(type, dimension) + list);
+  if (ranks > 1) {
+    buffers += (ranks + 1) * runs_in(queries, ranks) * list; // The parts, and their merge.
+  }
+  std::int64_t const thresholds = queries * 5 * std::int64_t{sizeof(double)};
+  return (staged ? 2 : 1) * buffers + thresholds;
+}
+
+std::int64_t pairs_between_checks(std::int64_t dimension) {
+  std::int64_t const products =
+      on_gpu ? 100'000'000'000'000 : 100'000'000'000 * ExecutionSpace().concurrency();
+  constexpr std::int64_t cost_of_a_pair = 16; // Its test, counted in products.
+  return products / (dimension + cost_of_a_pair);
+}
+
+std::int64_t largest_batch(std::int64_t references, std::int64_t pairs_between_checks) {
+  // A smaller batch than this would wait on memory, not on arithmetic.
+  constexpr std::int64_t least = on_gpu ? 2048 : 256;
+  constexpr std::int64_t most = 1 << 16;
+  return std::clamp(pairs_between_checks / std::max<std::int64_t>(references, 1), least, most);
+}
+
+} // namespace kith

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <kith/error.hpp>
+
+#include <mpi.h>
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace kith {
+
+/// An error that every rank has thrown at the same point, so that none is left waiting.
+class SharedError : public Error {
+public:
+  using Error::Error;
+};
+
+enum class Reduction { minimum, maximum, sum };
+
+/// Names and values of arguments.
+using Settings = std::vector<std::pair<std::string, std::string>>;
+
+/// The ranks of a search. Every call but rank(), size() and leads() is collective.
+class Communicator {
+public:
+  /// A lone process. It makes no MPI call, so MPI need not have been started.
+  Communicator() = default;
+  /// A duplicate, so that Kith's messages never meet the caller's.
+  explicit Communicator(MPI_Comm comm);
+  ~Communicator();
+  Communicator(Communicator const&) = delete;
+  Communicator& operator=(Communicator const&) = delete;
+
+  int rank() const { return rank_; }
+  int size() const { return size_; }
+  /// Whether this is the rank that does what only one should.
+  bool leads() const { return rank_ == 0; }
+
+  /// The ranks that share this rank's node.
+  Communicator node() const;
+
+  /// Combines the ranks' values, element by element. For double and std::int64_t.
+  template <class T>
+  void reduce(std::vector<T>& values, Reduction reduction) const;
+
+  template <class T>
+  T reduced(T value, Reduction reduction) const {
+    std::vector<T> values{value};
+    reduce(values, reduction);
+    return values.front();
+  }
+
+  /// Every rank's value, in rank order.
+  template <class T>
+  std::vector<T> gathered(T const& value) const {
+    static_assert(std::is_trivially_copyable_v<T>);
+    std::vector<T> values(static_cast<std::size_t>(size_), value);
+    gather_in_place(values.data(), sizeof(T));
+    return values;
+  }
+
+  /// The text of rank `root`.
+  std::string broadcast(std::string text, int root = 0) const;
+
+  /// Runs `work`, which must not communicate. If it throws on any rank, all throw the error of the
+  /// lowest such rank, as a BadValue or a SharedError.
+  void together(std::function<void()> const& work) const;
+
+  /// Throws on every rank unless all have the same settings.
+  void require_same(Settings const& settings) const;
+
+private:
+  friend class Transfers;
+  struct Adopt {};
+  Communicator(Adopt, MPI_Comm comm);
+  void gather_in_place(void* values, std::size_t bytes_each) const;
+
+  MPI_Comm comm_ = MPI_COMM_NULL;
+  int rank_ = 0;
+  int size_ = 1;
+};
+
+/// Throws unless `status`, the result of an MPI call, is success.
+void check_mpi(int status);
+
+} // namespace kith

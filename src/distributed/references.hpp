@@ -1,0 +1,82 @@
+#pragma once
+
+#include "core/shard.hpp"
+#include "distributed/buffer.hpp"
+
+#include <array>
+#include <functional>
+#include <future>
+
+namespace kith {
+
+/// One rank's references, as the loop over batches sees them.
+class References {
+public:
+  virtual ~References() = default;
+
+  /// Fills `lists` with neighbours here of a batch's queries, so that the lists of all ranks hold
+  /// every true neighbour between them. `pieces` numbers the queries. Collective.
+  virtual void search(ExecutionSpace const& space, Partition const& pieces, Points const& queries,
+                      NeighbourLists const& lists) = 0;
+
+  /// The time that this rank has spent searching, without waiting for others.
+  double busy_seconds() const { return busy_seconds_; }
+
+protected:
+  double busy_seconds_ = 0;
+};
+
+/// References that stay on the device. Collective to construct.
+class ResidentReferences final : public References {
+public:
+  ResidentReferences(Communicator const& comm, ExecutionSpace const& space, Points const& points,
+                     Options const& options);
+
+  void search(ExecutionSpace const& space, Partition const& pieces, Points const& queries,
+              NeighbourLists const& lists) override;
+
+  Shard const& shard() const { return *shard_; }
+
+private:
+  Communicator const& comm_;
+  std::unique_ptr<Shard const> shard_;
+};
+
+/// References that are read again for every batch, a chunk at a time. A second thread reads the
+/// next chunk while this one is searched. Collective to construct.
+class StreamedReferences final : public References {
+public:
+  struct Source {
+    Range rows; ///< This rank's share. A row's number is its index.
+    ElementType type;
+    std::int64_t dimension;
+    std::int64_t chunk; ///< The most rows in a chunk. The same on all ranks.
+    /// Copies rows to host memory. It makes no call to MPI or Kokkos.
+    std::function<void(Range rows, void* out)> read;
+    /// Told, after each chunk, what fraction of the pass is done. Collective.
+    std::function<void(double fraction)> passed;
+  };
+
+  StreamedReferences(Communicator const& comm, Source source, Options const& options);
+
+  void search(ExecutionSpace const& space, Partition const& pieces, Points const& queries,
+              NeighbourLists const& lists) override;
+
+private:
+  // A GPU copies from pinned memory several times faster.
+#ifdef KOKKOS_HAS_SHARED_HOST_PINNED_SPACE
+  using Chunk = Kokkos::View<char*, Kokkos::SharedHostPinnedSpace>;
+#else
+  using Chunk = Kokkos::View<char*, Kokkos::HostSpace>;
+#endif
+
+  std::future<Points> start_reading(std::int64_t step) const;
+
+  Communicator const& comm_;
+  Source source_;
+  Options options_;
+  std::int64_t steps_; ///< The chunks of the largest share. Other ranks end with empty ones.
+  std::array<Chunk, 2> chunks_;
+};
+
+} // namespace kith

@@ -1,0 +1,68 @@
+#include "world.hpp"
+
+#include "distributed/thresholds.hpp"
+#include "distributed/transfers.hpp"
+
+#include <cstdlib>
+
+namespace kith::test {
+namespace {
+
+/// Sends a pattern to the next rank, and counts the wrong bytes from the one before.
+std::int64_t pass_round(std::int64_t bytes, std::int64_t longest) {
+  auto const pattern = [](std::int64_t at, int rank) { return static_cast<char>(at % 101 + rank); };
+  Communicator const comm(MPI_COMM_WORLD);
+  int const before = (my_rank() + ranks() - 1) % ranks();
+  std::string sent(static_cast<std::size_t>(bytes), 0);
+  std::string received = sent;
+  for (std::int64_t at = 0; at < bytes; ++at) {
+    sent.data()[at] = pattern(at, my_rank());
+  }
+  Transfers transfers(comm, longest);
+  transfers.send((my_rank() + 1) % ranks(), sent.data(), bytes);
+  transfers.receive(before, received.data(), bytes);
+  transfers.wait();
+  std::int64_t wrong = 0;
+  for (std::int64_t at = 0; at < bytes; ++at) {
+    wrong += received.data()[at] != pattern(at, before) ? 1 : 0;
+  }
+  return wrong;
+}
+
+TEST(Transfers, LongDataGoesAsSeveralMessages) {
+  for (std::int64_t const bytes : {0, 1, 999, 1000, 1001, 12345}) {
+    EXPECT_EQ(pass_round(bytes, 1000), 0) << bytes;
+  }
+}
+
+TEST(Transfers, CountsMayExceed31Bits) {
+  if (std::getenv("KITH_TEST_LARGE") == nullptr || ranks() > 2) {
+    GTEST_SKIP() << "takes 4.3 GB a rank: set KITH_TEST_LARGE, on one or two ranks";
+  }
+  EXPECT_EQ(pass_round((std::int64_t{1} << 31) + 5, 1 << 30), 0);
+}
+
+TEST(Thresholds, AreTheTighterOfTheTwoSafeKeys) {
+  // Query 0: every rank has the keys 1, 2, 3 and so on. Query 1: only rank 0 has near ones.
+  std::size_t const length = 2 * static_cast<std::size_t>(ranks());
+  NeighbourLists const lists("lists", 2, length);
+  auto const host = Kokkos::create_mirror_view(lists);
+  for (std::size_t place = 0; place < length; ++place) {
+    host(0, place) = {static_cast<double>(place + 1), 0};
+    host(1, place) = {static_cast<double>(place + 1) + (my_rank() == 0 ? 0 : 1000), 0};
+  }
+  Kokkos::deep_copy(lists, host);
+  Communicator const comm(MPI_COMM_WORLD);
+  auto const shared = [&](Range known) {
+    Kokkos::View<double*, Kokkos::HostSpace> const copy("copy", 2);
+    Kokkos::deep_copy(copy, share_thresholds(comm, {}, lists, known));
+    return std::vector<double>{copy(0), copy(1)};
+  };
+  auto const last = static_cast<double>(length);
+  EXPECT_EQ(shared({0, 2}), (std::vector{2.0, last}));
+  // Rank 0 alone has searched, and only for query 0.
+  EXPECT_EQ(shared({0, my_rank() == 0 ? 1 : 0}), (std::vector{last, HUGE_VAL}));
+}
+
+} // namespace
+} // namespace kith::test
