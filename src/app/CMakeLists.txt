@@ -1,0 +1,28 @@
+add_executable(kith-program
+  arguments.cpp
+  checkpoint.cpp
+  cores.cpp
+  deck.cpp
+  devices.cpp
+  file_queries.cpp
+  info_command.cpp
+  input.cpp
+  launcher.cpp
+  main.cpp
+  outputs.cpp
+  plan.cpp
+  progress.cpp
+  report.cpp
+  runtime.cpp
+  search_command.cpp
+  search_files.cpp
+  supervisor.cpp
+  units.cpp)
+set_target_properties(kith-program PROPERTIES OUTPUT_NAME kith)
+kith_compile_options(kith-program)
+target_compile_definitions(kith-program PRIVATE KITH_VERSION="${PROJECT_VERSION}")
+target_link_libraries(kith-program PRIVATE kith kith_io CLI11::CLI11 fmt::fmt
+                                           nlohmann_json::nlohmann_json)
+
+add_executable(kith-demo-data demo_data.cpp)
+kith_compile_options(kith-demo-data)

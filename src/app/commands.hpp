@@ -1,0 +1,12 @@
+#pragma once
+
+#include "app/arguments.hpp"
+#include "app/runtime.hpp"
+
+namespace kith::app {
+
+// Collective. A failure that all ranks know of is a SharedError.
+void run_search(Runtime const& runtime, Arguments const& arguments);
+void run_info(Runtime const& runtime, Arguments const& arguments);
+
+} // namespace kith::app

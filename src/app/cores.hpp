@@ -1,0 +1,18 @@
+#pragma once
+
+#include "distributed/communicator.hpp"
+
+namespace kith::app {
+
+/// What a rank may use of its node's processors.
+struct Cores {
+  int allowed = 1;       ///< The hardware threads that it may run on.
+  int share = 1;         ///< Its part of those, where other ranks may run on them too.
+  int idle = 0;          ///< The node's hardware threads that no rank may run on.
+  bool one_core = false; ///< Whether those allowed are all one physical core.
+};
+
+/// Collective over the ranks of a node.
+Cores find_cores(Communicator const& node);
+
+} // namespace kith::app

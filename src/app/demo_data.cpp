@@ -1,0 +1,46 @@
+// Writes the points that the decks in inputs/ search.
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <random>
+
+namespace {
+
+constexpr std::int32_t dimension = 32;
+
+/// Uniform points in the unit cube, as .fvecs. The generator's bits are the same everywhere.
+bool write_points(std::filesystem::path const& path, int rows, std::mt19937& random) {
+  std::ofstream file(path, std::ios::binary);
+  std::array<float, dimension> point{};
+  for (int row = 0; row < rows; ++row) {
+    for (float& coordinate : point) {
+      coordinate = static_cast<float>(random() >> 8) * 0x1p-24F;
+    }
+    file.write(reinterpret_cast<char const*>(&dimension), sizeof dimension);
+    file.write(reinterpret_cast<char const*>(point.data()), sizeof point);
+  }
+  file.close();
+  return file.good();
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+  if (argc != 2 || argv[1][0] == '-') {
+    std::cerr << "usage: kith-demo-data FOLDER\n";
+    return 2;
+  }
+  std::filesystem::path const folder = argv[1];
+  std::error_code ignored; // Writing fails next.
+  std::filesystem::create_directories(folder, ignored);
+  std::mt19937 random;
+  if (!write_points(folder / "references.fvecs", 100'000, random) ||
+      !write_points(folder / "queries.fvecs", 1'000, random)) {
+    std::cerr << "kith-demo-data: cannot write in " << folder << ".\n";
+    return 1;
+  }
+  return 0;
+}

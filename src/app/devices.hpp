@@ -1,0 +1,21 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+namespace kith::app {
+
+struct Gpu {
+  std::string name;
+  /// The same in every process on the node, however a scheduler has renumbered the GPUs.
+  std::array<char, 16> identity;
+};
+
+/// The GPUs that this process may use: none in a CPU build. A GPU build throws if it finds none.
+std::vector<Gpu> visible_gpus();
+
+/// Whether the driver of an NVIDIA or AMD GPU is loaded.
+bool machine_has_gpu();
+
+} // namespace kith::app

@@ -1,0 +1,90 @@
+#include "app/commands.hpp"
+#include "app/input.hpp"
+#include "app/units.hpp"
+#include "core/narrow.hpp"
+#include "distributed/summary.hpp"
+#include "plan/memory.hpp"
+
+#include <fmt/format.h>
+
+namespace kith::app {
+namespace {
+
+std::string describe_machine(Runtime const& runtime) {
+  std::string text;
+  auto const line = [&](char const* name, std::string const& value) {
+    text += fmt::format("{:<13}{}\n", name, value);
+  };
+  line("kith", KITH_VERSION);
+  line("Kokkos", fmt::format("{}.{}.{}", KOKKOS_VERSION / 10000, KOKKOS_VERSION / 100 % 100,
+                             KOKKOS_VERSION % 100));
+  line("MPI", mpi_version());
+  line("back end", runtime.device());
+  line("filter", std::string(name_of(resolve_filter(Filter::automatic))));
+  line("free memory", size_text(narrow<std::int64_t>(free_device_memory())));
+  line("ranks", fmt::format("{} ({} on this node)", runtime.comm.size(), runtime.node_ranks));
+  line("devices", runtime.gpus.empty() ? "the CPU" : std::to_string(runtime.gpus.size()));
+  for (std::size_t number = 0; number < runtime.gpus.size(); ++number) {
+    line("", fmt::format("{}: {}", number, runtime.gpus[number].name));
+  }
+  if (on_gpu && runtime.comm.size() > 1) {
+    line("GPU-aware", mpi_takes_gpu_memory() ? "yes" : "no");
+  }
+  return text;
+}
+
+Summary summarise(Communicator const& comm, Input const& input) {
+  ExecutionSpace const space;
+  ColumnTotals totals(input.reader().columns());
+  Buffer slice;
+  comm.together([&] {
+    slice = Buffer("Kith::Info::slice", std::min(input.slice_rows(), input.share().count),
+                   input.row_bytes(), false);
+  });
+  try {
+    for (Range const rows : input.slices()) {
+      comm.together([&] {
+        input.read_to_device(space, rows, slice.device());
+        totals.add(space, slice.points(input.reader().type(), rows.count), rows.first);
+      });
+    }
+  } catch (BadValue const& bad) {
+    input.blame(bad);
+  }
+  return summary_of_all(comm, std::move(totals));
+}
+
+std::string describe_points(io::Reader const& reader, Summary const& summary) {
+  // The shortest text that reads back as the stored value.
+  auto const value = [&](double number) {
+    return reader.type() == ElementType::float64 ? fmt::to_string(number)
+                                                 : fmt::to_string(static_cast<float>(number));
+  };
+  constexpr char const* row = "{:<8} {:>12} {:>24} {:>24} {:>24}\n";
+  std::string text = fmt::format("{} rows, {} columns, {}\n", summary.count, reader.columns(),
+                                 name_of(reader.type()));
+  text += fmt::format(row, "column", "count", "minimum", "maximum", "sum");
+  io::Columns const& columns = reader.selection();
+  for (std::size_t at = 0; at < columns.coordinates.size() && summary.count > 0; ++at) {
+    auto const number = narrow<std::size_t>(columns.coordinates[at]);
+    text += fmt::format(row, number, summary.count, value(summary.minimum[at]),
+                        value(summary.maximum[at]), summary.sum[at]);
+    if (!columns.names.empty()) {
+      text.insert(text.size() - 1, "  " + columns.names[number]);
+    }
+  }
+  return text;
+}
+
+} // namespace
+
+void run_info(Runtime const& runtime, Arguments const& arguments) {
+  if (arguments.references.empty()) {
+    runtime.print(describe_machine(runtime));
+    return;
+  }
+  Input const input(runtime, arguments.references, {arguments.columns});
+  runtime.print(describe_points(input.reader(), summarise(runtime.comm, input)));
+}
+
+} // namespace kith::app

@@ -1,0 +1,67 @@
+#include "app/input.hpp"
+
+#include "core/narrow.hpp"
+#include "core/transfer.hpp"
+
+#include <fmt/core.h>
+
+namespace kith::app {
+
+Input::Input(Runtime const& runtime, std::vector<std::string> const& paths,
+             io::ReadOptions const& options)
+    : comm_(runtime.comm) {
+  comm_.together([&] { reader_ = io::open_set(paths, options); });
+  comm_.require_same({{paths.front(), fmt::format("{} x {} {}", rows(), reader_->columns(),
+                                                  name_of(reader_->type()))}});
+  for (std::string const& note : reader_->notes()) {
+    runtime.say("note: " + note);
+  }
+}
+
+void Input::read(Range rows, void* out) const {
+  if (rows.count > 0) {
+    reader_->read(rows.first, rows.count, out);
+  }
+}
+
+void Input::read_to_device(ExecutionSpace const& space, Range rows, char* out) const {
+  if (!on_gpu) {
+    read(rows, out);
+    return;
+  }
+  std::vector<char> staging(narrow<std::size_t>(std::min(rows.count, slice_rows()) * row_bytes()));
+  for (std::int64_t step = 0; step < runs_in(rows.count, slice_rows()); ++step) {
+    Range const slice = rows.run(step, slice_rows());
+    read(slice, staging.data());
+    copy_to_device(space, {staging.data(), reader_->type(), slice.count, reader_->columns()},
+                   out + (slice.first - rows.first) * row_bytes());
+    space.fence();
+  }
+}
+
+Buffer Input::load_share(ExecutionSpace const& space, std::function<void()> const& check) const {
+  Range const mine = share();
+  Buffer rows;
+  comm_.together([&] { rows = Buffer("Kith::Input::references", mine.count, row_bytes(), false); });
+  for (Range const slice : slices()) {
+    comm_.together([&] { read_to_device(space, slice, rows.device(slice.first - mine.first)); });
+    check();
+  }
+  return rows;
+}
+
+std::vector<Range> Input::slices() const {
+  std::vector<Range> slices;
+  for (std::int64_t step = 0; step < runs_in(runs_in(rows(), comm_.size()), slice_rows()); ++step) {
+    slices.push_back(share().run(step, slice_rows()));
+  }
+  return slices;
+}
+
+void Input::blame(BadValue const& bad) const {
+  std::string place;
+  comm_.together([&] { place = comm_.leads() ? reader_->place(bad.row(), bad.column()) : ""; });
+  throw SharedError(place + ": " + bad.problem());
+}
+
+} // namespace kith::app

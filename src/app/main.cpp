@@ -1,0 +1,64 @@
+#include "app/commands.hpp"
+#include "app/launcher.hpp"
+
+#include <csignal>
+#include <cstdio>
+#include <exception>
+
+namespace kith::app {
+namespace {
+
+constexpr int failure = 1;
+constexpr int usage = 2;
+
+void print(std::exception const& error) {
+  std::fprintf(stderr, "kith: %s\n", error.what());
+}
+
+int run(int argc, char** argv) {
+  // Help needs neither MPI nor a device. Wrong usage waits for MPI, so that it is said once.
+  std::optional<Arguments> arguments;
+  std::exception_ptr wrong_usage;
+  try {
+    arguments = parse_arguments(argc, argv, launched_first());
+    if (!arguments) {
+      return 0;
+    }
+  } catch (std::exception const&) {
+    wrong_usage = std::current_exception();
+  }
+
+  MpiSession const mpi(argc, argv);
+  Communicator const& world = mpi.world();
+  int status = usage;
+  try {
+    mpi.check_launcher();
+    world.together([&] {
+      if (wrong_usage) {
+        std::rethrow_exception(wrong_usage);
+      }
+    });
+    world.require_same(arguments->settings());
+
+    status = failure;
+    std::signal(SIGXFSZ, SIG_IGN); // Past a limit on file size, a write then fails with a reason.
+    Runtime const runtime(world, arguments->threads);
+    (arguments->command == Command::search ? run_search : run_info)(runtime, *arguments);
+    return 0;
+  } catch (SharedError const& error) {
+    if (world.size() > 1 ? world.leads() : !mpi.started() || launched_first()) {
+      print(error);
+    }
+  } catch (std::exception const& error) {
+    print(error);
+    mpi.abort(status);
+  }
+  return status;
+}
+
+} // namespace
+} // namespace kith::app
+
+int main(int argc, char** argv) {
+  return kith::app::run(argc, argv);
+}

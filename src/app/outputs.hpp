@@ -1,0 +1,42 @@
+#pragma once
+
+#include "app/checkpoint.hpp"
+#include "app/runtime.hpp"
+#include "app/search_files.hpp"
+
+#include <memory>
+
+namespace kith::app {
+
+/// The result files, which all ranks write together. Calls that are not const are collective.
+class Outputs {
+public:
+  /// With `resume`, goes on from the checkpoints if there are any. `search` is all that the bytes
+  /// depend on, and is needed on the leading rank only.
+  Outputs(Runtime const& runtime, std::vector<Destination> const& destinations,
+          io::ResultShape const& shape, Settings const& search, bool resume);
+
+  /// How many queries are written.
+  std::int64_t done() const { return mark_.queries; }
+  /// Whether every output is a file.
+  bool resumable() const;
+
+  /// Writes each rank's rows of the next batch. They follow those of the lower ranks.
+  void write(io::ResultRows const& mine, std::int64_t batch_end);
+  /// Keeps what is written for --resume, whatever happens next.
+  void checkpoint();
+  /// Gives the files their names.
+  void commit();
+
+private:
+  io::Opening prepare(Runtime const& runtime, bool resume, std::int64_t queries);
+  std::int64_t write_encoded(io::Writer& writer, std::int64_t offset, io::ResultRows const& mine);
+  void sync();
+
+  Communicator const& comm_;
+  std::vector<std::unique_ptr<io::Writer>> writers_;
+  std::vector<Checkpoint> checkpoints_; ///< On the leading rank.
+  Mark mark_;
+};
+
+} // namespace kith::app

@@ -1,0 +1,121 @@
+#include "app/plan.hpp"
+
+#include "app/units.hpp"
+#include "core/narrow.hpp"
+#include "distributed/buffer.hpp"
+#include "plan/memory.hpp"
+
+#include <fmt/core.h>
+
+namespace kith::app {
+namespace {
+
+constexpr std::int64_t tile = 256; // The fewest references in a chunk.
+// Larger chunks gain nothing, and the first is read while nothing is searched.
+constexpr std::int64_t most_chunk_bytes = 64 << 20;
+// With this many queries a pass takes longer to search than to read; with more, a stop loses more.
+constexpr std::int64_t most_streamed_batch = on_gpu ? 1 << 20 : 1 << 16;
+
+/// What the weakest rank has.
+struct Means {
+  std::int64_t device = 0;
+  std::int64_t host = 0;
+  std::int64_t working = 0; ///< As much as a shard can use.
+  std::int64_t pairs = 0;   ///< Between checks.
+};
+
+Means find_means(Runtime const& runtime, std::int64_t dimension) {
+  std::vector<std::int64_t> means;
+  runtime.comm.together([&] {
+    // A fifth is left to the drivers, MPI and whatever else runs here.
+    means = {narrow<std::int64_t>(free_device_memory()) / 5 * 4 / runtime.device_ranks,
+             narrow<std::int64_t>(free_host_memory()) / 5 * 4 / runtime.node_ranks,
+             narrow<std::int64_t>(working_memory({})), pairs_between_checks(dimension)};
+  });
+  runtime.comm.reduce(means, Reduction::minimum);
+  return {means[0], means[1], means[2], means[3]};
+}
+
+/// The memory of one way to search: with the references resident, or streamed.
+struct Costs {
+  Problem problem;
+  Filter filter;
+  BatchShape shape;
+  bool streamed;
+
+  std::int64_t references(std::int64_t rows) const {
+    std::int64_t const copies = !streamed ? 1 : on_gpu ? 3 : 2;
+    return copies * rows * point_bytes(problem.reference_type, problem.dimension) +
+           narrow<std::int64_t>(prepared_bytes(rows, problem.dimension, filter));
+  }
+
+  std::int64_t batch(std::int64_t queries) const {
+    std::int64_t const list = list_bytes(problem.list_length);
+    // An index and a distance take no more than a neighbour, and their text four times as much.
+    std::int64_t const results = runs_in(queries, shape.ranks) * list * (on_gpu ? 6 : 5);
+    return shape.bytes(queries) + results + (streamed ? 2 * queries * list : 0);
+  }
+
+  std::int64_t working() const {
+    return narrow<std::int64_t>(least_working_memory(problem.dimension, problem.list_length));
+  }
+
+  std::int64_t least(std::int64_t share) const {
+    return references(streamed ? std::min(share, tile) : share) + batch(1) + working();
+  }
+};
+
+} // namespace
+
+Plan make_plan(Runtime const& runtime, Arguments const& arguments, Problem const& problem) {
+  Communicator const& comm = runtime.comm;
+  Plan plan;
+  comm.together([&] { plan.filter = resolve_filter(arguments.filter); });
+  comm.require_same({{"the filter", std::string(name_of(plan.filter))}});
+  Means const means = find_means(runtime, problem.dimension);
+  plan.budget = arguments.memory > 0 ? std::min(arguments.memory, means.device) : means.device;
+  plan.share = runs_in(problem.references, comm.size());
+
+  bool const several = comm.size() > 1;
+  BatchShape shape{problem.query_type, problem.dimension, problem.list_length, comm.size(),
+                   several && stages_messages(comm, arguments.gpu_aware_mpi)};
+  Costs const streamed{problem, plan.filter, shape, true};
+  shape.overlap = several; // Not when streaming: an exchange is nothing beside a pass.
+  Costs const resident{problem, plan.filter, shape, false};
+
+  // References that barely fit would leave room only for tiny batches.
+  bool const streams = resident.least(plan.share) > plan.budget / 8 * 7 &&
+                       streamed.least(plan.share) < resident.least(plan.share);
+  Costs const& costs = streams ? streamed : resident;
+  std::int64_t const spare = plan.budget - costs.least(plan.share);
+  if (spare < 0) {
+    throw SharedError(fmt::format(
+        "this search needs at least {} on each rank, but {}.", size_text(costs.least(plan.share)),
+        plan.budget == arguments.memory
+            ? fmt::format("--memory is {}. Raise it", size_text(plan.budget))
+            : fmt::format("only {} is free. Lower k", size_text(plan.budget))));
+  }
+  plan.shape = costs.shape;
+
+  // Of what is spare, batches take up to a half, chunks up to half the rest, and the scan the rest.
+  std::int64_t most = streams ? most_streamed_batch : largest_batch(plan.share, means.pairs);
+  most = std::min({most, problem.queries, arguments.batch > 0 ? arguments.batch : most});
+  std::int64_t const for_batch = std::min(costs.batch(1) + spare / 2, means.host / 2);
+  plan.batch = greatest(1, most, [&](auto queries) { return costs.batch(queries) <= for_batch; });
+  plan.batch_bytes = costs.batch(plan.batch);
+  if (streams) {
+    std::int64_t const least = std::min(plan.share, tile);
+    std::int64_t const left = spare - (plan.batch_bytes - costs.batch(1));
+    std::int64_t const for_chunks = std::min(costs.references(least) + left / 2, means.host / 2);
+    most = std::min({plan.share, means.pairs / plan.batch,
+                     most_chunk_bytes / point_bytes(problem.reference_type, problem.dimension)});
+    plan.chunk =
+        greatest(least, most, [&](auto rows) { return costs.references(rows) <= for_chunks; });
+  }
+  plan.reference_bytes = costs.references(streams ? plan.chunk : plan.share);
+  plan.working_bytes = std::min(plan.budget - plan.reference_bytes - plan.batch_bytes,
+                                std::max(means.working, costs.working()));
+  return plan;
+}
+
+} // namespace kith::app

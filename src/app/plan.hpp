@@ -1,0 +1,38 @@
+#pragma once
+
+#include "app/arguments.hpp"
+#include "app/runtime.hpp"
+#include "distributed/batch_size.hpp"
+
+#include <cstdint>
+
+namespace kith::app {
+
+/// The sizes of a search.
+struct Problem {
+  std::int64_t references = 0;
+  std::int64_t queries = 0;
+  std::int64_t dimension = 0;
+  std::int64_t list_length = 0;
+  ElementType reference_type = ElementType::float32;
+  ElementType query_type = ElementType::float32;
+};
+
+/// How a search spends each rank's memory. The same on all ranks.
+struct Plan {
+  Filter filter = Filter::none;
+  BatchShape shape;
+  std::int64_t share = 0; ///< The most references on a rank.
+  std::int64_t chunk = 0; ///< The references in a chunk, or 0 if they are resident.
+  std::int64_t batch = 0; ///< The most queries in a batch.
+
+  std::int64_t budget = 0;
+  std::int64_t reference_bytes = 0;
+  std::int64_t batch_bytes = 0;
+  std::int64_t working_bytes = 0;
+};
+
+/// Collective. Throws if the budget is too small, and names the least that works.
+Plan make_plan(Runtime const& runtime, Arguments const& arguments, Problem const& problem);
+
+} // namespace kith::app

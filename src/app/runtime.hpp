@@ -1,0 +1,35 @@
+#pragma once
+
+#include "app/devices.hpp"
+#include "distributed/communicator.hpp"
+
+#include <string>
+#include <vector>
+
+namespace kith::app {
+
+/// Kokkos, started with this rank's share of its node. Collective to construct.
+class Runtime {
+public:
+  /// With 0 threads, OMP_NUM_THREADS decides, or else the rank's share of the cores.
+  Runtime(Communicator const& world, int threads);
+  ~Runtime();
+  Runtime(Runtime const&) = delete;
+  Runtime& operator=(Runtime const&) = delete;
+
+  /// Prints a line on standard error, on the leading rank.
+  void say(std::string const& message) const;
+  /// Writes the leading rank's text to standard output. Collective.
+  void print(std::string const& text) const;
+
+  /// The back end, and this rank's threads or GPU.
+  std::string device() const;
+
+  Communicator const& comm;
+  int node_ranks = 1;   ///< The ranks on this node.
+  int device_ranks = 1; ///< Those that share this rank's GPU, or in a CPU build its memory.
+  std::vector<Gpu> gpus;
+  std::size_t gpu = 0; ///< Which of them this rank uses.
+};
+
+} // namespace kith::app

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "app/arguments.hpp"
+#include "io/writer.hpp"
+
+namespace kith::app {
+
+struct Destination {
+  std::string path;
+  io::Content content;
+};
+
+/// Where the results go: standard output, if no file is named.
+std::vector<Destination> destinations_of(Arguments const& arguments);
+
+/// Throws if an output would replace an input, or another output.
+void check_names(Arguments const& arguments);
+
+/// All that the bytes of the results depend on. An input is known by its name, its size and the
+/// time of its last change.
+Settings identity_of(Arguments const& arguments, ElementType distance_type);
+
+} // namespace kith::app

@@ -1,0 +1,61 @@
+#include "app/supervisor.hpp"
+
+#include <fmt/core.h>
+
+#include <atomic>
+#include <csignal>
+
+namespace kith::app {
+namespace {
+
+std::atomic<int> stop_signal{0};
+
+void catch_stop_signals() {
+  for (int const number : {SIGTERM, SIGUSR1, SIGINT}) {
+    struct sigaction action {};
+    action.sa_handler = [](int caught) { stop_signal = caught; };
+    // A second Ctrl-C ends the program at once. A scheduler may well send its signal twice.
+    action.sa_flags = SA_RESTART | (number == SIGINT ? static_cast<int>(SA_RESETHAND) : 0);
+    sigaction(number, &action, nullptr);
+  }
+}
+
+} // namespace
+
+Supervisor::Supervisor(Communicator const& comm, Outputs& outputs, Arguments const& arguments,
+                       std::int64_t queries)
+    : comm_(comm), outputs_(outputs), queries_(queries), interval_(arguments.checkpoint_seconds),
+      kept_(outputs.done()), progress_(comm.leads() && !arguments.quiet, kept_, queries) {
+  if (outputs.resumable()) {
+    catch_stop_signals();
+  }
+}
+
+void Supervisor::check(double queries_under_way) {
+  std::int64_t const done = outputs_.done();
+  progress_.show(static_cast<double>(done) + queries_under_way);
+  if (!outputs_.resumable() || done == queries_) {
+    return;
+  }
+  std::vector<std::int64_t> state{stop_signal,
+                                  since_kept_.seconds() >= static_cast<double>(interval_)};
+  comm_.reduce(state, Reduction::maximum);
+  std::int64_t const signal = state[0];
+  bool const due = state[1] != 0;
+
+  if ((signal != 0 || due) && done > kept_) {
+    outputs_.checkpoint();
+    kept_ = done;
+    since_kept_ = {};
+  }
+  if (signal != 0) {
+    throw SharedError(fmt::format(
+        "stopped by {} with {} of {} queries done. To finish, run it again with --resume.",
+        signal == SIGTERM   ? "SIGTERM"
+        : signal == SIGUSR1 ? "SIGUSR1"
+                            : "SIGINT",
+        done, queries_));
+  }
+}
+
+} // namespace kith::app

@@ -1,0 +1,49 @@
+#include "program.hpp"
+
+#include <sched.h>
+
+namespace kith::test {
+namespace {
+
+using Start = Program;
+
+TEST_F(Start, HelpIsPrintedOnce) {
+  std::string const help = succeed("search --help");
+  EXPECT_TRUE(holds(help, "--metric"));
+  EXPECT_EQ(succeed("search --help", 2), help);
+}
+
+TEST_F(Start, InfoCountsTheRanks) {
+  EXPECT_TRUE(holds(succeed("info"), "1 (1 on this node)"));
+  EXPECT_TRUE(holds(succeed("info", 3), "3 (3 on this node)"));
+}
+
+TEST_F(Start, ALauncherThatMpiDoesNotUnderstandIsRefused) {
+  if (!holds(succeed("info"), "Open MPI")) {
+    GTEST_SKIP() << "imitates MPICH's launcher, so it needs Open MPI";
+  }
+  EXPECT_TRUE(failed(shell("PMI_RANK=0 PMI_SIZE=4 " + command("info")), 2, "started 4 processes"));
+  EXPECT_EQ(shell("KITH_MPI=0 PMI_RANK=0 PMI_SIZE=4 " + command("info")).status, 0);
+}
+
+TEST_F(Start, RanksShareTheCores) {
+  cpu_set_t mask;
+  sched_getaffinity(0, sizeof mask, &mask);
+  int const cores = CPU_COUNT(&mask);
+  std::string const info = succeed("info");
+  if (!holds(info, "OpenMP") || !holds(info, "Open MPI") || cores < 2) {
+    GTEST_SKIP() << "needs the OpenMP back end, Open MPI and two cores";
+  }
+  auto const threads = [](int count) { return "OpenMP, " + std::to_string(count) + " thread"; };
+  std::string const unset = "unset OMP_NUM_THREADS; ";
+  EXPECT_TRUE(holds(shell(unset + command("info")).out, threads(cores)));
+  EXPECT_TRUE(holds(shell(unset + "OMP_PROC_BIND=spread " + command("info")).out, threads(cores)));
+  EXPECT_TRUE(holds(shell(unset + launcher() + " --bind-to none -n 2 " + command("info")).out,
+                    threads(cores / 2)));
+  EXPECT_TRUE(holds(shell("OMP_NUM_THREADS=5 " + command("info")).out, threads(5)));
+  EXPECT_TRUE(holds(shell(launcher() + " --bind-to core -n 1 " + command("info --threads 9")).err,
+                    "bound this rank to one core"));
+}
+
+} // namespace
+} // namespace kith::test
