@@ -10,6 +10,9 @@ namespace kith::io {
 namespace {
 
 Format output_format(std::string const& path, Content content) {
+  if (file_of(path) != path) {
+    fail(path, "an HDF5 output is a file of its own. Leave out the name of the dataset.");
+  }
   Format const format = format_of(path);
   bool const indices = content == Content::indices;
   bool const known = format == Format::table || format == Format::npy || format == Format::hdf5 ||

@@ -138,6 +138,7 @@ TEST_F(Writing, RefusesBeforeAnyRowArrives) {
   EXPECT_TRUE(fails([&] { open("folder"); }, {"directory"}));
   EXPECT_TRUE(fails([&] { open("a.fvecs"); }, {"does not write indices"}));
   EXPECT_TRUE(fails([&] { open("a.csv.gz"); }, {"does not write"}));
+  EXPECT_TRUE(fails([&] { open("a.h5:x"); }, {"name of the dataset"}));
   shape.largest_index = std::int64_t{1} << 31;
   EXPECT_TRUE(fails([&] { open("a.ivecs"); }, {"2147483648", ".npy"}));
   EXPECT_EQ(listing(), Texts{"folder"});
@@ -167,6 +168,7 @@ TEST_F(Writing, FollowsSymbolicLinks) {
   fs::create_hard_link(save("input", "1"), path("twin"));
   EXPECT_TRUE(same_file(path("link"), path("./target")));
   EXPECT_TRUE(same_file(path("input"), path("twin")));
+  EXPECT_TRUE(same_file(save("a.h5", "1") + ":/train", path("a.h5")));
   EXPECT_FALSE(same_file(path("link"), path("input")));
   write_all("link");
   EXPECT_TRUE(fs::is_symlink(path("link")));

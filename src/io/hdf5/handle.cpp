@@ -3,9 +3,21 @@
 #include "io/failure.hpp"
 
 namespace kith::io::hdf5 {
+namespace {
+
+std::recursive_mutex library_mutex;
+
+} // namespace
+
+Handle::~Handle() {
+  if (id_ >= 0) {
+    std::lock_guard<std::recursive_mutex> const lock(library_mutex);
+    H5Idec_ref(id_);
+  }
+}
 
 Session::Session(std::string path, std::string action)
-    : path_(std::move(path)), action_(std::move(action)) {
+    : lock_(library_mutex), path_(std::move(path)), action_(std::move(action)) {
   H5Eget_auto2(H5E_DEFAULT, &printer_, &printer_data_);
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }

@@ -2,6 +2,7 @@
 
 #include <hdf5.h>
 
+#include <mutex>
 #include <string>
 #include <utility>
 
@@ -13,11 +14,7 @@ public:
   explicit Handle(hid_t id) : id_(id) {}
   Handle(Handle&& other) noexcept : id_(other.release()) {}
   Handle& operator=(Handle&&) = delete;
-  ~Handle() {
-    if (id_ >= 0) {
-      H5Idec_ref(id_);
-    }
-  }
+  ~Handle();
 
   operator hid_t() const { return id_; } // NOLINT(google-explicit-constructor)
   hid_t release() { return std::exchange(id_, H5I_INVALID_HID); }
@@ -26,7 +23,8 @@ private:
   hid_t id_;
 };
 
-/// While it lives, HDF5 prints no errors, and check() turns them into messages about one file.
+/// While it lives, no other thread calls HDF5, which is seldom built thread-safe. HDF5 prints no
+/// errors, and check() turns them into messages about one file.
 class Session {
 public:
   Session(std::string path, std::string action);
@@ -49,6 +47,7 @@ public:
 private:
   [[noreturn]] void fail_with_cause() const;
 
+  std::lock_guard<std::recursive_mutex> lock_;
   std::string path_;
   std::string action_;
   H5E_auto2_t printer_ = nullptr;

@@ -134,18 +134,18 @@ struct Dataset {
 
 } // namespace
 
-std::unique_ptr<Reader> open_hdf5(InputFile const& input, std::string const& dataset,
+std::unique_ptr<Reader> open_hdf5(InputFile const& file, std::string const& dataset,
                                   ReadOptions const& options) {
-  std::string const& path = input.path();
+  std::string const& path = file.path();
   if (ends_with(lower_case(path), ".gz")) {
     fail(path, "HDF5 cannot be read through gzip. Unpack the file.");
   }
   Session const session(path, "open the file");
-  Handle const file = session.own(H5Fopen(path.c_str(), H5F_ACC_RDONLY, session.unlocked()));
-  std::string const name = choose(session, file, path, dataset, options);
+  Handle const root = session.own(H5Fopen(path.c_str(), H5F_ACC_RDONLY, session.unlocked()));
+  std::string const name = choose(session, root, path, dataset, options);
   Handle const access = session.own(H5Pcreate(H5P_DATASET_ACCESS));
   session.check(H5Pset_chunk_cache(access, 10007, 32 * limits::mebibyte, 1.0));
-  Handle id = session.own(H5Dopen2(file, name.c_str(), access));
+  Handle id = session.own(H5Dopen2(root, name.c_str(), access));
   std::string const title = path + ':' + name;
   std::vector<std::int64_t> shape = shape_of(session, id);
   if (!rank_suits(shape.size(), options)) {

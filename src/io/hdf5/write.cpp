@@ -62,29 +62,29 @@ void lay_out(Session const& session, std::string const& path, ResultShape const&
 
 } // namespace
 
-std::vector<Section> start_hdf5(OutputFile& output, ResultShape const& shape) {
-  if (output.is_stream()) {
-    fail(output.name(), "HDF5 cannot be written to a pipe or a device.");
+std::vector<Section> start_hdf5(OutputFile& file, ResultShape const& shape) {
+  if (file.is_stream()) {
+    fail(file.name(), "HDF5 cannot be written to a pipe or a device.");
   }
-  Session const session(output.name(), "write the file");
-  if (output.opening() == Opening::create) {
+  Session const session(file.name(), "write the file");
+  if (file.opening() == Opening::create) {
     // HDF5 does not recover from a file that it cannot close, so a full disk is found here first.
-    output.reserve(shape.queries * shape.k *
-                       (8 + static_cast<std::int64_t>(size_of(shape.distance_type))) +
-                   65536);
-    lay_out(session, output.temporary(), shape);
-    output.reserve(static_cast<std::int64_t>(std::filesystem::file_size(output.temporary())));
-    output.sync();
+    file.reserve(shape.queries * shape.k *
+                     (8 + static_cast<std::int64_t>(size_of(shape.distance_type))) +
+                 65536);
+    lay_out(session, file.temporary(), shape);
+    file.reserve(static_cast<std::int64_t>(std::filesystem::file_size(file.temporary())));
+    file.sync();
   }
 
-  Handle const file =
-      session.own(H5Fopen(output.temporary().c_str(), H5F_ACC_RDONLY, session.unlocked()));
+  Handle const root =
+      session.own(H5Fopen(file.temporary().c_str(), H5F_ACC_RDONLY, session.unlocked()));
   std::vector<Section> sections;
   for (Content const content : contents) {
-    Handle const dataset = session.own(H5Dopen2(file, dataset_name(content), H5P_DEFAULT));
+    Handle const dataset = session.own(H5Dopen2(root, dataset_name(content), H5P_DEFAULT));
     if (H5Tequal(session.own(H5Dget_type(dataset)), dataset_type(content, shape)) <= 0 ||
         H5Sextent_equal(session.own(H5Dget_space(dataset)), dataset_space(session, shape)) <= 0) {
-      output.fail_as_foreign();
+      file.fail_as_foreign();
     }
     sections.push_back(
         raw_section(content, shape, static_cast<std::int64_t>(H5Dget_offset(dataset))));

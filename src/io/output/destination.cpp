@@ -2,6 +2,7 @@
 
 #include "io/basics.hpp"
 #include "io/output/output_file.hpp"
+#include "io/reader.hpp"
 
 #include <filesystem>
 
@@ -45,7 +46,8 @@ std::string temporary_path(std::string const& path) {
 
 bool same_file(std::string const& first, std::string const& second) {
   std::error_code error;
-  if (fs::is_regular_file(first, error) && fs::equivalent(first, second, error)) {
+  if (fs::is_regular_file(file_of(first), error) &&
+      fs::equivalent(file_of(first), file_of(second), error)) {
     return true;
   }
   std::string const temporary = temporary_path(first);
