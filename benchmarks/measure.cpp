@@ -57,7 +57,7 @@ Measurement measure(Case const& wanted) {
   result.filter = index->filter();
   result.statistics = index->statistics();
   std::size_t const needed = (wanted.options.borrow ? 0 : references.bytes.size()) +
-                             prepared_bytes(shape.n, shape.d, result.filter) +
+                             prepared_bytes(wanted.options, wanted.type, shape.n, shape.d) +
                              found->indices.size() * (sizeof(std::int64_t) + sizeof(float));
   result.working_bytes = static_cast<double>(peak) - static_cast<double>(needed);
 

@@ -3,23 +3,31 @@ add_library(kith
   core/column_totals.cpp
   core/index.cpp
   core/options.cpp
+  core/references.cpp
   core/shard.cpp
   core/transfer.cpp
   core/wide_rows.cpp
+  metrics/metrics.cpp
   plan/free_memory.cpp
   plan/memory.cpp
   plan/schedule.cpp
+  scan/bounds.cpp
+  scan/eligibility.cpp
   scan/filter.cpp
+  scan/filters/direct/direct_filter.cpp
   scan/filters/portable/gemm_filter.cpp
   scan/frame.cpp
   scan/ladder.cpp
+  scan/prepare_direct.cpp
   scan/prepare_queries.cpp
   scan/prepare_references.cpp
   scan/refine.cpp
   scan/round.cpp
   scan/tighten.cpp
   select/finish.cpp
-  select/merge.cpp)
+  select/merge.cpp
+  select/report.cpp
+  select/within.cpp)
 add_library(kith::kith ALIAS kith)
 kith_compile_options(kith)
 target_include_directories(kith PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

@@ -47,6 +47,7 @@ endfunction()
 
 add_subdirectory(support)
 add_subdirectory(library)
+add_subdirectory(features)
 add_subdirectory(scan)
 add_subdirectory(distributed)
 add_subdirectory(io)

@@ -3,13 +3,31 @@
 #include <kith/error.hpp>
 #include <kith/options.hpp>
 #include <kith/points.hpp>
+#include <kith/restriction.hpp>
 #include <kith/result.hpp>
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <type_traits>
 
 namespace kith {
+
+/// The distances that an index of `Distance` gives for queries: double if either is.
+template <class Distance, class Queries, class = void>
+struct WiderDistance {
+  using Type = Distance;
+};
+
+template <class Distance, class View>
+struct WiderDistance<Distance, View, std::void_t<typename View::non_const_value_type>> {
+  using Type = std::common_type_t<Distance, DistanceOf<View>>;
+};
+
+/// Names that type if `Queries` is Points or a view.
+template <class Distance, class Queries>
+using DistanceFor = std::enable_if_t<std::is_convertible_v<Queries, Points>,
+                                     typename WiderDistance<Distance, Queries>::Type>;
 
 /// The part of Index that does not depend on the type of the distances.
 class IndexBase {
@@ -24,14 +42,34 @@ public:
   Statistics statistics() const;
   Summary summary(ExecutionSpace const& space = {}) const;
 
+  /// How many references radius() would give each query.
+  Counts count(ExecutionSpace const& space, Points const& queries, Radii const& radii,
+               Restriction const& restriction = {}) const {
+    return count_for(space, {queries}, radii, restriction);
+  }
+  Counts count(ExecutionSpace const& space, Radii const& radii, Self self = Self::exclude,
+               Restriction const& restriction = {}) const {
+    return count_for(space, {{}, self}, radii, restriction);
+  }
+
 protected:
+  /// Points, or with `self` the references.
+  struct Queries {
+    Points points;
+    std::optional<Self> self = std::nullopt;
+  };
+
   template <class Distance>
-  Neighbours<Distance> search_as(ExecutionSpace const& space, Points const& queries,
-                                 std::int64_t k) const;
+  Neighbours<Distance> search_as(ExecutionSpace const& space, Queries const& queries,
+                                 std::int64_t k, Restriction const& restriction) const;
   template <class Distance>
-  Neighbours<Distance> search_as(ExecutionSpace const& space, std::int64_t k, Self self) const;
+  NeighboursWithin<Distance> radius_as(ExecutionSpace const& space, Queries const& queries,
+                                       Radii const& radii, Restriction const& restriction) const;
 
 private:
+  Counts count_for(ExecutionSpace const& space, Queries const& queries, Radii const& radii,
+                   Restriction const& restriction) const;
+
   struct State;
   std::shared_ptr<State> state_;
 };
@@ -39,7 +77,8 @@ private:
 /// References on one device, ready for exact search. Copies share them. Calls return when their
 /// work is complete, and searches from several threads take turns.
 ///
-/// `Distance` is deduced from the references' view; name it to get another type.
+/// `Distance` is deduced from the references' view; name it to get another type. Queries are Points
+/// or a view. Calls without them search the references among themselves.
 template <class Distance = float>
 class Index : public IndexBase {
 public:
@@ -47,23 +86,27 @@ public:
       : IndexBase(space, references, options) {}
 
   /// The k nearest references of each query.
-  Neighbours<Distance> search(ExecutionSpace const& space, Points const& queries,
-                              std::int64_t k) const {
-    return search_as<Distance>(space, queries, k);
+  template <class View = Points, class Result = DistanceFor<Distance, View>>
+  Neighbours<Result> search(ExecutionSpace const& space, View const& queries, std::int64_t k,
+                            Restriction const& restriction = {}) const {
+    return search_as<Result>(space, {queries}, k, restriction);
   }
-
-  /// The same for a view. Queries of type double give double distances.
-  template <class Data, class... Properties>
-  auto search(ExecutionSpace const& space, Kokkos::View<Data, Properties...> const& queries,
-              std::int64_t k) const {
-    using Wider = std::common_type_t<Distance, DistanceOf<Kokkos::View<Data, Properties...>>>;
-    return search_as<Wider>(space, queries, k);
-  }
-
-  /// The k nearest references of each reference.
   Neighbours<Distance> search(ExecutionSpace const& space, std::int64_t k,
-                              Self self = Self::exclude) const {
-    return search_as<Distance>(space, k, self);
+                              Self self = Self::exclude,
+                              Restriction const& restriction = {}) const {
+    return search_as<Distance>(space, {{}, self}, k, restriction);
+  }
+
+  /// The references at a distance of at most the radius; for the inner product, at least.
+  template <class View = Points, class Result = DistanceFor<Distance, View>>
+  NeighboursWithin<Result> radius(ExecutionSpace const& space, View const& queries,
+                                  Radii const& radii, Restriction const& restriction = {}) const {
+    return radius_as<Result>(space, {queries}, radii, restriction);
+  }
+  NeighboursWithin<Distance> radius(ExecutionSpace const& space, Radii const& radii,
+                                    Self self = Self::exclude,
+                                    Restriction const& restriction = {}) const {
+    return radius_as<Distance>(space, {{}, self}, radii, restriction);
   }
 };
 

@@ -4,18 +4,38 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 namespace kith {
 
-enum class Metric { euclidean, sqeuclidean, cosine, inner_product };
+/// SciPy's names and definitions, where it has them.
+enum class Metric {
+  euclidean,
+  sqeuclidean,
+  cosine,
+  inner_product,
+  manhattan,
+  chebyshev,
+  minkowski,
+  correlation,
+  canberra,
+  braycurtis,
+  jensenshannon,
+  hellinger,
+  hamming,
+  jaccard,
+  haversine
+};
 
-/// The first filter that a search tries. The answer does not depend on it.
+/// The first filter that a search tries. The answer does not depend on it. A metric with no product
+/// form has only the direct filter, and gets it for any choice but `none`.
 enum class Filter {
   automatic, ///< The fastest that this build and device have.
   wgmma,     ///< Tensor cores of NVIDIA Hopper.
   mma,       ///< Tensor cores of NVIDIA cards from sm_80 on.
   portable,  ///< float32 products by KokkosBlas::gemm.
-  none       ///< No filter: the key of every pair.
+  none,      ///< No filter: the key of every pair.
+  direct     ///< The metric itself, in float32.
 };
 
 /// In a search of the references among themselves, what becomes of a point's own row.
@@ -32,6 +52,13 @@ struct Options {
   /// Use the references in place if they are contiguous rows on the device. The caller then keeps
   /// them alive and unchanged for as long as the index lives.
   bool borrow = false;
+  /// The exponent of Metric::minkowski: at least 1, and it may be infinite.
+  double p = 2;
+  /// For Metric::hamming and Metric::jaccard: each uint8 holds eight columns.
+  bool packed_bits = false;
+  /// The sides of a periodic box: one for all axes or one for each, where 0 is an open axis.
+  /// For the Euclidean, manhattan, chebyshev and minkowski metrics.
+  std::vector<double> box = {};
 };
 
 std::string_view name_of(Metric metric);

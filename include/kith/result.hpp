@@ -16,6 +16,17 @@ struct Neighbours {
   Matrix<Distance> distances;
 };
 
+/// Compressed rows: query i has the elements from offsets[i] up to offsets[i + 1], nearest first.
+template <class Distance>
+struct NeighboursWithin {
+  Kokkos::View<std::int64_t*, MemorySpace> offsets;
+  Kokkos::View<std::int64_t*, MemorySpace> indices;
+  Kokkos::View<Distance*, MemorySpace> distances;
+};
+
+/// A number of neighbours for each query.
+using Counts = Kokkos::View<std::int64_t*, MemorySpace>;
+
 /// The type of the distances between points of a view: double for double, float for the rest.
 template <class View>
 using DistanceOf =

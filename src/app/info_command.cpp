@@ -20,7 +20,7 @@ std::string describe_machine(Runtime const& runtime) {
                              KOKKOS_VERSION % 100));
   line("MPI", mpi_version());
   line("back end", runtime.device());
-  line("filter", std::string(name_of(resolve_filter(Filter::automatic))));
+  line("filter", std::string(name_of(resolve({}, ElementType::float32, 1).filter)));
   line("free memory", size_text(narrow<std::int64_t>(free_device_memory())));
   line("ranks", fmt::format("{} ({} on this node)", runtime.comm.size(), runtime.node_ranks));
   line("devices", runtime.gpus.empty() ? "the CPU" : std::to_string(runtime.gpus.size()));

@@ -39,14 +39,15 @@ Means find_means(Runtime const& runtime, std::int64_t dimension) {
 /// The memory of one way to search: with the references resident, or streamed.
 struct Costs {
   Problem problem;
-  Filter filter;
+  Options options;
   BatchShape shape;
   bool streamed;
 
   std::int64_t references(std::int64_t rows) const {
     std::int64_t const copies = !streamed ? 1 : on_gpu ? 3 : 2;
     return copies * rows * point_bytes(problem.reference_type, problem.dimension) +
-           narrow<std::int64_t>(prepared_bytes(rows, problem.dimension, filter));
+           narrow<std::int64_t>(
+               prepared_bytes(options, problem.reference_type, rows, problem.dimension));
   }
 
   std::int64_t batch(std::int64_t queries) const {
@@ -70,7 +71,9 @@ struct Costs {
 Plan make_plan(Runtime const& runtime, Arguments const& arguments, Problem const& problem) {
   Communicator const& comm = runtime.comm;
   Plan plan;
-  comm.together([&] { plan.filter = resolve_filter(arguments.filter); });
+  Options options{arguments.metric, arguments.filter};
+  comm.together([&] { options = resolve(options, problem.reference_type, problem.dimension); });
+  plan.filter = options.filter;
   comm.require_same({{"the filter", std::string(name_of(plan.filter))}});
   Means const means = find_means(runtime, problem.dimension);
   plan.budget = arguments.memory > 0 ? std::min(arguments.memory, means.device) : means.device;
@@ -79,9 +82,9 @@ Plan make_plan(Runtime const& runtime, Arguments const& arguments, Problem const
   bool const several = comm.size() > 1;
   BatchShape shape{problem.query_type, problem.dimension, problem.list_length, comm.size(),
                    several && stages_messages(comm, arguments.gpu_aware_mpi)};
-  Costs const streamed{problem, plan.filter, shape, true};
+  Costs const streamed{problem, options, shape, true};
   shape.overlap = several; // Not when streaming: an exchange is nothing beside a pass.
-  Costs const resident{problem, plan.filter, shape, false};
+  Costs const resident{problem, options, shape, false};
 
   // References that barely fit would leave room only for tiny batches.
   bool const streams = resident.least(plan.share) > plan.budget / 8 * 7 &&

@@ -87,7 +87,7 @@ void search(Inputs const& inputs, Request const& request, Account& account) {
   Options const options{request.metric, plan.filter, share.first,
                         narrow<std::size_t>(plan.working_bytes), true};
   Buffer rows;
-  std::unique_ptr<References> references;
+  std::unique_ptr<RankReferences> references;
   if (plan.chunk == 0) {
     timed(seconds.read, [&] { rows = input.load_share(space, [&] { supervisor.check(); }); });
     timed(seconds.build, [&] {

@@ -62,7 +62,6 @@ double round_sum(std::int64_t const* exact) {
   return negative ? -magnitude : magnitude;
 }
 
-template <class T>
 void reduce_columns(ExecutionSpace const& space, Points const& points, double* minimum,
                     double* maximum, std::int64_t* digits) {
   std::int64_t const blocks = divide_up(points.rows, rows_per_thread);
@@ -76,7 +75,7 @@ void reduce_columns(ExecutionSpace const& space, Points const& points, double* m
         double most = -HUGE_VAL;
         for (std::int64_t row = first; row < first + rows_per_thread && row < points.rows; ++row) {
           // Adding zero turns -0 into 0, so that the extremes do not depend on the order.
-          double const value = widen(element_of<T>(points, row, column)) + 0.0;
+          double const value = coordinate_of(points, row, column) + 0.0;
           least = value < least ? value : least;
           most = value > most ? value : most;
           add_exactly(sum, value);
@@ -90,20 +89,6 @@ void reduce_columns(ExecutionSpace const& space, Points const& points, double* m
         }
       });
 }
-
-/// A vector's values on the device, for as long as it takes to update them there.
-template <class T>
-struct OnDevice {
-  OnDevice(ExecutionSpace const& space, std::vector<T>& values)
-      : host(values.data(), values.size()),
-        device(uninitialised<Vector<T>>(space, "Kith::Summary::totals", values.size())) {
-    Kokkos::deep_copy(space, device, host);
-  }
-  void copy_back(ExecutionSpace const& space) const { Kokkos::deep_copy(space, host, device); }
-
-  Kokkos::View<T*, Kokkos::HostSpace> host;
-  Vector<T> device;
-};
 
 } // namespace
 
@@ -122,18 +107,14 @@ void ColumnTotals::add(ExecutionSpace const& space, Points const& points, std::i
   for (std::int64_t first = 0; first < points.rows; first += step) {
     Points const slab =
         stage(space, points.slice(first, std::min(step, points.rows - first)), staging);
-    check_values(space, slab, Metric::euclidean, Role::reference, first_row + first);
-    OnDevice const least(space, minimum);
-    OnDevice const most(space, maximum);
-    OnDevice const sums(space, digits);
-    visit(slab.type, [&](auto element) {
-      reduce_columns<decltype(element)>(space, slab, least.device.data(), most.device.data(),
-                                        sums.device.data());
-    });
-    least.copy_back(space);
-    most.copy_back(space);
-    sums.copy_back(space);
-    space.fence();
+    check_values(space, slab, definition_of(Metric::euclidean), Role::reference, first_row + first);
+    auto const least = upload(space, "Kith::Summary::minimum", minimum);
+    auto const most = upload(space, "Kith::Summary::maximum", maximum);
+    auto const sums = upload(space, "Kith::Summary::digits", digits);
+    reduce_columns(space, slab, least.data(), most.data(), sums.data());
+    minimum = fetch(space, least.data(), slab.columns);
+    maximum = fetch(space, most.data(), slab.columns);
+    digits = fetch(space, sums.data(), slab.columns * digit_count);
     for (std::size_t i = 0; i < digits.size(); i += digit_count) {
       carry(&digits[i]);
     }

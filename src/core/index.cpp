@@ -10,37 +10,53 @@
 #include <mutex>
 
 namespace kith {
+namespace {
+
+/// What any search of a shard starts with, checked.
+struct Job {
+  Job(ExecutionSpace const& space, Shard const& shard, Points const& points,
+      std::optional<Self> self, std::int64_t k, Restriction const& restriction)
+      : queries(self ? shard.references() : points),
+        first_query(self ? shard.options().index_offset.value_or(0) : 0),
+        request{shard.options().metric, k, self},
+        rows(space, checked(restriction, shard), shard.references().rows,
+             shard.options().index_offset.value_or(0)) {
+    if (restriction.groups != Groups::all) {
+      query_groups = upload(space, "Kith::Index::query_groups",
+                            self ? restriction.reference_groups : restriction.query_groups);
+    }
+  }
+
+  Eligibility eligibility() const { return rows.for_queries(query_groups.data()); }
+
+  WithinLists search_within(ExecutionSpace const& space, Shard const& shard, Radii const& radii,
+                            std::int64_t most) const {
+    check_radii(request.metric, radii, queries.rows);
+    return shard.search_within(space, queries, first_query,
+                               thresholds_for(space, request.metric, radii, 0, queries.rows),
+                               request.self.has_value(), most, eligibility());
+  }
+
+  Points queries;
+  std::int64_t first_query;
+  Request request;
+  EligibleRows rows;
+  Vector<std::int64_t> query_groups;
+
+private:
+  Restriction const& checked(Restriction const& restriction, Shard const& shard) const {
+    check_dimensions(shard.references().columns, queries.columns);
+    check_groups(restriction, shard.references().rows, queries.rows, request.self);
+    check_allowed(restriction, shard.options().index_offset.value_or(0), shard.references().rows);
+    return restriction;
+  }
+};
+
+} // namespace
 
 struct IndexBase::State {
   State(ExecutionSpace const& space, Points const& references, Options const& options)
       : shard(space, references, options) {}
-
-  template <class Distance>
-  Neighbours<Distance> search(ExecutionSpace const& space, Points const& queries,
-                              std::int64_t first_query, Request const& request) {
-    check_dimensions(shard.references().columns, queries.columns);
-    request.check(shard.references().rows);
-    Neighbours<Distance> const result{
-        uninitialised<Matrix<std::int64_t>>(space, "Kith::Index::indices", queries.rows, request.k),
-        uninitialised<Matrix<Distance>>(space, "Kith::Index::distances", queries.rows, request.k)};
-
-    std::lock_guard const lock(turn);
-    std::int64_t const length = request.list_length();
-    std::int64_t const each = length * std::int64_t{sizeof(Neighbour)};
-    std::int64_t const size = std::max<std::int64_t>(
-        batch_size(shard.options(), Share::lists, workspace, queries.rows, each), 1);
-    for (std::int64_t first = 0; first < queries.rows; first += size) {
-      Points const batch = queries.slice(first, std::min(size, queries.rows - first));
-      workspace.reset(space, size * each);
-      NeighbourLists const lists = workspace.take<Neighbour>(batch.rows, length);
-      shard.search(space, batch, first_query + first, lists);
-      std::pair const rows(first, first + batch.rows);
-      finish<Distance>(space, request, batch, first_query + first, lists,
-                       {Kokkos::subview(result.indices, rows, Kokkos::ALL),
-                        Kokkos::subview(result.distances, rows, Kokkos::ALL)});
-    }
-    return result;
-  }
 
   Shard shard;
   std::mutex turn; ///< Guards the workspace.
@@ -73,24 +89,62 @@ Summary IndexBase::summary(ExecutionSpace const& space) const {
 }
 
 template <class Distance>
-Neighbours<Distance> IndexBase::search_as(ExecutionSpace const& space, Points const& queries,
-                                          std::int64_t k) const {
-  return state_->search<Distance>(space, queries, 0, {state_->shard.options().metric, k});
+Neighbours<Distance> IndexBase::search_as(ExecutionSpace const& space, Queries const& queries,
+                                          std::int64_t k, Restriction const& restriction) const {
+  Shard const& shard = state_->shard;
+  Job const job(space, shard, queries.points, queries.self, k, restriction);
+  job.request.check(size());
+  std::int64_t const count = job.queries.rows;
+  Neighbours<Distance> const result{
+      uninitialised<Matrix<std::int64_t>>(space, "Kith::Index::indices", count, k),
+      uninitialised<Matrix<Distance>>(space, "Kith::Index::distances", count, k)};
+
+  std::lock_guard const lock(state_->turn);
+  Workspace& workspace = state_->workspace;
+  std::int64_t const length = job.request.list_length();
+  std::int64_t const each = length * std::int64_t{sizeof(Neighbour)};
+  std::int64_t const step =
+      std::max<std::int64_t>(batch_size(shard.options(), Share::lists, workspace, count, each), 1);
+  for (std::int64_t first = 0; first < count; first += step) {
+    Points const batch = job.queries.slice(first, std::min(step, count - first));
+    workspace.reset(space, step * each);
+    NeighbourLists const lists = workspace.take<Neighbour>(batch.rows, length);
+    shard.search(space, batch, job.first_query + first, lists, {},
+                 job.eligibility().from_query(first));
+    std::pair const rows(first, first + batch.rows);
+    finish<Distance>(space, job.request, batch, job.first_query + first, lists,
+                     {Kokkos::subview(result.indices, rows, Kokkos::ALL),
+                      Kokkos::subview(result.distances, rows, Kokkos::ALL)});
+  }
+  return result;
 }
 
 template <class Distance>
-Neighbours<Distance> IndexBase::search_as(ExecutionSpace const& space, std::int64_t k,
-                                          Self self) const {
-  Options const& options = state_->shard.options();
-  return state_->search<Distance>(space, state_->shard.references(),
-                                  options.index_offset.value_or(0), {options.metric, k, self});
+NeighboursWithin<Distance> IndexBase::radius_as(ExecutionSpace const& space, Queries const& queries,
+                                                Radii const& radii,
+                                                Restriction const& restriction) const {
+  Job const job(space, state_->shard, queries.points, queries.self, 0, restriction);
+  WithinLists const lists =
+      job.search_within(space, state_->shard, radii, most_neighbours_in_memory());
+  if (!lists.complete()) {
+    refuse_size(lists);
+  }
+  return finish<Distance>(space, job.request, job.queries, job.first_query, lists);
 }
 
-template Neighbours<float> IndexBase::search_as(ExecutionSpace const&, Points const&,
-                                                std::int64_t) const;
-template Neighbours<double> IndexBase::search_as(ExecutionSpace const&, Points const&,
-                                                 std::int64_t) const;
-template Neighbours<float> IndexBase::search_as(ExecutionSpace const&, std::int64_t, Self) const;
-template Neighbours<double> IndexBase::search_as(ExecutionSpace const&, std::int64_t, Self) const;
+Counts IndexBase::count_for(ExecutionSpace const& space, Queries const& queries, Radii const& radii,
+                            Restriction const& restriction) const {
+  Job const job(space, state_->shard, queries.points, queries.self, 0, restriction);
+  return count_neighbours(space, job.request, job.search_within(space, state_->shard, radii, 0));
+}
+
+template Neighbours<float> IndexBase::search_as(ExecutionSpace const&, Queries const&, std::int64_t,
+                                                Restriction const&) const;
+template Neighbours<double> IndexBase::search_as(ExecutionSpace const&, Queries const&,
+                                                 std::int64_t, Restriction const&) const;
+template NeighboursWithin<float> IndexBase::radius_as(ExecutionSpace const&, Queries const&,
+                                                      Radii const&, Restriction const&) const;
+template NeighboursWithin<double> IndexBase::radius_as(ExecutionSpace const&, Queries const&,
+                                                       Radii const&, Restriction const&) const;
 
 } // namespace kith

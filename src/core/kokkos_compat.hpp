@@ -6,11 +6,14 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define KITH_COMPILING_FOR_GPU
+#define KITH_UNROLL _Pragma("unroll")
 #define KITH_UNROLL_LOADS _Pragma("unroll 4")
 #else
+#define KITH_UNROLL
 #define KITH_UNROLL_LOADS
 #endif
 
@@ -18,9 +21,17 @@
 // one, since the baseline set has no fused multiply-add. Clang cannot do that for templates.
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__CUDACC__) &&    \
     !defined(__NVCOMPILER)
-#define KITH_HOT_FUNCTION __attribute__((flatten, target_clones("avx512f", "fma", "default")))
+#define KITH_HOT_FUNCTION                                                                          \
+  inline __attribute__((flatten, target_clones("avx512f", "fma", "default")))
 #else
 #define KITH_HOT_FUNCTION KOKKOS_INLINE_FUNCTION
+#endif
+
+// Marks a long function that a GPU compiler should not copy to every call.
+#ifdef KITH_COMPILING_FOR_GPU
+#define KITH_COLD_FUNCTION __attribute__((noinline)) KOKKOS_INLINE_FUNCTION
+#else
+#define KITH_COLD_FUNCTION KOKKOS_INLINE_FUNCTION
 #endif
 
 // From this KOKKOS_VERSION on, KokkosBlas::gemm takes an execution space.
@@ -31,6 +42,8 @@ namespace kith {
 inline constexpr bool on_gpu =
     !Kokkos::SpaceAccessibility<Kokkos::HostSpace, MemorySpace>::accessible;
 
+using ScratchSize = std::conditional_t<(KOKKOS_VERSION >= 30700), std::size_t, int>;
+
 template <class T>
 using Vector = Kokkos::View<T*, MemorySpace>;
 
@@ -39,6 +52,27 @@ inline constexpr int most_team_size = on_gpu ? 256 : 1;
 
 using TeamPolicy = Kokkos::TeamPolicy<ExecutionSpace, Kokkos::LaunchBounds<most_team_size>>;
 using Team = TeamPolicy::member_type;
+
+/// Adds one to a counter that only one team uses, and returns what it held.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T team_increment(T* counter) {
+  return on_gpu ? Kokkos::atomic_fetch_add(counter, T{1}) : (*counter)++;
+}
+
+/// How many of 0 … size − 1 satisfy a predicate that holds for a prefix of them.
+template <class Predicate>
+KOKKOS_INLINE_FUNCTION std::int64_t partition_point(std::int64_t size, Predicate const& holds) {
+  std::int64_t low = 0;
+  while (low < size) {
+    std::int64_t const middle = low + (size - low) / 2;
+    if (holds(middle)) {
+      low = middle + 1;
+    } else {
+      size = middle;
+    }
+  }
+  return low;
+}
 
 /// Sends a kernel's arguments with its launch. Kokkos would pass large ones through constant
 /// memory, which waits for the kernel before.
@@ -59,12 +93,28 @@ View uninitialised(ExecutionSpace const& space, std::string const& label, Extent
               static_cast<std::size_t>(extents)...);
 }
 
-/// Waits for the work on `space`, and returns a value from device memory.
+/// Waits for the work on `space`, and returns values from device memory.
+template <class T>
+std::vector<T> fetch(ExecutionSpace const& space, T const* values, std::int64_t count) {
+  std::vector<T> copy(static_cast<std::size_t>(count));
+  Kokkos::deep_copy(space, Kokkos::View<T*, Kokkos::HostSpace>(copy.data(), copy.size()),
+                    Vector<T const>(values, copy.size()));
+  space.fence();
+  return copy;
+}
+
 template <class T>
 T fetch(ExecutionSpace const& space, T const* value) {
-  T copy{};
-  Kokkos::deep_copy(space, Kokkos::View<T, Kokkos::HostSpace>(&copy),
-                    Kokkos::View<T const, MemorySpace>(value));
+  return fetch(space, value, 1).front();
+}
+
+/// A copy on the device, complete on return.
+template <class T>
+Vector<T> upload(ExecutionSpace const& space, std::string const& label,
+                 std::vector<T> const& values) {
+  auto copy = uninitialised<Vector<T>>(space, label, values.size());
+  Kokkos::deep_copy(space, copy,
+                    Kokkos::View<T const*, Kokkos::HostSpace>(values.data(), values.size()));
   space.fence();
   return copy;
 }

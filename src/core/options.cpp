@@ -1,50 +1,79 @@
+#include "metrics/metrics.hpp"
+
 #include <kith/error.hpp>
 #include <kith/options.hpp>
 
-#include <algorithm>
-#include <array>
 #include <string>
+#include <utility>
+#include <vector>
 
 namespace kith {
 namespace {
 
-// In the order of the enumerators.
-constexpr std::array<std::string_view, 4> metric_names{"euclidean", "sqeuclidean", "cosine",
-                                                       "inner_product"};
-constexpr std::array<std::string_view, 5> filter_names{"automatic", "wgmma", "mma", "portable",
-                                                       "none"};
+template <class Enum>
+using Names = std::vector<std::pair<Enum, std::string_view>>;
 
-template <class Enum, std::size_t Count>
-Enum named(std::string const& kind, std::array<std::string_view, Count> const& names,
-           std::string_view name) {
-  auto const found = std::find(names.begin(), names.end(), name);
-  if (found != names.end()) {
-    return static_cast<Enum>(found - names.begin());
+Names<Metric> const& metric_names() {
+  static Names<Metric> const names = [] {
+    Names<Metric> found;
+    for (int i = 0; i < definition_count; ++i) {
+      visit(Definition{i}, [&](auto metric) {
+        if (metric.variant == Variant::plain) {
+          found.emplace_back(metric.id, metric.name);
+        }
+      });
+    }
+    return found;
+  }();
+  return names;
+}
+
+Names<Filter> const& filter_names() {
+  static Names<Filter> const names{
+      {Filter::automatic, "automatic"}, {Filter::wgmma, "wgmma"},   {Filter::mma, "mma"},
+      {Filter::portable, "portable"},   {Filter::direct, "direct"}, {Filter::none, "none"}};
+  return names;
+}
+
+template <class Enum>
+std::string_view name_in(Names<Enum> const& names, Enum wanted) {
+  for (auto const& [value, name] : names) {
+    if (value == wanted) {
+      return name;
+    }
   }
+  return "unknown";
+}
+
+template <class Enum>
+Enum named(std::string const& kind, Names<Enum> const& names, std::string_view wanted) {
   std::string choices;
-  for (std::string_view const choice : names) {
-    choices.append(choices.empty() ? "" : ", ").append(choice);
+  for (auto const& [value, name] : names) {
+    if (name == wanted) {
+      return value;
+    }
+    choices.append(choices.empty() ? "" : ", ").append(name);
   }
-  throw Error("there is no " + kind + " \"" + std::string(name) + "\". Choose from " + choices +
+  throw Error("there is no " + kind + " \"" + std::string(wanted) + "\". Choose from " + choices +
               ".");
 }
 
 } // namespace
 
 std::string_view name_of(Metric metric) {
-  return metric_names.at(static_cast<std::size_t>(metric));
+  return name_in(metric_names(), metric);
 }
 
 std::string_view name_of(Filter filter) {
-  return filter_names.at(static_cast<std::size_t>(filter));
+  return name_in(filter_names(), filter);
 }
 
 Metric metric_named(std::string_view name) {
-  return named<Metric>("metric", metric_names, name);
+  return named("metric", metric_names(), name);
 }
 
 Filter filter_named(std::string_view name) {
-  return named<Filter>("filter", filter_names, name);
+  return named("filter", filter_names(), name);
 }
 
 } // namespace kith

@@ -1,21 +1,32 @@
 #pragma once
 
-#include "core/row.hpp"
-
-#include <kith/options.hpp>
+#include "metrics/metrics.hpp"
 
 namespace kith {
 
 /// The references as kernels see them. Someone else owns the memory.
 struct References {
-  Points points;                   ///< Contiguous rows on the device.
-  double const* lengths = nullptr; ///< Of each row; null unless the metric normalises.
+  Points points;                             ///< Contiguous rows on the device.
+  RowStatistics const* statistics = nullptr; ///< Of each row, if the metric inspects rows.
   std::int64_t index_offset = 0;
-  Metric metric = Metric::euclidean;
+  Definition definition;
+  Parameters parameters;
+};
 
-  KOKKOS_INLINE_FUNCTION double length(std::int64_t row) const {
-    return lengths != nullptr ? lengths[row] : 1;
-  }
+/// Owns what a References points to.
+class StoredReferences {
+public:
+  /// Copies the points unless they can be borrowed. Throws if the options do not suit them. Rows
+  /// are checked only if the metric inspects them, which takes a pass anyway.
+  StoredReferences(ExecutionSpace const& space, Points const& points, Options const& options);
+
+  References const& view() const { return view_; }
+
+private:
+  Vector<char> points_;
+  Vector<RowStatistics> statistics_;
+  Vector<double> box_;
+  References view_;
 };
 
 } // namespace kith

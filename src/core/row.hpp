@@ -20,55 +20,102 @@ KOKKOS_INLINE_FUNCTION bool is_finite(double value) {
   return ::fabs(value) <= DBL_MAX;
 }
 
-/// One point's coordinates, contiguous.
-template <class T>
+/// Calls `function` with `data` as a pointer to the type that `type` names.
+template <class Function>
+KOKKOS_FORCEINLINE_FUNCTION auto with_elements(void const* data, ElementType type,
+                                               Function const& function) {
+  switch (type) {
+  case ElementType::float16:
+    return function(static_cast<Half const*>(data));
+  case ElementType::float32:
+    return function(static_cast<float const*>(data));
+  case ElementType::int8:
+    return function(static_cast<std::int8_t const*>(data));
+  case ElementType::uint8:
+    return function(static_cast<std::uint8_t const*>(data));
+  case ElementType::float64:
+    break;
+  }
+  return function(static_cast<double const*>(data));
+}
+
+/// One point's coordinates, contiguous. The element type is a value and not a template parameter,
+/// so that a kernel is compiled once and not five times.
 struct Row {
-  T const* data;
+  void const* data;
+  ElementType type;
   std::int64_t size;
 
-  /// Calls `function(first, values)` for each group of coordinates, in order. Zeros fill the last.
-  template <class Function>
+  KOKKOS_INLINE_FUNCTION double operator[](std::int64_t column) const {
+    return with_elements(data, type, [&](auto const* values) { return widen(values[column]); });
+  }
+
+  /// The coordinates from `first` on. Zeros follow the last.
+  KOKKOS_FORCEINLINE_FUNCTION Pack<double> pack(std::int64_t first) const {
+    if (first + lanes <= size) {
+      return with_elements(data, type, [&](auto const* values) { return load(values + first); });
+    }
+    Pack<double> part;
+    for (int lane = 0; lane < lanes; ++lane) {
+      part.value[lane] = first + lane < size ? (*this)[first + lane] : 0.0;
+    }
+    return part;
+  }
+
+  /// Calls `function(first, pack(first))` for each pack in order. `Fast` adds a loop for float32,
+  /// which pays if the function is short.
+  template <bool Fast = true, class Function>
   KOKKOS_FORCEINLINE_FUNCTION void for_each_pack(Function const& function) const {
     std::int64_t first = 0;
-#ifdef KITH_COMPILING_FOR_GPU
-    if (reinterpret_cast<std::uintptr_t>(data) % alignof(Pack<T>) == 0) {
-      KITH_UNROLL_LOADS
-      for (; first + lanes <= size; first += lanes) {
-        Pack<T> const stored = *reinterpret_cast<Pack<T> const*>(data + first);
-        function(first, widen_pack(stored.value, lanes));
+    if constexpr (Fast) {
+      auto const* const values = static_cast<float const*>(data);
+      if (type == ElementType::float32 && (!on_gpu || is_aligned(values))) {
+        KITH_UNROLL_LOADS
+        for (; first + lanes <= size; first += lanes) {
+          function(first, load<true>(values + first));
+        }
       }
     }
-#endif
-    for (; first + lanes <= size; first += lanes) {
-      function(first, widen_pack(data + first, lanes));
-    }
-    if (first < size) {
-      function(first, widen_pack(data + first, size - first));
+    for (; first < size; first += lanes) {
+      function(first, pack(first));
     }
   }
 
 private:
-  KOKKOS_FORCEINLINE_FUNCTION static Pack<double> widen_pack(T const* from, std::int64_t count) {
-    Pack<double> pack;
-    for (int lane = 0; lane < lanes; ++lane) {
-      pack.value[lane] = lane < count ? widen(from[lane]) : 0.0;
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static bool is_aligned(T const* values) {
+    return reinterpret_cast<std::uintptr_t>(values) % alignof(Pack<T>) == 0;
+  }
+
+  template <bool Aligned = false, class T>
+  KOKKOS_FORCEINLINE_FUNCTION static Pack<double> load(T const* values) {
+    auto const widened = [](T const* from) {
+      Pack<double> wide;
+      for (int lane = 0; lane < lanes; ++lane) {
+        wide.value[lane] = widen(from[lane]);
+      }
+      return wide;
+    };
+    if (on_gpu && (Aligned || is_aligned(values))) {
+      Pack<T> const stored = *reinterpret_cast<Pack<T> const*>(values);
+      return widened(stored.value);
     }
-    return pack;
+    return widened(values);
   }
 };
 
 /// A row of points whose columns are adjacent.
-template <class T>
-KOKKOS_INLINE_FUNCTION Row<T> row_of(Points const& points, std::int64_t row) {
-  return {static_cast<T const*>(points.data) + row * points.row_stride, points.columns};
+KOKKOS_INLINE_FUNCTION Row row_of(Points const& points, std::int64_t row) {
+  return {with_elements(
+              points.data, points.type,
+              [&](auto const* values) -> void const* { return values + row * points.row_stride; }),
+          points.type, points.columns};
 }
 
-/// An element of points with any strides.
-template <class T>
-KOKKOS_INLINE_FUNCTION T const& element_of(Points const& points, std::int64_t row,
-                                           std::int64_t column) {
-  return static_cast<T const*>(
-      points.data)[row * points.row_stride + column * points.column_stride];
+/// A coordinate of points with any strides.
+KOKKOS_INLINE_FUNCTION double coordinate_of(Points const& points, std::int64_t row,
+                                            std::int64_t column) {
+  return row_of(points, row)[column * points.column_stride];
 }
 
 } // namespace kith

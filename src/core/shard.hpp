@@ -1,6 +1,7 @@
 #pragma once
 
-#include "select/neighbour.hpp"
+#include "scan/eligibility.hpp"
+#include "select/within.hpp"
 
 #include <kith/options.hpp>
 #include <kith/result.hpp>
@@ -23,7 +24,7 @@ public:
 
   /// The stored references: contiguous rows on the device.
   Points const& references() const;
-  /// The options given, with the filter and the index offset resolved.
+  /// The options given, as resolve() gives them and with the index offset.
   Options const& options() const;
   Statistics statistics() const;
 
@@ -31,7 +32,15 @@ public:
   /// Neighbours with a key above the query's threshold may be left out.
   /// Throws BadValue, with `first_query` added to the row, for the first bad coordinate.
   void search(ExecutionSpace const& space, Points const& queries, std::int64_t first_query,
-              NeighbourLists const& lists, Thresholds const& thresholds = {}) const;
+              NeighbourLists const& lists, Thresholds const& thresholds = {},
+              Eligibility const& eligibility = {}) const;
+
+  /// Finds every neighbour whose key is at most its query's threshold, and waits for that. If there
+  /// are more than `most` in all, they are only counted. With `skip_self`, `first_query` is also
+  /// the index of the first query as a reference, and no query gets its own row.
+  WithinLists search_within(ExecutionSpace const& space, Points const& queries,
+                            std::int64_t first_query, Thresholds const& thresholds, bool skip_self,
+                            std::int64_t most, Eligibility const& eligibility = {}) const;
 
 private:
   struct State;

@@ -1,7 +1,5 @@
 #include "core/transfer.hpp"
 
-#include "core/row.hpp"
-
 #include <algorithm>
 #include <vector>
 
@@ -9,6 +7,12 @@ namespace kith {
 namespace {
 
 constexpr std::int64_t staging_bytes = 4 << 20;
+
+template <class T>
+KOKKOS_INLINE_FUNCTION T element_of(Points const& points, std::int64_t row, std::int64_t column) {
+  return static_cast<T const*>(
+      points.data)[row * points.row_stride + column * points.column_stride];
+}
 
 template <class T>
 void gather_on_device(ExecutionSpace const& space, Points const& points, T* out) {

@@ -84,7 +84,7 @@ private:
 } // namespace
 
 void search_in_batches(Communicator const& comm, ExecutionSpace const& space,
-                       References& references, Client& client, BatchShape const& shape,
+                       RankReferences& references, Client& client, BatchShape const& shape,
                        Range queries, std::int64_t batch_size) {
   if (queries.count == 0) {
     return;

@@ -28,7 +28,7 @@ public:
 /// Finds the neighbours of the queries numbered `queries`, at most `batch_size` at a time.
 /// Collective. Each batch goes to all ranks, and an all-to-all brings each its piece's lists.
 void search_in_batches(Communicator const& comm, ExecutionSpace const& space,
-                       References& references, Client& client, BatchShape const& shape,
+                       RankReferences& references, Client& client, BatchShape const& shape,
                        Range queries, std::int64_t batch_size);
 
 } // namespace kith

@@ -10,9 +10,9 @@
 namespace kith {
 
 /// One rank's references, as the loop over batches sees them.
-class References {
+class RankReferences {
 public:
-  virtual ~References() = default;
+  virtual ~RankReferences() = default;
 
   /// Fills `lists` with neighbours here of a batch's queries, so that the lists of all ranks hold
   /// every true neighbour between them. `pieces` numbers the queries. Collective.
@@ -27,7 +27,7 @@ protected:
 };
 
 /// References that stay on the device. Collective to construct.
-class ResidentReferences final : public References {
+class ResidentReferences final : public RankReferences {
 public:
   ResidentReferences(Communicator const& comm, ExecutionSpace const& space, Points const& points,
                      Options const& options);
@@ -44,7 +44,7 @@ private:
 
 /// References that are read again for every batch, a chunk at a time. A second thread reads the
 /// next chunk while this one is searched. Collective to construct.
-class StreamedReferences final : public References {
+class StreamedReferences final : public RankReferences {
 public:
   struct Source {
     Range rows; ///< This rank's share. A row's number is its index.

@@ -1,85 +1,73 @@
 #pragma once
 
-#include "metrics/sum.hpp"
+// All metrics, and the ways in to a definition that is chosen at run time.
 
-#include <kith/options.hpp>
+#include "metrics/norm_metrics.hpp"
+#include "metrics/product_metrics.hpp"
+#include "metrics/ratio_metrics.hpp"
+#include "metrics/set_metrics.hpp"
 
 namespace kith {
 
-// A key type says what a pair of coordinates adds to the sum, and what key the sum stands for.
-// Where `normalised` is set, coordinates arrive divided by their row's length.
+using AllMetrics = decltype(metrics::ProductMetrics() + metrics::NormMetrics() +
+                            metrics::RatioMetrics() + metrics::SetMetrics());
+inline constexpr int definition_count = AllMetrics::size;
 
-struct SquaresKey {
-  static constexpr bool normalised = false;
-
-  KOKKOS_FORCEINLINE_FUNCTION static void add(ProductSum& sum, int lane, double q, double r) {
-    sum.add(lane, q - r, q - r);
-  }
-  KOKKOS_FORCEINLINE_FUNCTION static double key(double total) { return total; }
+/// A place in AllMetrics.
+struct Definition {
+  int number = 0;
 };
 
-struct CosineKey : SquaresKey {
-  static constexpr bool normalised = true;
-
-  KOKKOS_FORCEINLINE_FUNCTION static double key(double total) { return 0.5 * total; }
-};
-
-struct ProductKey {
-  static constexpr bool normalised = false;
-
-  KOKKOS_FORCEINLINE_FUNCTION static void add(ProductSum& sum, int lane, double q, double r) {
-    sum.add(lane, q, r);
+/// Calls `function` with a definition, on the host.
+template <class Function, class First, class... Rest>
+auto visit(int number, Function const& function, DefinitionList<First, Rest...> /*list*/) {
+  if constexpr (sizeof...(Rest) > 0) {
+    if (number > 0) {
+      return visit(number - 1, function, DefinitionList<Rest...>());
+    }
   }
-  /// Overflows of both signs give NaN. That sorts first, so that it is always reported.
-  KOKKOS_FORCEINLINE_FUNCTION static double key(double total) {
-    return total == total ? -total : -HUGE_VAL; // NOLINT(misc-redundant-expression)
-  }
-};
-
-/// Calls `function` with the key type of a metric.
-template <class Function>
-decltype(auto) visit(Metric metric, Function&& function) {
-  switch (metric) {
-  case Metric::cosine:
-    return function(CosineKey{});
-  case Metric::inner_product:
-    return function(ProductKey{});
-  case Metric::euclidean:
-  case Metric::sqeuclidean:
-    break;
-  }
-  return function(SquaresKey{});
+  return function(First());
 }
 
-inline bool is_normalised(Metric metric) {
-  return visit(metric, [](auto key) { return decltype(key)::normalised; });
+template <class Function>
+auto visit(Definition definition, Function const& function) {
+  return visit(definition.number, function, AllMetrics());
+}
+
+/// The same in a kernel, where nvcc allows no template that also takes host functions.
+template <class Function, class... Definitions>
+KOKKOS_FORCEINLINE_FUNCTION void dispatch(int number, Function const& function,
+                                          DefinitionList<Definitions...> /*list*/) {
+  int i = 0;
+  static_cast<void>(((i++ == number && (function(Definitions()), true)) || ...));
+}
+
+template <class Function>
+KOKKOS_FORCEINLINE_FUNCTION void dispatch(Definition definition, Function const& function) {
+  dispatch(definition.number, function, AllMetrics());
+}
+
+/// The metric that options stand for: minkowski with p = 1, 2 or infinity is another one.
+Metric canonical_metric(Options const& options);
+
+/// Throws if the metric has no such variant.
+Definition definition_of(Metric metric, Variant variant = Variant::plain);
+
+/// Throws if the options do not go together, or not with points of this type and dimension.
+Definition definition_of(Options const& options, ElementType type, std::int64_t dimension);
+
+inline Form form_of(Definition definition) {
+  return visit(definition, [](auto metric) { return metric.form; });
+}
+
+inline bool inspects_rows(Definition definition) {
+  return visit(definition, [](auto metric) { return metric.inspects; });
 }
 
 /// The distance that a result reports for a key.
-KOKKOS_INLINE_FUNCTION double distance_of(Metric metric, double key) {
-  if (metric == Metric::euclidean) {
-    return ::sqrt(key);
-  }
-  return metric == Metric::inner_product ? -key : key;
-}
-
-/// The one definition of the key, for host and device. The query is already normalised if `Key`
-/// asks for that, and zeros fill its last pack. Lengths matter only to such a key.
-template <class Key, class T>
-KITH_HOT_FUNCTION double key_of(Pack<double> const* query, double query_length,
-                                Row<T> const& reference, double reference_length) {
-  if (Key::normalised && (query_length == 0 || reference_length == 0)) {
-    return 1;
-  }
-  ProductSum sum;
-  reference.for_each_pack([&](std::int64_t first, Pack<double> const& r) {
-    Pack<double> const q = query[first / lanes];
-    for (int lane = 0; lane < lanes; ++lane) {
-      Key::add(sum, lane, q.value[lane],
-               Key::normalised ? r.value[lane] / reference_length : r.value[lane]);
-    }
-  });
-  return Key::key(sum.total());
+KOKKOS_INLINE_FUNCTION double distance_of(Definition definition, double key) {
+  dispatch(definition, [&](auto metric) { key = metric.distance(key); });
+  return key;
 }
 
 } // namespace kith

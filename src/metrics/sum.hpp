@@ -13,6 +13,7 @@ struct ProductSum {
   KOKKOS_FORCEINLINE_FUNCTION void add(int lane, double x, double y) {
     partial[lane] = ::fma(x, y, partial[lane]);
   }
+  KOKKOS_FORCEINLINE_FUNCTION void add(int lane, double x) { partial[lane] += x; }
 
   KOKKOS_FORCEINLINE_FUNCTION double total() const {
     return ((partial[0] + partial[4]) + (partial[2] + partial[6])) +
@@ -20,28 +21,36 @@ struct ProductSum {
   }
 };
 
-/// The Euclidean length of a row, whose squares need not fit float64.
-template <class T>
-KITH_HOT_FUNCTION double length_of(Row<T> const& row) {
-  auto const scaled_length = [&](double scale) {
-    ProductSum sum;
-    row.for_each_pack([&](std::int64_t, Pack<double> const& pack) {
-      for (int lane = 0; lane < lanes; ++lane) {
-        sum.add(lane, pack.value[lane] * scale, pack.value[lane] * scale);
-      }
-    });
-    return ::sqrt(sum.total()) / scale;
-  };
-  double const length = scaled_length(1);
-  if (length >= 0x1p-480 && length <= DBL_MAX) {
-    return length;
-  }
-  return scaled_length(length < 1 ? 0x1p600 : 0x1p-600);
+/// Calls `function(lane, value - shift)` for each coordinate, and with 0 to the end of the pack.
+template <class Function>
+KOKKOS_FORCEINLINE_FUNCTION void for_each_shifted(Row const& row, double shift,
+                                                  Function const& function) {
+  row.for_each_pack([&](std::int64_t first, Pack<double> const& pack) {
+    for (int lane = 0; lane < lanes; ++lane) {
+      function(lane, first + lane < row.size ? pack.value[lane] - shift : 0.0);
+    }
+  });
 }
 
-/// Whether dividing a row by this length gives a unit vector, or the row is zero.
-KOKKOS_INLINE_FUNCTION bool is_usable_length(double length) {
-  return length == 0 || (length >= DBL_MIN && length <= DBL_MAX);
+/// The sum of a row's coordinates, each less `shift`.
+KITH_HOT_FUNCTION double sum_of(Row const& row, double shift = 0) {
+  ProductSum sum;
+  for_each_shifted(row, shift, [&](int lane, double value) { sum.add(lane, value); });
+  return sum.total();
+}
+
+/// The Euclidean length of a row less `shift`. Its squares need not fit float64.
+KITH_HOT_FUNCTION double length_of(Row const& row, double shift = 0) {
+  for (double scale = 1;;) {
+    ProductSum sum;
+    for_each_shifted(row, shift,
+                     [&](int lane, double value) { sum.add(lane, value * scale, value * scale); });
+    double const length = ::sqrt(sum.total()) / scale;
+    if (scale != 1 || (length >= 0x1p-480 && length <= DBL_MAX)) {
+      return length;
+    }
+    scale = length < 1 ? 0x1p600 : 0x1p-600;
+  }
 }
 
 } // namespace kith

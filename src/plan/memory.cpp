@@ -38,13 +38,20 @@ std::int64_t batch_size(Options const& options, Share share, Workspace const& wo
   return most < 1 || count < 1 ? 0 : divide_up(count, divide_up(count, most));
 }
 
-std::size_t prepared_bytes(std::int64_t references, std::int64_t dimension, Filter filter) {
-  // Lengths are counted although only some metrics store them.
-  std::int64_t bytes = references * std::int64_t{sizeof(double)};
-  filter = resolve_filter(filter);
+Options resolve(Options options, ElementType type, std::int64_t dimension) {
+  options.filter = resolve_filter(options.filter, definition_of(options, type, dimension));
+  options.metric = canonical_metric(options);
+  return options;
+}
+
+std::size_t prepared_bytes(Options const& options, ElementType type, std::int64_t references,
+                           std::int64_t dimension) {
+  Definition const definition = definition_of(options, type, dimension);
+  Filter const filter = resolve_filter(options.filter, definition);
+  std::int64_t bytes =
+      inspects_rows(definition) ? references * std::int64_t{sizeof(RowStatistics)} : 0;
   if (filter != Filter::none) {
-    Format const format = filter == Filter::portable ? Format::float32(24) : Format::fp16();
-    bytes += PreparedReferences::bytes(references, dimension, format);
+    bytes += PreparedReferences::bytes(references, dimension, format_of(filter, definition));
   }
   return static_cast<std::size_t>(bytes);
 }

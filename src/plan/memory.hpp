@@ -25,11 +25,13 @@ enum class Share { staging = 1, lists = 2, scan = 5 };
 std::int64_t batch_size(Options const& options, Share share, Workspace const& workspace,
                         std::int64_t count, std::int64_t each, std::int64_t fixed = 0);
 
-/// The filter that Filter::automatic stands for. Throws if `wanted` cannot run here.
-Filter resolve_filter(Filter wanted);
+/// The options as a Shard of such points will take them: with the canonical metric, and the filter
+/// that will run. Throws if they are not valid.
+Options resolve(Options options, ElementType type, std::int64_t dimension);
 
 /// The device memory of a Shard, less its working memory and the references themselves.
-std::size_t prepared_bytes(std::int64_t references, std::int64_t dimension, Filter filter);
+std::size_t prepared_bytes(Options const& options, ElementType type, std::int64_t references,
+                           std::int64_t dimension);
 
 /// The least working memory with which a Shard finds lists of this length.
 std::size_t least_working_memory(std::int64_t dimension, std::int64_t list_length);

@@ -23,6 +23,54 @@ constexpr std::int64_t least_sample_tiles = 4;
 /// A safe round's lists hold this part of the references. Past it, a better filter is cheaper.
 constexpr std::int64_t safe_list_divisor = 16;
 
+constexpr std::int64_t usual_radius_candidates = 512;
+
+/// Fills in the sample and the stages. Returns the most candidates that a list should then get.
+std::int64_t plan_stages(Shape const& shape, Caution caution, bool can_sample, Schedule& schedule) {
+  auto const n = static_cast<double>(shape.references);
+  std::int64_t const tiles = divide_up(shape.references, tile_rows);
+  // A query that goes round again costs a pass over the references, so most searches have none.
+  double const risk = std::min(1e-3, 0.25 / static_cast<double>(shape.queries));
+  auto const stage_to = [&](std::int64_t end) {
+    end = std::min(end, tiles);
+    double const seen = static_cast<double>(end * tile_rows) / n;
+    bool const guess = caution == Caution::bold && end < tiles;
+    return Stage{narrow<int>(end), guess ? likely_rank(shape.k, seen, risk) : shape.k};
+  };
+
+  double const work = n * static_cast<double>(shape.dimension + 16) *
+                      static_cast<double>(std::max(shape.queries, memory_bound_queries));
+  bool const sampled = can_sample && shape.references >= least_references_per_neighbour * shape.k;
+  bool const short_scan = on_gpu && sampled && work < long_scan;
+  // With no sample, the first stage passes every reference.
+  Stage stage =
+      stage_to(sampled ? std::max(least_sample_tiles, divide_up(tiles, short_scan ? 16 : 64)) : 1);
+  double const scores_per_tile = sampled ? groups_per_tile : tile_rows * shape.share;
+  while (stage.end_tile < tiles &&
+         stage.end_tile * scores_per_tile < static_cast<double>((sampled ? 2 : 8) * stage.rank)) {
+    stage = stage_to(2 * std::int64_t{stage.end_tile});
+  }
+
+  std::int64_t expected = shape.k;
+  if (sampled) {
+    schedule.sample = stage;
+    schedule.groups = narrow<int>(std::min(std::int64_t{stage.end_tile} * groups_per_tile,
+                                           round_up(4 * stage.rank + 8, groups_per_tile)));
+  } else {
+    schedule.stages.push_back(stage);
+    expected = std::max(expected, std::int64_t{stage.end_tile} * tile_rows / 2);
+  }
+  while (schedule.stages.empty() || stage.end_tile < tiles) {
+    std::int64_t const end = (short_scan ? 16 : 8) * std::int64_t{stage.end_tile};
+    Stage const next = stage_to(2 * end > tiles ? tiles : end);
+    std::int64_t const eligible = stage.rank * next.end_tile / stage.end_tile;
+    expected =
+        std::max(expected, static_cast<std::int64_t>(static_cast<double>(eligible) / shape.share));
+    schedule.stages.push_back(stage = next);
+  }
+  return expected;
+}
+
 } // namespace
 
 int team_size_for(std::int64_t items) {
@@ -55,59 +103,27 @@ std::int64_t likely_rank(std::int64_t k, double share, double risk) {
   return high;
 }
 
-Schedule plan_scan(Shape const& shape, Caution caution) {
-  auto const [n, m, d, k] = shape;
-  std::int64_t const tiles = divide_up(n, tile_rows);
-  // A query that goes round again costs a pass over the references, so most searches have none.
-  double const risk = std::min(1e-3, 0.25 / static_cast<double>(m));
-  auto const stage_to = [&](std::int64_t end) {
-    end = std::min(end, tiles);
-    double const share =
-        static_cast<double>(end * tile_rows) / static_cast<double>(shape.references);
-    bool const guess = caution == Caution::bold && end < tiles;
-    return Stage{narrow<int>(end), guess ? likely_rank(shape.k, share, risk) : shape.k};
-  };
-
-  double const work = static_cast<double>(n) * static_cast<double>(d + 16) *
-                      static_cast<double>(std::max(m, memory_bound_queries));
-  bool const two_stages = !on_gpu || work >= long_scan;
-  std::int64_t const growth = two_stages ? 8 : 16;
-  bool const sampled = n >= least_references_per_neighbour * k;
-  Stage stage =
-      stage_to(sampled ? std::max(least_sample_tiles, divide_up(tiles, two_stages ? 64 : 16))
-                       : divide_up(32 * tiles, std::max<std::int64_t>(k, 32)));
-  std::int64_t const scores_per_tile = sampled ? groups_per_tile : tile_rows;
-  while (stage.end_tile < tiles && stage.end_tile * scores_per_tile < 2 * stage.rank) {
-    stage = stage_to(2 * std::int64_t{stage.end_tile});
-  }
-
+Schedule plan_scan(Shape const& shape, Caution caution, bool can_sample) {
   Schedule schedule;
-  std::int64_t expected = k;
-  if (sampled) {
-    schedule.sample = stage;
-    schedule.groups = narrow<int>(
-        std::min(stage.end_tile * scores_per_tile, round_up(4 * stage.rank + 8, groups_per_tile)));
+  std::int64_t const tiles = divide_up(shape.references, tile_rows);
+  std::int64_t expected = usual_radius_candidates;
+  if (shape.k > 0) {
+    expected = plan_stages(shape, caution, can_sample, schedule);
   } else {
-    schedule.stages.push_back(stage);
-    expected = stage.end_tile * scores_per_tile;
-  }
-  while (schedule.stages.empty() || stage.end_tile < tiles) {
-    std::int64_t const end = growth * stage.end_tile;
-    Stage const next = stage_to(2 * end > tiles ? tiles : end);
-    expected = std::max(expected, stage.rank * next.end_tile / stage.end_tile);
-    schedule.stages.push_back(stage = next);
+    schedule.stages.push_back({narrow<int>(tiles), INT64_MAX}); // The threshold is given.
   }
 
   // Few queries get longer lists, so that their sample can have a group for every thread block.
-  std::int64_t capacity = 3 * expected + schedule.groups +
-                          std::clamp<std::int64_t>((std::int64_t{1} << 20) / m, 768, 8192);
+  std::int64_t capacity =
+      3 * expected + schedule.groups +
+      std::clamp<std::int64_t>((std::int64_t{1} << 20) / shape.queries, 768, 8192);
   if (caution == Caution::safe) {
-    capacity = std::max(4 * capacity, n / safe_list_divisor);
+    capacity = std::max(4 * capacity, shape.references / safe_list_divisor);
   }
   schedule.capacity = std::min(capacity, tiles * tile_rows);
-  bool const large_teams = m < few_queries || caution == Caution::safe;
+  bool const large_teams = shape.queries < few_queries || caution == Caution::safe;
   schedule.tighten_team_size = large_teams ? most_team_size : team_size_for(expected / 8);
-  schedule.refine_team_size = large_teams ? most_team_size : team_size_for(k + k / 4);
+  schedule.refine_team_size = large_teams ? most_team_size : team_size_for(shape.k + shape.k / 4);
   return schedule;
 }
 

@@ -10,7 +10,12 @@ struct Shape {
   std::int64_t references = 0;
   std::int64_t queries = 0;
   std::int64_t dimension = 0;
-  std::int64_t k = 0;
+  std::int64_t k = 0; ///< 0 in a radius search.
+  double share = 1;   ///< Of the references, that a typical query may have.
+
+  std::int64_t eligible() const {
+    return static_cast<std::int64_t>(share * static_cast<double>(references));
+  }
 };
 
 /// How a round chooses thresholds and list lengths.
@@ -37,7 +42,7 @@ struct Schedule {
   int refine_team_size = 1;
 };
 
-Schedule plan_scan(Shape const& shape, Caution caution);
+Schedule plan_scan(Shape const& shape, Caution caution, bool can_sample);
 
 /// A team size that gives each of `items` a thread, as far as a team can.
 int team_size_for(std::int64_t items);

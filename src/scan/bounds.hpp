@@ -2,9 +2,8 @@
 
 // What a score proves about a key. docs/exactness.md derives each formula, in the same symbols.
 
+#include "metrics/metrics.hpp"
 #include "scan/format.hpp"
-
-#include <kith/options.hpp>
 
 namespace kith {
 
@@ -16,7 +15,8 @@ struct Rounding {
 
 /// What the bounds need to know of a query.
 struct QueryTerms {
-  Rounding rounding; ///< Distances: ‖q̂‖ and e_q.
+  bool fits;         ///< Whether the bounds hold for it at all.
+  Rounding rounding; ///< Squares: ‖q̂‖ and e_q. Direct: the absolute error is its residual.
   double gain;       ///< Inner product: σ·σ_q.
   double shift;      ///< Inner product: σ·x·c.
 };
@@ -27,28 +27,26 @@ struct Bounds {
   /// The proof needs γ ≤ 1/31.
   static constexpr std::int64_t most_dimensions = 250'000;
 
-  bool product = false;    ///< Inner product, and not a distance.
-  double key_factor = 1;   ///< κ: the key over the squared distance.
-  double scale = 1;        ///< σ
-  double centre_norm = 0;  ///< σ‖c‖
-  double limit = 0;        ///< L: a row of greater norm is wild.
-  double largest_norm = 0; ///< R: of the references that are not wild.
-  double gamma = 0;        ///< γ: the filter's summation error.
-  double delta = 0;        ///< δ: the error of any sum in float64.
-  double epsilon = 0;      ///< ε and η: a residual is at most ε‖r̂‖ + η.
+  Definition definition;
+  Parameters parameters;
+  Form form = Form::squares;
+  double embedding_error = 0;
+  float const* sides = nullptr; ///< Of the box, scaled, and infinite for an open axis.
+  double box_sum = 0;           ///< Of the finite ones.
+  double key_factor = 1;        ///< κ: the key over the squared distance.
+  double scale = 1;             ///< σ
+  double centre_norm = 0;       ///< σ‖c‖
+  double limit = 0;             ///< L: a row of greater norm is wild.
+  double largest_norm = 0;      ///< R: of the references that are not wild.
+  double gamma = 0;             ///< γ: the filter's relative error.
+  double delta = 0;             ///< δ: the error of any sum in float64.
+  double epsilon = 0;           ///< ε and η: a residual is at most ε‖r̂‖ + η.
   double eta = 0;
   double lambda = 0; ///< λ: splits the cross term between the query and the reference.
 
   Bounds() = default;
-  Bounds(Metric metric, Format const& format, std::int64_t dimension)
-      : product(metric == Metric::inner_product), key_factor(metric == Metric::cosine ? 0.5 : 1),
-        limit(format.norm_limit()), largest_norm(limit),
-        gamma(1 / (0x1p23 / static_cast<double>(format.depth(dimension) + 8) - 1)),
-        delta(static_cast<double>(dimension + 16) * 0x1p-52),
-        epsilon(std::ldexp(1.01, -format.bits)),
-        eta(format.underflow() * std::sqrt(static_cast<double>(dimension))),
-        lambda(std::fmax(epsilon, std::fmin(0.25 / static_cast<double>(dimension), 64 * epsilon))) {
-  }
+  /// `dimension` is that of the embedded points.
+  Bounds(Definition metric, Parameters const& with, Format const& format, std::int64_t dimension);
 
   // Real scores lie within ±1.6 L². Wild references score above every cut and padding below.
   KOKKOS_INLINE_FUNCTION double wild_bias() const { return 1.875 * limit * limit; }
@@ -61,9 +59,19 @@ struct Bounds {
     return {norm, ::sqrt(residual_squares) * (1 + delta) + delta * norm + 0x1p-100};
   }
 
+  /// The terms of a query of the direct filter, from its constant.
+  KOKKOS_INLINE_FUNCTION QueryTerms direct_terms(double constant) const {
+    QueryTerms terms{};
+    with_direct([&](auto metric) {
+      terms.rounding.residual = metric.absolute_error({parameters, constant, box_sum});
+    });
+    terms.fits = is_finite(constant) && is_finite(terms.rounding.residual);
+    return terms;
+  }
+
   /// What a reference adds to its scores, with all of its share of the error in its favour.
   KOKKOS_INLINE_FUNCTION double bias(Rounding const& r) const {
-    if (product) {
+    if (form == Form::product) {
       double const query_residual = epsilon * query_norm + eta;
       return 1.1 * (query_norm * r.residual +
                     (query_residual + gamma * (query_norm + query_residual)) * r.norm);
@@ -75,7 +83,11 @@ struct Bounds {
   /// Every reference whose key is at most `key` scores above this.
   KOKKOS_INLINE_FUNCTION float cut(QueryTerms const& q, double key) const {
     double least = 0;
-    if (product) {
+    if (form == Form::direct) {
+      with_direct([&](auto metric) {
+        least = -(1 + gamma) * metric.target(key, scale, parameters) - q.rounding.residual;
+      });
+    } else if (form == Form::product) {
       least = -key * q.gain - q.shift - product_slack();
     } else {
       double const reach =
@@ -91,7 +103,14 @@ struct Bounds {
 
   /// No reference that scores at least `score`, and is not wild, has a key above this.
   KOKKOS_INLINE_FUNCTION double upper_key(QueryTerms const& q, float score) const {
-    if (product) {
+    if (form == Form::direct) {
+      double key = 0;
+      with_direct([&](auto metric) {
+        key = metric.key_at((q.rounding.residual - score) / (1 - gamma), scale, parameters);
+      });
+      return key;
+    }
+    if (form == Form::product) {
       double const most_bias = bias({largest_norm, epsilon * largest_norm + eta});
       return -(score - 2.01 * most_bias + q.shift - product_slack()) / q.gain;
     }
@@ -107,6 +126,15 @@ struct Bounds {
   }
 
 private:
+  template <class Function>
+  KOKKOS_FORCEINLINE_FUNCTION void with_direct(Function const& function) const {
+    dispatch(definition, [&](auto metric) {
+      if constexpr (decltype(metric)::form == Form::direct) {
+        function(metric);
+      }
+    });
+  }
+
   KOKKOS_INLINE_FUNCTION double product_slack() const {
     return 4 * gamma + 4 * delta * query_norm * centre_norm;
   }

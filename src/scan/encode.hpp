@@ -5,6 +5,14 @@
 
 namespace kith {
 
+KOKKOS_FORCEINLINE_FUNCTION Pack<double> centred(Pack<double> pack, Pack<double> const centre,
+                                                 double scale) {
+  for (int lane = 0; lane < lanes; ++lane) {
+    pack.value[lane] = (pack.value[lane] - centre.value[lane]) * scale;
+  }
+  return pack;
+}
+
 /// Writes one prepared row.
 template <class Codec>
 class Encoder {

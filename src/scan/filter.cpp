@@ -1,6 +1,6 @@
 #include "scan/filter.hpp"
 
-#include "plan/memory.hpp"
+#include "scan/filters/direct/direct_filter.hpp"
 #include "scan/filters/portable/gemm_filter.hpp"
 
 #ifdef KITH_TENSOR_CORES
@@ -24,21 +24,36 @@ bool is_available(Filter filter) {
 
 } // namespace
 
-Filter resolve_filter(Filter wanted) {
-  if (wanted == Filter::automatic) {
-    return is_available(Filter::wgmma) ? Filter::wgmma
-           : is_available(Filter::mma) ? Filter::mma
-                                       : Filter::portable;
-  }
+Filter resolve_filter(Filter wanted, Definition definition) {
   if (!is_available(wanted)) {
     throw Error("the " + std::string(name_of(wanted)) +
                 " filter is not available in this build or on this device. Use the automatic one.");
   }
-  return wanted;
+  if (form_of(definition) == Form::direct) {
+    return wanted == Filter::none ? wanted : Filter::direct;
+  }
+  if (wanted == Filter::direct) {
+    throw Error("the direct filter is for metrics with no product form. Use the automatic one.");
+  }
+  if (wanted != Filter::automatic) {
+    return wanted;
+  }
+  return is_available(Filter::wgmma) ? Filter::wgmma
+         : is_available(Filter::mma) ? Filter::mma
+                                     : Filter::portable;
 }
 
-Format format_of(ExecutionSpace const& space, Filter filter) {
-  return filter == Filter::portable ? Format::float32(gemm_input_bits(space)) : Format::fp16();
+Format format_of(Filter filter, Definition definition, ExecutionSpace const* space) {
+  if (filter == Filter::portable) {
+    return Format::float32(space != nullptr ? gemm_input_bits(*space) : 24);
+  }
+  return visit(definition, [](auto metric) {
+    if constexpr (decltype(metric)::form == Form::direct) {
+      return Format::direct(metric.words_per_pack);
+    } else {
+      return Format::fp16();
+    }
+  });
 }
 
 std::int64_t filter_scratch_bytes(Filter filter, std::int64_t queries, std::int64_t references,
@@ -46,8 +61,12 @@ std::int64_t filter_scratch_bytes(Filter filter, std::int64_t queries, std::int6
   return filter == Filter::portable ? gemm_scratch_bytes(queries, references, most) : 0;
 }
 
-int run_filter(ExecutionSpace const& space, [[maybe_unused]] Filter filter, FilterTask const& task,
-               FilterScratch const& scratch) {
+int run_filter(ExecutionSpace const& space, Filter filter, FilterTask const& task,
+               Bounds const& bounds, FilterScratch const& scratch) {
+  if (filter == Filter::direct) {
+    run_direct_filter(space, task, bounds);
+    return 0;
+  }
 #ifdef KITH_TENSOR_CORES
   if (filter != Filter::portable) {
     auto const run = filter == Filter::wgmma ? cuda::run_wgmma_filter : cuda::run_mma_filter;

@@ -1,13 +1,16 @@
 #pragma once
 
-#include "scan/format.hpp"
+#include "scan/bounds.hpp"
 
 #include <kith/options.hpp>
 
 namespace kith {
 
-/// The format that a filter multiplies.
-Format format_of(ExecutionSpace const& space, Filter filter);
+/// The filter that `wanted` stands for with this metric. Throws if it cannot run here.
+Filter resolve_filter(Filter wanted, Definition definition);
+
+/// The format that a filter takes. Without a `space` to try gemm on, only its sizes are sure.
+Format format_of(Filter filter, Definition definition, ExecutionSpace const* space = nullptr);
 
 /// Memory that a filter uses as it likes.
 struct FilterScratch {
@@ -21,6 +24,6 @@ std::int64_t filter_scratch_bytes(Filter filter, std::int64_t queries, std::int6
 
 /// Starts a task. For a sample, returns the number of scores that each query gets; otherwise 0.
 int run_filter(ExecutionSpace const& space, Filter filter, FilterTask const& task,
-               FilterScratch const& scratch);
+               Bounds const& bounds, FilterScratch const& scratch);
 
 } // namespace kith

@@ -12,22 +12,43 @@ inline constexpr int bias_columns = 3;
 inline constexpr double first_bias_weight = 0x1p15;
 inline constexpr double bias_weight_step = 0x1p-11;
 
+/// A row for the direct filter ends in its constant and its bias.
+inline constexpr int direct_extra_columns = 2;
+
+/// Where such a row starts. Blocks hold one column of every row, then the next.
+KOKKOS_INLINE_FUNCTION std::int64_t direct_offset(std::int64_t position, int depth) {
+  return (position - position % block_rows) * depth + position % block_rows;
+}
+
+enum class Encoding {
+  fp16,    ///< In tiles, for tensor cores.
+  float32, ///< In plain rows, for gemm.
+  direct   ///< Words that the metric defines.
+};
+
 /// How a filter wants its rows: one rung of the precision ladder.
 struct Format {
-  bool half = false; ///< fp16 in tiles, for tensor cores; otherwise float32 in plain rows.
-  int bits = 24;     ///< Of the significand.
+  Encoding encoding = Encoding::float32;
+  int bits = 24;              ///< Of the significand.
+  int words_per_pack = lanes; ///< In the direct encoding.
 
-  static Format fp16() { return {true, 11}; }
-  static Format float32(int bits) { return {false, bits}; }
+  static Format fp16() { return {Encoding::fp16, 11}; }
+  static Format float32(int bits) { return {Encoding::float32, bits}; }
+  static Format direct(int words_per_pack) { return {Encoding::direct, 24, words_per_pack}; }
 
+  bool half() const { return encoding == Encoding::fp16; }
   std::int64_t depth(std::int64_t dimension) const {
-    return round_up(dimension + bias_columns, half ? 2 * lanes : lanes);
+    return encoding == Encoding::direct
+               ? divide_up(dimension * words_per_pack, lanes) + direct_extra_columns
+               : round_up(dimension + bias_columns, half() ? 2 * lanes : lanes);
   }
-  std::int64_t row_bytes(std::int64_t dimension) const { return depth(dimension) * (half ? 2 : 4); }
+  std::int64_t row_bytes(std::int64_t dimension) const {
+    return depth(dimension) * (half() ? 2 : 4);
+  }
   /// Up to this norm, nothing in a product overflows.
-  double norm_limit() const { return half ? 0x1p15 : 0x1p50; }
+  double norm_limit() const { return half() ? 0x1p15 : 0x1p50; }
   /// The most by which a value too small for the format moves when it is rounded.
-  double underflow() const { return half ? 0x1p-24 : 0x1p-39; }
+  double underflow() const { return half() ? 0x1p-24 : 0x1p-39; }
 };
 
 // A codec rounds values to a format and stores them there.
@@ -73,7 +94,7 @@ template <class Function>
 void with_codec(Format const& format, void* storage, std::int64_t dimension,
                 std::uint32_t rows_per_tile, Function const& function) {
   std::int64_t const packs = format.depth(dimension) / lanes;
-  if (format.half) {
+  if (format.half()) {
     function(HalfCodec{static_cast<Pack<Half>*>(storage), packs, rows_per_tile});
   } else {
     function(FloatCodec{static_cast<Pack<float>*>(storage), packs,

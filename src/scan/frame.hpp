@@ -11,6 +11,10 @@ struct Frame {
   double scale = 1;       ///< A power of two.
   double centre_norm = 0; ///< Scaled.
   double high_norm = 0;   ///< Scaled: nearly all references are closer to the centre than this.
+
+  Pack<double> const* centre_packs() const {
+    return reinterpret_cast<Pack<double> const*>(centre.data());
+  }
 };
 
 /// Takes medians of a sample, so that outliers have no say.

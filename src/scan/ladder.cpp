@@ -9,14 +9,18 @@
 namespace kith {
 namespace {
 
-/// For fewer queries, gemm reads as many bytes as their keys would.
-constexpr std::int64_t least_portable_queries = 3;
+/// For fewer queries, a float32 filter reads as many bytes as their keys would.
+constexpr std::int64_t least_float32_queries = 3;
+/// Below this, the keys of the eligible references cost less than a scan of all.
+constexpr double least_eligible_share = on_gpu ? 1.0 / 64 : 1.0 / 32;
 /// For fewer queries, preparing the references again takes longer than computing every key.
 constexpr std::int64_t least_queries_to_prepare_again = 16;
 
 bool is_worth_filtering(Shape const& shape, Filter filter) {
-  return shape.references > (on_gpu ? tile_rows : 64) && shape.references > 4 * shape.k &&
-         (filter != Filter::portable || shape.queries >= least_portable_queries);
+  bool const reads_as_much = (filter == Filter::portable || filter == Filter::direct) &&
+                             shape.queries < least_float32_queries;
+  return shape.eligible() > (on_gpu ? tile_rows : 64) && shape.eligible() > 4 * shape.k &&
+         shape.share >= least_eligible_share && (shape.k == 0 || !reads_as_much);
 }
 
 /// A second prepared copy counts as working memory if that is limited.
@@ -48,7 +52,7 @@ void climb_ladder(Search search, PreparedReferences const* prepared, std::int64_
     }
     RoundStatus const status = fetch(space, search.status);
     if (status.suspect != 0) {
-      check_values(space, search.queries, search.references.metric, Role::query, first_query);
+      check_values(space, search.queries, search.references.definition, Role::query, first_query);
     }
     answered += pending.count - status.unresolved;
     pending = {0, status.unresolved, unresolved};
@@ -65,8 +69,8 @@ void climb_ladder(Search search, PreparedReferences const* prepared, std::int64_
   if (prepared != nullptr && is_worth_filtering(search.shape(pending), search.options.filter)) {
     try_filter(statistics.first_round, *prepared, search.options.filter, Caution::bold);
     try_filter(statistics.second_round, *prepared, search.options.filter, Caution::safe);
-    if (prepared->format.half && pending.count >= least_queries_to_prepare_again) {
-      Format const format = format_of(space, Filter::portable);
+    if (prepared->format.half() && pending.count >= least_queries_to_prepare_again) {
+      Format const format = format_of(Filter::portable, search.references.definition, &space);
       if (can_prepare_again(search, format)) {
         PreparedReferences const precise(space, search.references, format);
         try_filter(statistics.next_filter, precise, Filter::portable, Caution::safe);

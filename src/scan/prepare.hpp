@@ -17,11 +17,12 @@ struct PreparedReferences {
   }
 
   Format format;
-  std::int64_t dimension;
+  std::int64_t dimension; ///< Of the embedded points.
   Frame frame;
   Scramble scramble;
   Bounds bounds;
   Vector<char> codes;
+  Vector<float> sides; ///< What bounds.sides points to.
   /// Whether any row did not fit the format. A row with a NaN or an infinity does not.
   bool has_wild_rows = false;
 };

@@ -1,5 +1,6 @@
 #include "scan/encode.hpp"
 #include "scan/prepare.hpp"
+#include "scan/prepare_direct.hpp"
 
 #include <algorithm>
 
@@ -10,50 +11,51 @@ namespace {
 /// ones are treated as wild.
 constexpr double product_norm_range = 32;
 
-template <class T, class Codec>
+/// `Plain` is for metrics that take coordinates as they are.
+template <class Codec, bool Plain>
 struct EncodeReferences {
   References references;
   Codec codec;
   Scramble scramble;
   Bounds bounds;
   Pack<double> const* centre;
+  std::int64_t dimension;
   double norm_limit;
 
   /// Finds the least and the greatest of the norms, where a wild row counts as -1.
   KOKKOS_FUNCTION void operator()(std::int64_t position,
                                   Kokkos::MinMaxScalar<double>& norms) const {
     double const norm = encode(*this, position);
-    norms.min_val = ::fmin(norms.min_val, norm);
-    norms.max_val = ::fmax(norms.max_val, norm);
+    norms.min_val = norm < norms.min_val ? norm : norms.min_val;
+    norms.max_val = norm > norms.max_val ? norm : norms.max_val;
   }
 };
 
-template <class T, class Codec>
-KITH_HOT_FUNCTION double encode(EncodeReferences<T, Codec> const& job, std::int64_t position) {
+template <class Codec, bool Plain>
+KITH_HOT_FUNCTION double encode(EncodeReferences<Codec, Plain> const& job, std::int64_t position) {
   Bounds const& bounds = job.bounds;
-  Encoder encoder(job.codec, position, job.references.points.columns);
+  Encoder encoder(job.codec, position, job.dimension);
   if (position >= job.references.points.rows) {
     encoder.clear();
     encoder.end_reference(-bounds.wild_bias());
     return 0;
   }
-  std::int64_t const row = job.scramble.row_at(position);
-  double const length = job.references.length(row);
-  bool const divide = length != 1 && length != 0;
-  row_of<T>(job.references.points, row).for_each_pack([&](std::int64_t first, Pack<double> pack) {
-    if (divide) {
-      for (double& value : pack.value) {
-        value /= length;
-      }
+  std::int64_t const index = job.scramble.row_at(position);
+  Row const row = row_of(job.references.points, index);
+  RowStatistics const statistics = Plain ? RowStatistics{} : job.references.statistics[index];
+  row.for_each_pack<Plain>([&](std::int64_t first, Pack<double> pack) {
+    if constexpr (!Plain) {
+      dispatch(bounds.definition, [&](auto metric) {
+        if constexpr (decltype(metric)::form == Form::squares) {
+          transform_pack<decltype(metric)>(pack, row.size - first, statistics);
+          metric.embed(pack);
+        }
+      });
     }
-    Pack<double> const centre = job.centre[first / lanes];
-    for (int lane = 0; lane < lanes; ++lane) {
-      pack.value[lane] = (pack.value[lane] - centre.value[lane]) * bounds.scale;
-    }
-    encoder.put(first, pack);
+    encoder.put(first, centred(pack, job.centre[first / lanes], bounds.scale));
   });
   // A row with no direction is a unit vector along an axis of its own: at key 1 from every query.
-  double const own_axis = length == 0 ? bounds.scale * bounds.scale : 0;
+  double const own_axis = statistics.norm == 0 ? bounds.scale * bounds.scale : 0;
   Rounding const rounding =
       bounds.rounding(encoder.squares.total() + own_axis, encoder.residual_squares.total());
   if (rounding.norm <= job.norm_limit && is_finite(rounding.residual)) {
@@ -65,31 +67,62 @@ KITH_HOT_FUNCTION double encode(EncodeReferences<T, Codec> const& job, std::int6
   return -1;
 }
 
+/// Returns the least and the greatest norm.
+Kokkos::MinMaxScalar<double> encode_references(ExecutionSpace const& space,
+                                               References const& references,
+                                               PreparedReferences const& prepared) {
+  Bounds const& bounds = prepared.bounds;
+  double const norm_limit =
+      bounds.form == Form::product
+          ? std::min(bounds.limit, product_norm_range * prepared.frame.high_norm)
+          : bounds.limit;
+  Kokkos::MinMaxScalar<double> norms{};
+  auto const run = [&](auto codec, auto plain) {
+    Kokkos::parallel_reduce("Kith::Prepare::references",
+                            range(space, round_up(references.points.rows, tile_rows)),
+                            EncodeReferences<decltype(codec), decltype(plain)::value>{
+                                references, codec, prepared.scramble, bounds,
+                                prepared.frame.centre_packs(), prepared.dimension, norm_limit},
+                            Kokkos::MinMax<double>(norms));
+  };
+  with_codec(prepared.format, prepared.codes.data(), prepared.dimension, tile_rows,
+             [&](auto codec) {
+               references.statistics == nullptr ? run(codec, std::true_type())
+                                                : run(codec, std::false_type());
+             });
+  return norms;
+}
+
 } // namespace
 
 PreparedReferences::PreparedReferences(ExecutionSpace const& space, References const& references,
                                        Format const& wanted)
-    : format(wanted), dimension(references.points.columns), frame(choose_frame(space, references)),
-      scramble(references.points.rows), bounds(references.metric, format, dimension),
+    : format(wanted),
+      dimension(references.points.columns +
+                visit(references.definition, [](auto metric) { return metric.added_dimensions; })),
+      frame(choose_frame(space, references)), scramble(references.points.rows),
+      bounds(references.definition, references.parameters, format, dimension),
       codes(uninitialised<Vector<char>>(space, "Kith::Prepare::codes",
                                         bytes(references.points.rows, dimension, format))) {
   bounds.scale = frame.scale;
   bounds.centre_norm = frame.centre_norm;
-  double const norm_limit =
-      bounds.product ? std::min(bounds.limit, product_norm_range * frame.high_norm) : bounds.limit;
-  auto const* const centre = reinterpret_cast<Pack<double> const*>(frame.centre.data());
-  Kokkos::MinMaxScalar<double> norms{};
-  with_codec(format, codes.data(), dimension, tile_rows, [&](auto const codec) {
-    visit(references.points.type, [&](auto element) {
-      using Job = EncodeReferences<decltype(element), std::decay_t<decltype(codec)>>;
-      Kokkos::parallel_reduce("Kith::Prepare::references",
-                              range(space, round_up(references.points.rows, tile_rows)),
-                              Job{references, codec, scramble, bounds, centre, norm_limit},
-                              Kokkos::MinMax<double>(norms));
-    });
-  });
-  bounds.largest_norm = std::max(norms.max_val, 0.0);
-  has_wild_rows = norms.min_val < 0;
+  if (references.parameters.box != nullptr) {
+    std::vector<float> scaled;
+    for (double const side :
+         fetch(space, reinterpret_cast<double const*>(references.parameters.box), dimension)) {
+      scaled.push_back(side > 0 ? static_cast<float>(side * frame.scale) : HUGE_VALF);
+      bounds.box_sum += side * frame.scale;
+    }
+    sides = upload(space, "Kith::Prepare::sides", scaled);
+    bounds.sides = sides.data();
+  }
+  if (format.encoding == Encoding::direct) {
+    has_wild_rows = encode_direct_references(space, references, *this);
+  } else {
+    auto const norms = encode_references(space, references, *this);
+    bounds.largest_norm = std::max(norms.max_val, 0.0);
+    has_wild_rows = norms.min_val < 0;
+  }
 }
 
 } // namespace kith

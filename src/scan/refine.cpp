@@ -1,7 +1,7 @@
 #include "scan/refine.hpp"
 
 #include "core/narrow.hpp"
-#include "metrics/metrics.hpp"
+#include "metrics/key.hpp"
 #include "select/top_k.hpp"
 
 namespace kith {
@@ -10,7 +10,7 @@ namespace {
 /// Larger buffers lie in the workspace, not in a team's fast memory.
 constexpr std::int64_t most_scratch_bytes = 30 << 10;
 
-template <class Key, class T>
+template <class Metric, bool ToPool>
 struct Refine {
   RefineTask task;
   std::int64_t capacity; ///< Of a team's buffer.
@@ -25,31 +25,57 @@ struct Refine {
     std::int64_t const query = job % task.queries.count;
     auto* const scratch = static_cast<Neighbour*>(
         team.team_shmem().get_shmem_aligned(scratch_bytes(), alignof(Neighbour)));
-    TopK best(team, buffers == nullptr ? scratch + 1 : buffers + job * capacity, capacity,
-              reinterpret_cast<unsigned long long*>(scratch), task.k, task.thresholds[query]);
+    auto* const shared = reinterpret_cast<unsigned long long*>(scratch);
+    Destination const& to = task.destination;
+    if constexpr (ToPool) {
+      if (task.candidates.items != nullptr && task.candidates.cuts[query] == HUGE_VALF) {
+        return; // Its list was full.
+      }
+      PoolWriter writer(team, to.pool, task.rows[job], shared, task.thresholds[query]);
+      while (writer.next_pass()) {
+        stream(team, writer, to.first_self < 0 ? -1 : to.first_self + task.rows[job]);
+      }
+    } else {
+      TopK best(team, buffers == nullptr ? scratch + 1 : buffers + job * capacity, capacity, shared,
+                to.k, task.thresholds[query]);
+      stream(team, best, -1);
+      best.write(to.lists + task.rows[job] * to.k);
+    }
+  }
 
+  /// Offers each reference of this team's job, but the one with the index `skipped`.
+  template <class Sink>
+  KOKKOS_FORCEINLINE_FUNCTION void stream(Team const& team, Sink& sink,
+                                          std::int64_t skipped) const {
     References const& references = task.references;
+    std::int64_t const query = team.league_rank() % task.queries.count;
+    std::int64_t const number = task.thresholds.selection[query];
     Candidate const* candidates = nullptr;
-    std::int64_t const slice = job / task.queries.count;
-    std::int64_t begin = references.points.rows * slice / task.slices;
-    std::int64_t end = references.points.rows * (slice + 1) / task.slices;
+    std::int64_t begin = 0;
+    std::int64_t end = 0;
     if (task.candidates.items != nullptr) {
       candidates = task.candidates.items + query * task.candidates.capacity;
       end = task.candidates.counts[query];
+    } else {
+      std::int64_t const slice = team.league_rank() / task.queries.count;
+      auto const span = task.eligibility.span(number, references.points.rows);
+      begin = span.first + (span.second - span.first) * slice / task.slices;
+      end = span.first + (span.second - span.first) * (slice + 1) / task.slices;
     }
     for (; begin < end; begin += team.team_size()) {
       std::int64_t const i = begin + team.team_rank();
       Neighbour neighbour = Neighbour::padding();
       if (i < end) {
-        std::int64_t const row =
-            candidates != nullptr ? task.scramble.row_at(candidates[i].position) : i;
-        neighbour = {key_of<Key>(task.queries[query], task.queries.length(query),
-                                 row_of<T>(references.points, row), references.length(row)),
-                     references.index_offset + row};
+        std::int64_t const row = candidates != nullptr
+                                     ? task.scramble.row_at(candidates[i].position)
+                                     : task.eligibility.row_at(i);
+        std::int64_t const index = references.index_offset + row;
+        if (index != skipped && task.eligibility.admits(number, row)) {
+          neighbour = {key_of(Metric(), task.queries, query, references, row), index};
+        }
       }
-      best.offer(neighbour);
+      sink.offer(neighbour);
     }
-    best.write(task.lists + task.rows[job] * task.k);
   }
 };
 
@@ -62,18 +88,21 @@ std::int64_t refine_bytes(std::int64_t k, int team_size) {
 
 void refine(ExecutionSpace const& space, RefineTask const& task, int team_size,
             Workspace& workspace) {
+  std::int64_t const k = task.destination.k;
   std::int64_t const jobs = task.queries.count * task.slices;
-  std::int64_t const capacity = TopK::capacity(task.k, team_size);
+  std::int64_t const capacity = k > 0 ? TopK::capacity(k, team_size) : 0;
   Neighbour* const buffers =
-      refine_bytes(task.k, team_size) > 0 ? workspace.take<Neighbour>(jobs * capacity) : nullptr;
-  visit(task.references.metric, [&](auto key) {
-    visit(task.references.points.type, [&](auto element) {
-      Refine<decltype(key), decltype(element)> const kernel{task, capacity, buffers};
-      TeamPolicy policy(space, narrow<int>(jobs), team_size);
-      policy.set_scratch_size(
-          0, Kokkos::PerTeam(narrow<int>(kernel.scratch_bytes() + 2 * alignof(Neighbour))));
-      Kokkos::parallel_for("Kith::Scan::refine", light(policy), kernel);
-    });
+      refine_bytes(k, team_size) > 0 ? workspace.take<Neighbour>(jobs * capacity) : nullptr;
+  auto const run = [&](auto const& kernel) {
+    TeamPolicy policy(space, narrow<int>(jobs), team_size);
+    policy.set_scratch_size(
+        0, Kokkos::PerTeam(narrow<ScratchSize>(kernel.scratch_bytes() + 2 * alignof(Neighbour))));
+    Kokkos::parallel_for("Kith::Scan::refine", light(policy), kernel);
+  };
+  with_key(task.references.definition, [&](auto metric) {
+    using Metric = decltype(metric);
+    k > 0 ? run(Refine<Metric, false>{task, capacity, buffers})
+          : run(Refine<Metric, true>{task, capacity, buffers});
   });
 }
 

@@ -1,26 +1,36 @@
 #pragma once
 
-#include "core/references.hpp"
+#include "scan/eligibility.hpp"
 #include "scan/prepare.hpp"
-#include "select/neighbour.hpp"
+#include "select/pool.hpp"
 
 namespace kith {
 
-/// The exact step: float64 keys of some references for each query, and the k best of those.
+/// Where a search leaves its neighbours: the k best in `lists`, or with k = 0 all in `pool`.
+struct Destination {
+  std::int64_t k = 0;
+  Neighbour* lists = nullptr;
+  Pool pool;
+  /// If not negative, the first query is the reference of this index, and so on. A pool does not
+  /// get a query's own row.
+  std::int64_t first_self = -1;
+};
+
+/// The exact step: float64 keys of some references for each query, and a choice among them.
 struct RefineTask {
   References references;
   WideRows queries;
-  BatchThresholds thresholds;
-  std::int64_t k = 0;
+  BatchThresholds thresholds; ///< Its selection gives each query's number.
+  Eligibility eligibility;
 
-  /// The references to try. With no candidate lists, all are, in `slices` runs that each give a
-  /// list of their own.
+  /// The references to try. With no candidate lists, all that are eligible are, in `slices` runs
+  /// that each give a list of their own.
   CandidateLists candidates;
   Scramble scramble;
   std::int64_t slices = 1;
 
-  /// The list of a slice and a query is row `rows[slice × queries + query]` of `lists`.
-  Neighbour* lists = nullptr;
+  /// The list of a slice and a query is row `rows[slice × queries + query]` of the destination.
+  Destination destination;
   Selection rows;
 };
 

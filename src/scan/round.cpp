@@ -21,11 +21,11 @@ constexpr std::int64_t most_slices = 256;
 RefineTask begin_batch(Search const& search, Selection const& batch) {
   RefineTask task;
   task.references = search.references;
-  task.queries = widen_rows(search.space, search.queries, batch, search.references.metric,
+  task.queries = widen_rows(search.space, search.queries, batch, search.references.definition,
                             *search.workspace, &search.status->suspect);
   task.thresholds = {search.thresholds, batch};
-  task.k = search.k;
-  task.lists = search.lists;
+  task.eligibility = search.eligibility;
+  task.destination = search.destination;
   task.rows = batch;
   return task;
 }
@@ -35,20 +35,24 @@ RefineTask begin_batch(Search const& search, Selection const& batch) {
 void list_unproved(Search const& search, RefineTask const& task, Bounds const& bounds,
                    QueryTerms const* terms, std::int64_t* unresolved) {
   RoundStatus* const status = search.status;
+  Destination const to = task.destination;
+  BatchThresholds const thresholds = task.thresholds;
+  float const* const cuts = task.candidates.cuts;
   Kokkos::parallel_for(
       "Kith::Scan::prove", range(search.space, task.queries.count),
       KOKKOS_LAMBDA(std::int64_t query) {
-        std::int64_t const row = task.rows[query];
-        double const key = ::fmin(task.lists[(row + 1) * task.k - 1].key, task.thresholds[query]);
-        if (task.candidates.cuts[query] > bounds.cut(terms[query], key)) {
+        std::int64_t const row = thresholds.selection[query];
+        double const last = to.k > 0 ? to.lists[(row + 1) * to.k - 1].key : HUGE_VAL;
+        if (cuts[query] > bounds.cut(terms[query], ::fmin(last, thresholds[query]))) {
           unresolved[Kokkos::atomic_fetch_add(&status->unresolved, 1U)] = row;
         }
       });
 }
 
 void scan(ExecutionSpace const& space, PreparedReferences const& references,
-          PreparedQueries const& queries, CandidateLists const& lists, Schedule const& schedule,
+          PreparedQueries const& queries, RefineTask const& batch, Schedule const& schedule,
           Filter filter, FilterScratch const& scratch) {
+  CandidateLists const& lists = batch.candidates;
   auto const run_stage = [&](int first_tile, Stage const& stage, int least_groups) {
     FilterTask const task{queries.codes,
                           references.codes.data(),
@@ -59,8 +63,12 @@ void scan(ExecutionSpace const& space, PreparedReferences const& references,
                           least_groups,
                           lists};
     Kokkos::Profiling::pushRegion(least_groups > 0 ? "Kith::Scan::sample" : "Kith::Scan::filter");
-    int const groups = run_filter(space, filter, task, scratch);
+    int const groups = run_filter(space, filter, task, references.bounds, scratch);
     Kokkos::Profiling::popRegion();
+    if (batch.eligibility.restricts()) {
+      strike_ineligible(space, batch.eligibility, batch.rows, references.scramble, lists,
+                        schedule.tighten_team_size);
+    }
     tighten(space, references.bounds, queries, lists, stage.rank, groups,
             schedule.tighten_team_size);
   };
@@ -87,13 +95,14 @@ bool run_filtered_round(Search const& search, Selection const& selection,
                         PreparedReferences const& prepared, Filter filter, Caution caution,
                         std::int64_t* unresolved) {
   Shape const shape = search.shape(selection);
-  Schedule const schedule = plan_scan(shape, caution);
+  Schedule const schedule =
+      plan_scan(shape, caution, filter != Filter::direct && !search.eligibility.restricts());
   std::int64_t const most_scratch = search.options.working_memory > 0
                                         ? narrow<std::int64_t>(search.options.working_memory / 4)
                                         : INT64_MAX;
   std::int64_t const scratch_bytes =
       filter_scratch_bytes(filter, shape.queries, shape.references, most_scratch);
-  std::int64_t const query_bytes = PreparedQueries::bytes(shape.dimension, prepared.format);
+  std::int64_t const query_bytes = PreparedQueries::bytes(prepared.dimension, prepared.format);
   std::int64_t const fixed =
       scratch_bytes + PreparedQueries::padding * query_bytes + alignment_bytes;
   std::int64_t const each = WideRows::bytes(shape.dimension) + query_bytes +
@@ -115,7 +124,7 @@ bool run_filtered_round(Search const& search, Selection const& selection,
                        workspace.take<float>(batch.count), schedule.capacity};
     PreparedQueries const queries = prepare_queries(search.space, prepared, task.queries,
                                                     task.thresholds, task.candidates, workspace);
-    scan(search.space, prepared, queries, task.candidates, schedule, filter,
+    scan(search.space, prepared, queries, task, schedule, filter,
          {workspace.take<char>(scratch_bytes), scratch_bytes});
     refine(search.space, task, schedule.refine_team_size, workspace);
     list_unproved(search, task, prepared.bounds, queries.terms, unresolved);
@@ -126,7 +135,7 @@ bool run_filtered_round(Search const& search, Selection const& selection,
 void run_unfiltered_round(Search const& search, Selection const& selection) {
   Shape const shape = search.shape(selection);
   Workspace& workspace = *search.workspace;
-  int const team_size = team_size_for(shape.references);
+  int const team_size = team_size_for(shape.eligible());
   std::int64_t const list_bytes = shape.k * std::int64_t{sizeof(Neighbour)};
   auto const bytes_for = [&](std::int64_t slices) {
     return WideRows::bytes(shape.dimension) + slices * refine_bytes(shape.k, team_size) +
@@ -140,8 +149,8 @@ void run_unfiltered_round(Search const& search, Selection const& selection) {
   std::int64_t const teams = static_cast<std::int64_t>(search.space.concurrency()) / team_size;
   std::int64_t slices =
       std::min({divide_up(teams, shape.queries), most_slices,
-                divide_up(shape.references, 4 * std::max<std::int64_t>(shape.k, 256))});
-  if (slices < 1 || size_for(slices) == 0) {
+                divide_up(shape.eligible(), 4 * std::max<std::int64_t>(shape.k, 256))});
+  if (slices < 1 || shape.k == 0 || size_for(slices) == 0) {
     slices = 1;
   }
   std::int64_t const size = std::max<std::int64_t>(size_for(slices), 1);
@@ -157,12 +166,13 @@ void run_unfiltered_round(Search const& search, Selection const& selection) {
     NeighbourLists const merged = workspace.take<Neighbour>(batch.count, shape.k);
     task.slices = slices;
     task.rows = {0, slices * batch.count};
-    task.lists = workspace.take<Neighbour>(task.rows.count * shape.k);
+    task.destination.lists = workspace.take<Neighbour>(task.rows.count * shape.k);
     refine(search.space, task, team_size, workspace);
     merge(search.space,
-          PartialLists(task.lists, narrow<std::size_t>(slices), merged.extent(0), merged.extent(1)),
+          PartialLists(task.destination.lists, narrow<std::size_t>(slices), merged.extent(0),
+                       merged.extent(1)),
           merged);
-    scatter(search.space, merged.data(), search.lists, batch, shape.k);
+    scatter(search.space, merged.data(), search.destination.lists, batch, shape.k);
   }
 }
 

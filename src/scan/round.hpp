@@ -1,8 +1,7 @@
 #pragma once
 
 #include "plan/schedule.hpp"
-#include "scan/prepare.hpp"
-#include "select/neighbour.hpp"
+#include "scan/refine.hpp"
 
 #include <kith/options.hpp>
 
@@ -21,13 +20,14 @@ struct Search {
   References references;
   Points queries;
   double const* thresholds; ///< May be null.
-  Neighbour* lists;         ///< k for each query.
-  std::int64_t k;
+  Eligibility eligibility;
+  Destination destination;
   RoundStatus* status;
   Workspace* workspace;
 
   Shape shape(Selection const& selection) const {
-    return {references.points.rows, selection.count, references.points.columns, k};
+    return {references.points.rows, selection.count, references.points.columns, destination.k,
+            eligibility.share};
   }
 };
 

@@ -67,7 +67,7 @@ struct List {
       Candidate const candidate = i < size ? items[i] : Candidate{cut, 0};
       team.team_barrier(); // Writes go only to places that have been read.
       if (candidate.score > cut) {
-        items[Kokkos::atomic_fetch_add(kept, 1U)] = candidate;
+        items[team_increment(kept)] = candidate;
       }
     }
   }
@@ -85,7 +85,7 @@ void tighten(ExecutionSpace const& space, Bounds const& bounds, PreparedQueries 
         List const list{team, lists.items + query * lists.capacity, size, bounds.wild_score()};
         float cut = size > lists.capacity ? HUGE_VALF : lists.cuts[query];
         bool const alive = cut < HUGE_VALF;
-        float const score = alive ? list.score_at(rank, cut) : cut;
+        float const score = alive && size >= rank ? list.score_at(rank, cut) : cut;
         if (score > cut) {
           QueryTerms const terms = queries.terms[query];
           cut = ::fmaxf(cut, bounds.cut(terms, bounds.upper_key(terms, score)));
@@ -98,6 +98,25 @@ void tighten(ExecutionSpace const& space, Bounds const& bounds, PreparedQueries 
         if (alive && groups == 0) {
           list.keep_above(cut, lists.counts + query);
         }
+      });
+}
+
+void strike_ineligible(ExecutionSpace const& space, Eligibility const& eligibility,
+                       Selection const& batch, Scramble const& scramble,
+                       CandidateLists const& lists, int team_size) {
+  Kokkos::parallel_for(
+      "Kith::Scan::strike_ineligible",
+      light(TeamPolicy(space, narrow<int>(batch.count), team_size)),
+      KOKKOS_LAMBDA(Team const& team) {
+        int const query = team.league_rank();
+        std::int64_t const size = lists.counts[query];
+        Candidate* const items = lists.items + query * lists.capacity;
+        Kokkos::parallel_for(
+            Kokkos::TeamThreadRange(team, size <= lists.capacity ? size : 0), [&](std::int64_t i) {
+              if (!eligibility.admits(batch[query], scramble.row_at(items[i].position))) {
+                items[i].score = -HUGE_VALF;
+              }
+            });
       });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "scan/eligibility.hpp"
 #include "scan/prepare.hpp"
 
 namespace kith {
@@ -11,5 +12,10 @@ namespace kith {
 /// If `groups` is not 0, the lists hold that many scores of a sample, and are left empty.
 void tighten(ExecutionSpace const& space, Bounds const& bounds, PreparedQueries const& queries,
              CandidateLists const& lists, std::int64_t rank, int groups, int team_size);
+
+/// Lowers the scores of candidates that their query may not have, so that tighten() drops them.
+void strike_ineligible(ExecutionSpace const& space, Eligibility const& eligibility,
+                       Selection const& batch, Scramble const& scramble,
+                       CandidateLists const& lists, int team_size);
 
 } // namespace kith

@@ -1,8 +1,6 @@
 #include "select/finish.hpp"
 
-#include "core/transfer.hpp"
-#include "core/wide_rows.hpp"
-#include "metrics/metrics.hpp"
+#include "select/report.hpp"
 
 #include <kith/error.hpp>
 
@@ -12,35 +10,6 @@
 
 namespace kith {
 namespace {
-
-constexpr std::int64_t slab_bytes = 1 << 20;
-
-template <class Key>
-void write_own_keys(ExecutionSpace const& space, WideRows const& rows, double* keys) {
-  Kokkos::parallel_for(
-      "Kith::Select::own_keys", range(space, rows.count), KOKKOS_LAMBDA(std::int64_t i) {
-        keys[i] = key_of<Key>(rows[i], rows.length(i), rows.row(i), 1);
-      });
-}
-
-/// The key of each point with itself.
-Vector<double> own_keys(ExecutionSpace const& space, Points const& points, Metric metric) {
-  auto keys = uninitialised<Vector<double>>(space, "Kith::Select::own_keys", points.rows);
-  std::int64_t const row_bytes = WideRows::bytes(points.columns);
-  std::int64_t const step = std::min(points.rows, divide_up(slab_bytes, row_bytes));
-  Workspace staging("Kith::Select::staging");
-  Workspace workspace("Kith::Select::workspace");
-  for (std::int64_t first = 0; first < points.rows; first += step) {
-    Points const slab =
-        stage(space, points.slice(first, std::min(step, points.rows - first)), staging);
-    workspace.reset(space, step * row_bytes + Workspace::alignment);
-    WideRows const rows = widen_rows(space, slab, {0, slab.rows}, metric, workspace);
-    visit(metric,
-          [&](auto key) { write_own_keys<decltype(key)>(space, rows, keys.data() + first); });
-  }
-  space.fence();
-  return keys;
-}
 
 /// Takes each query's own row out of its list, or else the last. With `keys`, puts it first.
 void place_self(ExecutionSpace const& space, NeighbourLists const& lists, std::int64_t first_query,
@@ -97,33 +66,25 @@ void finish(ExecutionSpace const& space, Request const& request, Points const& q
   std::int64_t const k = request.k;
   std::int64_t const skipped = request.list_length() - k;
   std::int64_t const count = static_cast<std::int64_t>(lists.extent(0)) * k;
-  Metric const metric = request.metric;
+  Definition const definition = definition_of(request.metric);
   auto const indices = result.indices;
   auto const distances = result.distances;
   std::int64_t fault = 0;
   Kokkos::parallel_reduce(
       "Kith::Select::finish", range(space, count),
       KOKKOS_LAMBDA(std::int64_t i, std::int64_t & least) {
-        Neighbour const neighbour = lists(i / k, skipped + i % k);
-        auto const distance = static_cast<Distance>(distance_of(metric, neighbour.key));
-        indices(i / k, i % k) = neighbour.index;
-        distances(i / k, i % k) = distance;
-        least = !is_finite(distance) && i < least ? i : least;
+        if (!report(definition, lists(i / k, skipped + i % k), indices(i / k, i % k),
+                    distances(i / k, i % k)) &&
+            i < least) {
+          least = i;
+        }
       },
       Kokkos::Min<std::int64_t>(fault));
-  if (fault >= count) {
-    return;
+  if (fault < count) {
+    refuse_distance(
+        definition, first_query + fault / k,
+        fetch(space, lists.data() + fault / k * request.list_length() + skipped + fault % k));
   }
-  Neighbour const neighbour =
-      fetch(space, lists.data() + fault / k * request.list_length() + skipped + fault % k);
-  std::string const pair =
-      fmt::format("query {} and reference {}", first_query + fault / k, neighbour.index);
-  if (!is_finite(neighbour.key)) {
-    throw Error(fmt::format("the key of {} overflows float64. Rescale the data.", pair));
-  }
-  throw Error(fmt::format("the distance of {} is {:g}, beyond float32. Ask for float64 distances: "
-                          "--distance-type float64, or kith::Index<double>.",
-                          pair, distance_of(metric, neighbour.key)));
 }
 
 template void finish(ExecutionSpace const&, Request const&, Points const&, std::int64_t,

@@ -11,7 +11,7 @@ namespace kith {
 
 /// What a caller asked for.
 struct Request {
-  Metric metric = Metric::euclidean;
+  Metric metric = Metric::euclidean; ///< As canonical_metric() gives it.
   std::int64_t k = 0;
   std::optional<Self> self = std::nullopt; ///< Set when the queries are the references.
 

@@ -3,24 +3,6 @@
 #include "core/kokkos_compat.hpp"
 
 namespace kith {
-namespace {
-
-/// How many of a sorted list come before `neighbour`; equal ones do if `ties_first`.
-KOKKOS_INLINE_FUNCTION std::int64_t count_before(Neighbour const* list, std::int64_t size,
-                                                 Neighbour const& neighbour, bool ties_first) {
-  std::int64_t low = 0;
-  while (low < size) {
-    std::int64_t const middle = (low + size) / 2;
-    if (ties_first ? !(neighbour < list[middle]) : list[middle] < neighbour) {
-      low = middle + 1;
-    } else {
-      size = middle;
-    }
-  }
-  return low;
-}
-
-} // namespace
 
 // Each neighbour finds its own place, and gives up once that is past the end. The i-th of a list
 // gives up after about k / i parts, so the work grows with the number of parts and not its square.
@@ -35,8 +17,12 @@ void merge(ExecutionSpace const& space, PartialLists const& parts, NeighbourList
         std::int64_t place = i % k;
         Neighbour const neighbour = parts(own, query, place);
         for (std::int64_t part = 0; part < part_count && place < k; ++part) {
-          if (part != own) { // Only padding can tie; lower parts' comes first.
-            place += count_before(&parts(part, query, 0), k - place, neighbour, part < own);
+          if (part != own) {
+            place += partition_point(k - place, [&](std::int64_t rank) {
+              // Only padding can tie. That of lower parts comes first.
+              Neighbour const other = parts(part, query, rank);
+              return part < own ? !(neighbour < other) : other < neighbour;
+            });
           }
         }
         if (place < k) {

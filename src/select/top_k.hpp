@@ -1,14 +1,11 @@
 #pragma once
 
-#include "core/kokkos_compat.hpp"
-#include "select/neighbour.hpp"
-
-#include <algorithm>
+#include "select/team_sort.hpp"
 
 namespace kith {
 
 /// A team keeps the k best of a stream of neighbours in a buffer of fixed size, so it ends on any
-/// number of ties. All threads of the team make each call together. A host team has one thread.
+/// number of ties. All threads of the team make each call together.
 class TopK {
 public:
   /// The neighbours that a buffer must hold.
@@ -27,13 +24,13 @@ public:
   /// Takes one neighbour from each thread. A thread that has none gives padding.
   KOKKOS_FUNCTION void offer(Neighbour const& neighbour) {
     if (neighbour < worst_) {
-      buffer_[Kokkos::atomic_fetch_add(size_, 1ULL)] = neighbour;
+      buffer_[team_increment(size_)] = neighbour;
     }
     team_.team_barrier();
     held_ = static_cast<std::int64_t>(*size_);
     team_.team_barrier();
     if (held_ + team_.team_size() > capacity_) {
-      sort();
+      team_sort(team_, buffer_, held_);
       worst_ = buffer_[k_ - 1];
       set_size(k_);
     }
@@ -41,7 +38,7 @@ public:
 
   /// Writes the k best in order, and padding if there are fewer.
   KOKKOS_FUNCTION void write(Neighbour* list) {
-    sort();
+    team_sort(team_, buffer_, held_);
     for (std::int64_t i = team_.team_rank(); i < k_; i += team_.team_size()) {
       list[i] = i < held_ ? buffer_[i] : Neighbour::padding();
     }
@@ -54,35 +51,6 @@ private:
       *size_ = static_cast<unsigned long long>(size);
     }
     team_.team_barrier();
-  }
-
-  KOKKOS_FUNCTION void sort() {
-#ifdef KITH_COMPILING_FOR_GPU
-    // A bitonic network whose comparisons all point one way, so that places past the end, which
-    // stand for padding, can be left out.
-    for (std::int64_t run = 1; run < held_; run *= 2) {
-      for (std::int64_t gap = run; gap > 0; gap /= 2) {
-        for (std::int64_t pair = team_.team_rank();; pair += team_.team_size()) {
-          std::int64_t const low = 2 * pair - (pair & (gap - 1));
-          std::int64_t const high = low ^ (gap == run ? 2 * gap - 1 : gap);
-          if (low >= held_) {
-            break;
-          }
-          if (high < held_) {
-            Neighbour const a = buffer_[low];
-            Neighbour const b = buffer_[high];
-            if (b < a) {
-              buffer_[low] = b;
-              buffer_[high] = a;
-            }
-          }
-        }
-        team_.team_barrier();
-      }
-    }
-#else
-    std::sort(buffer_, buffer_ + held_);
-#endif
   }
 
   Team const& team_;

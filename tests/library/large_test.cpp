@@ -38,8 +38,8 @@ TEST(Large, ReferencesTimesDimension) {
   Options options;
   options.borrow = true;
   // A CPU's prepared copy would take 9 GB and half a minute.
-  options.filter = resolve_filter(on_gpu ? Filter::automatic : Filter::none);
-  std::size_t const needed = n * d + prepared_bytes(n, d, options.filter);
+  options.filter = on_gpu ? Filter::automatic : Filter::none;
+  std::size_t const needed = n * d + prepared_bytes(options, ElementType::uint8, n, d);
   if (free_device_memory() < needed + needed / 2) {
     GTEST_SKIP() << "needs " << (needed + needed / 2) / 1'000'000 << " MB free";
   }

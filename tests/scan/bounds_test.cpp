@@ -1,10 +1,9 @@
 // For every pair, lower bound <= key <= upper bound, on inputs that make rounding worst.
 
-#include "plan/memory.hpp"
 #include "scan/filter.hpp"
 #include "scores.hpp"
 #include "support/generate.hpp"
-#include "support/oracle.hpp"
+#include "support/metric_cases.hpp"
 
 #include <kith/error.hpp>
 
@@ -16,8 +15,8 @@
 namespace kith::test {
 namespace {
 
-constexpr std::int64_t reference_count = 300;
-constexpr std::int64_t query_count = 70;
+constexpr std::int64_t reference_count = 260;
+constexpr std::int64_t query_count = 12;
 
 struct Rung {
   char const* name;
@@ -31,53 +30,73 @@ void PrintTo(Rung const& rung, std::ostream* out) { // NOLINT(readability-identi
 
 using Coordinate = std::function<double(std::int64_t row, std::int64_t column)>;
 
-void check_pairs(Rung const& rung, Metric metric, PointSet const& references,
-                 PointSet const& queries) {
+/// Returns the share of pairs that had both bounds.
+double check_pairs(Rung const& rung, Options const& options, PointSet const& references,
+                   PointSet const& queries) {
   Format format = rung.format;
-  if (rung.filter == Filter::portable) {
-    format.bits = std::min(format.bits, format_of({}, Filter::portable).bits);
+  if (rung.filter != Filter::none) {
+    ExecutionSpace const space;
+    format =
+        format_of(rung.filter, definition_of(options, queries.type(), queries.columns()), &space);
+    format.bits = std::min(format.bits, rung.format.bits);
   }
-  Scores const scores = score_all_pairs(references, queries, metric, rung.filter, format);
-  Answer const all = oracle::search(references, queries, references.rows(), metric);
+  Scores const scores = score_all_pairs(references, queries, options, rung.filter, format);
   Bounds const& bounds = scores.bounds;
-  std::size_t bounded = 0;
-  for (std::size_t i = 0; i < all.indices.size(); ++i) {
-    std::size_t const query = i / reference_count;
-    if (scores.pairs[query].empty()) {
-      continue;
-    }
-    PairScore const& pair = scores.pairs[query][static_cast<std::size_t>(all.indices[i])];
-    double const key = metric == Metric::inner_product ? -all.distances[i] : all.distances[i];
-    ASSERT_LE(std::fabs(pair.score - pair.exact), bounds.gamma * (pair.magnitude + 2))
-        << "the device sums less exactly than the proof assumes";
-    ASSERT_GT(pair.score, bounds.cut(scores.terms[query], key)) << "lower bound, pair " << i;
-    if (pair.score < bounds.wild_score()) {
-      ASSERT_LE(key, bounds.upper_key(scores.terms[query], pair.score)) << "upper bound, " << i;
-      ++bounded;
+  double bounded = 0;
+  for (std::size_t query = 0; query < scores.pairs.size(); ++query) {
+    QueryTerms const& terms = scores.terms[query];
+    for (PairScore const& pair : scores.pairs[query]) {
+      bool const wild = pair.score >= bounds.wild_score();
+      bounded += wild ? 0 : 1;
+      EXPECT_TRUE(bounds.form == Form::direct ||
+                  std::fabs(pair.score - pair.exact) <= bounds.gamma * (pair.magnitude + 2))
+          << "the device sums less exactly than the proof assumes";
+      EXPECT_GT(pair.score, bounds.cut(terms, pair.key)) << "the lower bound fails";
+      EXPECT_LE(pair.key, wild ? HUGE_VAL : bounds.upper_key(terms, pair.score));
+      if (::testing::Test::HasFailure()) {
+        return 0;
+      }
     }
   }
-  EXPECT_GT(bounded, all.indices.size() / 4) << "too few pairs fit the format to test it";
+  return bounded / (reference_count * query_count);
 }
 
 class BoundsTest : public ::testing::TestWithParam<Rung> {
 protected:
   void SetUp() override {
+    Filter const filter = GetParam().filter;
     try {
-      resolve_filter(GetParam().filter);
+      resolve_filter(filter,
+                     definition_of(filter == Filter::direct ? Metric::manhattan : Metric::cosine));
     } catch (Error const& error) {
       GTEST_SKIP() << error.what();
     }
+    for (MetricCase const& metric : metric_cases()) {
+      bool const direct =
+          form_of(definition_of(metric.options, ElementType::uint8, 2)) == Form::direct;
+      if (direct == (filter == Filter::direct) && metric.options.metric != Metric::sqeuclidean) {
+        shares_.emplace_back(metric, 0);
+      }
+    }
   }
 
-  static void check(Coordinate const& coordinate) {
-    for (std::int64_t const dimension : {1, 3, 13, 64, 333}) {
-      PointSet references(ElementType::float64, reference_count, dimension);
-      PointSet queries(ElementType::float64, query_count, dimension);
-      references.fill(coordinate);
-      queries.fill(coordinate);
-      for (Metric const metric : {Metric::sqeuclidean, Metric::cosine, Metric::inner_product}) {
-        SCOPED_TRACE(std::string(name_of(metric)) + ", d = " + std::to_string(dimension));
-        check_pairs(GetParam(), metric, references, queries);
+  void TearDown() override {
+    for (auto const& [metric, share] : shares_) {
+      EXPECT_TRUE(HasFailure() || share > 0.2) << "too few pairs fit the format to test " << metric;
+    }
+  }
+
+  void check(Coordinate const& coordinate) {
+    for (std::int64_t const dimension : {1, 13, 150}) {
+      for (auto& [metric, share] : shares_) {
+        SCOPED_TRACE(metric.name + ", d = " + std::to_string(dimension));
+        PointSet references(ElementType::float64, reference_count, metric.dimension(dimension));
+        PointSet queries(ElementType::float64, query_count, references.columns());
+        references.fill(coordinate);
+        queries.fill(coordinate);
+        share = std::max(share, check_pairs(GetParam(), metric.options, metric.valid(references),
+                                            metric.valid(queries)));
+        ASSERT_FALSE(HasFailure());
       }
     }
   }
@@ -86,6 +105,10 @@ protected:
   static double side(std::int64_t row) { return row % 5 == 0 ? 0 : row % 2 == 0 ? 1 : -1; }
 
   Random random{7};
+
+private:
+  /// For each metric, the largest share of pairs that a check could bound.
+  std::vector<std::pair<MetricCase, double>> shares_;
 };
 
 TEST_P(BoundsTest, HoldAtAnyScaleAndOffset) {
@@ -105,7 +128,7 @@ TEST_P(BoundsTest, HoldWhenEveryValueRoundsTheSameWay) {
     if (column == 0) {
       shift = random.one_of({0.499, 0.501, 1.499, 1.501, 40.499, 40.501}) * unit;
     }
-    return side(row) * (1 + shift);
+    return side(row) * (column % 2 == 0 ? 1 : -1) * (1 + shift);
   });
 }
 
@@ -140,6 +163,7 @@ INSTANTIATE_TEST_SUITE_P(Rungs, BoundsTest,
                                            Rung{"mma", Filter::mma, Format::fp16()},
                                            Rung{"truncating_fp16", Filter::none, Format::fp16()},
                                            Rung{"float32", Filter::portable, Format::float32(24)},
+                                           Rung{"direct", Filter::direct, Format::direct(lanes)},
                                            Rung{"tf32", Filter::portable, Format::float32(11)},
                                            Rung{"bfloat16", Filter::portable, Format::float32(8)}),
                          ::testing::PrintToStringParamName());

@@ -1,6 +1,7 @@
 #include "scores.hpp"
 
 #include "core/narrow.hpp"
+#include "core/shard.hpp"
 #include "core/transfer.hpp"
 #include "scan/filter.hpp"
 #include "scan/prepare.hpp"
@@ -13,20 +14,15 @@
 namespace kith::test {
 namespace {
 
-template <class T>
-std::vector<T> download(T const* data, std::int64_t count) {
-  std::vector<T> copy(narrow<std::size_t>(count));
-  Kokkos::deep_copy(Kokkos::View<T*, Kokkos::HostSpace>(copy.data(), copy.size()),
-                    Vector<T const>(data, copy.size()));
-  return copy;
-}
-
 /// Prepared rows as plain rows of numbers.
 std::vector<std::vector<double>> decode(void const* codes, std::int64_t rows,
                                         std::int64_t dimension, Format const& format,
                                         std::uint32_t rows_per_tile) {
-  std::vector<char> bytes = download(static_cast<char const*>(codes),
-                                     round_up(rows, rows_per_tile) * format.row_bytes(dimension));
+  if (format.encoding == Encoding::direct) {
+    return {};
+  }
+  std::vector<char> bytes = fetch({}, static_cast<char const*>(codes),
+                                  round_up(rows, rows_per_tile) * format.row_bytes(dimension));
   std::vector<std::vector<double>> decoded;
   with_codec(format, bytes.data(), dimension, rows_per_tile, [&](auto const& codec) {
     for (std::int64_t row = 0; row < rows; ++row) {
@@ -56,54 +52,55 @@ PairScore multiply(std::vector<double> const& query, std::vector<double> const& 
 
 } // namespace
 
-Scores score_all_pairs(PointSet const& references, PointSet const& queries, Metric metric,
+Scores score_all_pairs(PointSet const& references, PointSet const& queries, Options options,
                        Filter filter, Format const& format) {
   ExecutionSpace const space;
   std::int64_t const n = references.rows();
   std::int64_t const m = queries.rows();
-  std::int64_t const d = references.columns();
   Workspace workspace("Kith::Test::workspace");
-  workspace.reset(space, 64 << 20);
-  auto const upload = [&](PointSet const& set) {
-    return copy_to_device(space, points_of(set), workspace.take<char>(bytes_of(points_of(set))));
-  };
-  Points const stored = upload(references);
-  double const* const lengths = widen_rows(space, stored, {0, n}, metric, workspace).lengths;
-  PreparedReferences const prepared(space, {stored, lengths, 0, metric}, format);
+  workspace.reset(space, 4 << 20);
+  StoredReferences const stored(space, points_of(references), options);
+  PreparedReferences const prepared(space, stored.view(), format);
+  std::int64_t const d = prepared.dimension;
   CandidateLists const lists{workspace.take<Candidate>(m * n), workspace.take<std::uint32_t>(m),
                              workspace.take<float>(m), n};
+  Points const points =
+      copy_to_device(space, points_of(queries), workspace.take<char>(bytes_of(points_of(queries))));
   PreparedQueries const batch = prepare_queries(
-      space, prepared, widen_rows(space, upload(queries), {0, m}, metric, workspace), {}, lists,
-      workspace);
+      space, prepared, widen_rows(space, points, {0, m}, stored.view().definition, workspace), {},
+      lists, workspace);
   if (filter != Filter::none) {
     std::int64_t const scratch = filter_scratch_bytes(filter, m, n, 1 << 20);
     run_filter(space, filter,
                {batch.codes, prepared.codes.data(), narrow<int>(format.depth(d)), narrow<int>(m), 0,
                 narrow<int>(divide_up(n, tile_rows)), 0, lists},
-               {workspace.take<char>(scratch), scratch});
+               prepared.bounds, {workspace.take<char>(scratch), scratch});
   }
+  options.filter = Filter::none;
+  NeighbourLists const keys = workspace.take<Neighbour>(m, n);
+  Shard(space, points_of(references), options).search(space, points, 0, keys);
 
-  Scores scores{prepared.bounds, download(batch.terms, m), {}};
+  Scores scores{prepared.bounds, fetch(space, batch.terms, m), {}};
   auto const query_rows = decode(batch.codes, m, d, format, block_rows);
   auto const reference_rows = decode(prepared.codes.data(), n, d, format, tile_rows);
-  auto const cuts = download(lists.cuts, m);
-  auto const counts = download(lists.counts, m);
+  auto const counts = fetch(space, lists.counts, m);
   auto const row_at = [&](std::int64_t position) {
     return narrow<std::size_t>(prepared.scramble.row_at(position));
   };
-  for (std::size_t query = 0; query < cuts.size(); ++query) {
-    auto& pairs = scores.pairs.emplace_back();
-    if (std::isinf(cuts[query])) {
+  for (std::size_t query = 0; query < counts.size(); ++query) {
+    auto& pairs = scores.pairs.emplace_back(scores.terms[query].fits ? n : 0);
+    if (pairs.empty()) {
       continue;
     }
-    pairs.resize(reference_rows.size());
-    for (std::uint32_t position = 0; position < pairs.size(); ++position) {
+    for (std::uint32_t position = 0; position < reference_rows.size(); ++position) {
       pairs[row_at(position)] = multiply(query_rows[query], reference_rows[position]);
+    }
+    for (Neighbour const& neighbour : fetch(space, keys.data() + query * pairs.size(), n)) {
+      pairs.at(narrow<std::size_t>(neighbour.index)).key = neighbour.key;
     }
     if (filter != Filter::none) {
       EXPECT_EQ(counts[query], n) << "the lowest cut must pass every reference, and no padding";
-      for (Candidate const& candidate :
-           download(lists.items + query * pairs.size(), counts[query])) {
+      for (Candidate const& candidate : fetch(space, lists.items + query * pairs.size(), n)) {
         pairs.at(row_at(candidate.position)).score = candidate.score;
       }
     }

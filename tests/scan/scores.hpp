@@ -9,8 +9,9 @@ namespace kith::test {
 
 /// What a filter makes of one pair.
 struct PairScore {
+  double key = 0;
   float score = 0;
-  double exact = 0;     ///< The product of the prepared rows, in float64.
+  double exact = 0;     ///< The product of the prepared rows, in float64, if the filter has one.
   double magnitude = 0; ///< The sum of the absolute values of its terms.
 };
 
@@ -23,7 +24,7 @@ struct Scores {
 
 /// Prepares both sets and lets every pair through a filter. With Filter::none, the scores are
 /// those of a device that cuts off each float32 sum instead of rounding it.
-Scores score_all_pairs(PointSet const& references, PointSet const& queries, Metric metric,
+Scores score_all_pairs(PointSet const& references, PointSet const& queries, Options options,
                        Filter filter, Format const& format);
 
 } // namespace kith::test

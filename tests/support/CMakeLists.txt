@@ -1,5 +1,5 @@
 # Free of Kokkos, and of the library's code: it sees only the public enumerations.
-add_library(kith-test-support STATIC answer.cpp generate.cpp oracle.cpp point_set.cpp)
+add_library(kith-test-support STATIC answer.cpp generate.cpp metric_cases.cpp oracle.cpp point_set.cpp textbook.cpp)
 kith_compile_options(kith-test-support)
 target_include_directories(kith-test-support PUBLIC ${PROJECT_SOURCE_DIR}/tests
                                                     ${PROJECT_SOURCE_DIR}/include)

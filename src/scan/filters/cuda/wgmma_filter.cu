@@ -10,7 +10,6 @@
 #include "scan/filters/cuda/tensor_filters.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace kith::cuda {
 namespace {
@@ -19,6 +18,9 @@ constexpr int warpgroup = 128;
 constexpr int band_blocks = 3;
 constexpr int threads = band_blocks * warpgroup;
 constexpr int most_slots = 15;
+/// In a slot. Fewer cost more in barriers; more leave too few slots.
+constexpr int most_resident_steps = 5;
+constexpr int most_travelling_steps = 4;
 constexpr int control_bytes = 256;
 
 /// Shared memory holds barriers and counters, then the queries if they stay, then the slots.
@@ -176,11 +178,6 @@ __global__ __launch_bounds__(threads, 1) void wgmma_filter(FilterTask const task
   }
 }
 
-int knob(char const* name, int fallback) { // TUNING
-  char const* text = std::getenv(name); // TUNING
-  return text != nullptr ? std::atoi(text) : fallback; // TUNING
-} // TUNING
-
 Layout plan_layout(FilterTask const& task, int shared_bytes) {
   Layout layout{};
   layout.steps = task.depth / step_columns;
@@ -188,7 +185,8 @@ Layout plan_layout(FilterTask const& task, int shared_bytes) {
       std::min(band_blocks, static_cast<int>(divide_up(task.query_count, block_rows)));
   int const query_bytes = blocks * layout.steps * block_step_bytes;
   bool const resident = query_bytes <= shared_bytes * 5 / 8;
-  layout.parts = static_cast<int>(divide_up(layout.steps, resident ? knob("KP_RES", 3) : knob("KP_STR", 3)));
+  layout.parts = static_cast<int>(
+      divide_up(layout.steps, resident ? most_resident_steps : most_travelling_steps));
   layout.steps_per_part = static_cast<int>(divide_up(layout.steps, layout.parts));
   layout.resident_bytes = resident ? query_bytes : 0;
   layout.slot_bytes =

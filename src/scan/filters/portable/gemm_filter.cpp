@@ -1,6 +1,7 @@
 #include "scan/filters/portable/gemm_filter.hpp"
 
 #include "core/narrow.hpp"
+#include "scan/filters/emit.hpp"
 
 #include <KokkosBlas3_gemm.hpp>
 
@@ -51,21 +52,8 @@ struct alignas(16) Run {
 
 KITH_HOT_FUNCTION void emit_run(Run const& run, std::int64_t position, std::int64_t query,
                                 float cut, CandidateLists const& lists) {
-  int passing = 0;
-  for (float const score : run.scores) {
-    passing += score > cut ? 1 : 0;
-  }
-  if (passing == 0) {
-    return;
-  }
-  std::int64_t place =
-      Kokkos::atomic_fetch_add(lists.counts + query, static_cast<std::uint32_t>(passing));
-  for (int i = 0; i < run_length && place < lists.capacity; ++i) {
-    if (run.scores[i] > cut) {
-      lists.items[query * lists.capacity + place++] = {run.scores[i],
-                                                       static_cast<std::uint32_t>(position + i)};
-    }
-  }
+  Run const copy = run;
+  emit(copy.scores, position, query, cut, lists);
 }
 
 void emit_candidates(ExecutionSpace const& space, Tile const& tile, CandidateLists const& lists) {
