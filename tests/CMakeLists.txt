@@ -1,7 +1,8 @@
 find_package(GTest REQUIRED)
 
+# Tests share cores with each other and with whatever else runs, so threads that wait must sleep.
+set(KITH_TEST_ENVIRONMENT OMP_WAIT_POLICY=passive OMP_PROC_BIND=false)
 # Lets Open MPI (4, then 5) start more ranks than there are cores, and as root in a container.
-# Threads that wait must then sleep, or they take the cores from those that work.
 set(KITH_MPI_TEST_ENVIRONMENT
     OMPI_ALLOW_RUN_AS_ROOT=1
     OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
@@ -11,8 +12,7 @@ set(KITH_MPI_TEST_ENVIRONMENT
     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
     PRTE_MCA_hwloc_default_binding_policy=none
     OMP_NUM_THREADS=2
-    OMP_WAIT_POLICY=passive
-    OMP_PROC_BIND=false)
+    ${KITH_TEST_ENVIRONMENT})
 
 # kith_add_test(<name> SOURCES <file>... [LIBRARIES <target>...] [NO_KOKKOS | RANKS <count>...]
 #               [ENVIRONMENT <name=value>...])
@@ -34,7 +34,7 @@ function(kith_add_test name)
   if(NOT arg_RANKS)
     add_test(NAME ${name} COMMAND ${name})
     set_tests_properties(${name} PROPERTIES TIMEOUT 600
-                         ENVIRONMENT "OMP_PROC_BIND=false;${arg_ENVIRONMENT}")
+                         ENVIRONMENT "${KITH_TEST_ENVIRONMENT};${arg_ENVIRONMENT}")
   endif()
   foreach(ranks IN LISTS arg_RANKS)
     add_test(NAME ${name}-np${ranks}
@@ -56,5 +56,5 @@ add_subdirectory(app)
 if(TARGET kith-benchmark)
   # It fails if a result is wrong.
   add_test(NAME kith-benchmark COMMAND kith-benchmark 20000,40,17,5 --data all --repeats 1 --profile)
-  set_tests_properties(kith-benchmark PROPERTIES ENVIRONMENT OMP_PROC_BIND=false)
+  set_tests_properties(kith-benchmark PROPERTIES ENVIRONMENT "${KITH_TEST_ENVIRONMENT}")
 endif()
