@@ -64,6 +64,11 @@ TEST_F(Text, ReadsTheSmallestTables) {
   EXPECT_EQ(values("0,1,2\n3,4,5\n"), (Values{0, 1, 2, 3, 4, 5}));
 }
 
+TEST_F(Text, RoundsLongNumbersCorrectly) {
+  EXPECT_EQ(values("999999999999999 9007199254740993 18446744073709551617 007 2E3 1e-999"),
+            (Values{999999999999999, 0x1p53, 0x1p64, 7, 2000, 0}));
+}
+
 TEST_F(Text, NamesTheLineAndColumnOfABadValue) {
   EXPECT_TRUE(
       refuses("a,pH\n\n1,2\n3,n/a\n", {"line 4, column \"pH\"", "\"n/a\" is not a number"}));

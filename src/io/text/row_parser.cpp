@@ -12,6 +12,16 @@ namespace {
 
 /// Past the finite number at `next`, or null.
 char const* parse_number(char const* next, char const* end, char decimal_mark, double& value) {
+  // Pixels and counts are so short that the general parser's set-up would be most of the time.
+  std::uint64_t whole = 0;
+  char const* stop = next;
+  for (; is_digit(*stop); ++stop) {
+    whole = 10 * whole + static_cast<std::uint64_t>(*stop - '0');
+  }
+  if (stop != next && stop - next <= 15 && *stop != decimal_mark && *stop != 'e' && *stop != 'E') {
+    value = static_cast<double>(static_cast<std::int64_t>(whole));
+    return stop;
+  }
   auto const result = fast_float::from_chars_advanced(
       next, end, value, fast_float::parse_options(fast_float::chars_format::general, decimal_mark));
   return result.ec == std::errc{} && std::isfinite(value) ? result.ptr : nullptr;
