@@ -38,6 +38,13 @@ enum class Filter {
   direct     ///< The metric itself, in float32.
 };
 
+/// How the references are searched. The answer does not depend on it.
+enum class Algorithm {
+  automatic, ///< Whichever should be faster, chosen for each search.
+  scan,      ///< Every pair goes through a filter.
+  tree       ///< A spatial tree, for few dimensions and the metrics that have one.
+};
+
 /// In a search of the references among themselves, what becomes of a point's own row.
 enum class Self { exclude, first };
 
@@ -59,13 +66,16 @@ struct Options {
   /// The sides of a periodic box: one for all axes or one for each, where 0 is an open axis.
   /// For the Euclidean, manhattan, chebyshev and minkowski metrics.
   std::vector<double> box = {};
+  Algorithm algorithm = Algorithm::automatic;
 };
 
 std::string_view name_of(Metric metric);
 std::string_view name_of(Filter filter);
+std::string_view name_of(Algorithm algorithm);
 
 /// The inverses of name_of. They throw an Error that lists the valid names.
 Metric metric_named(std::string_view name);
 Filter filter_named(std::string_view name);
+Algorithm algorithm_named(std::string_view name);
 
 } // namespace kith

@@ -46,6 +46,7 @@ struct Statistics {
   std::int64_t second_round = 0; ///< The first filter, with long candidate lists.
   std::int64_t next_filter = 0;  ///< A more precise filter.
   std::int64_t unfiltered = 0;   ///< The key of every pair.
+  std::int64_t tree = 0;         ///< The tree, which comes before the ladder.
 };
 
 } // namespace kith

@@ -35,6 +35,12 @@ Names<Filter> const& filter_names() {
   return names;
 }
 
+Names<Algorithm> const& algorithm_names() {
+  static Names<Algorithm> const names{
+      {Algorithm::automatic, "automatic"}, {Algorithm::scan, "scan"}, {Algorithm::tree, "tree"}};
+  return names;
+}
+
 template <class Enum>
 std::string_view name_in(Names<Enum> const& names, Enum wanted) {
   for (auto const& [value, name] : names) {
@@ -68,12 +74,20 @@ std::string_view name_of(Filter filter) {
   return name_in(filter_names(), filter);
 }
 
+std::string_view name_of(Algorithm algorithm) {
+  return name_in(algorithm_names(), algorithm);
+}
+
 Metric metric_named(std::string_view name) {
   return named("metric", metric_names(), name);
 }
 
 Filter filter_named(std::string_view name) {
   return named("filter", filter_names(), name);
+}
+
+Algorithm algorithm_named(std::string_view name) {
+  return named("algorithm", algorithm_names(), name);
 }
 
 } // namespace kith

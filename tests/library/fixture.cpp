@@ -14,6 +14,7 @@ INSTANTIATE_TEST_SUITE_P(Filters, Search,
 
 void Search::SetUp() {
   options.filter = GetParam();
+  options.algorithm = Algorithm::scan;
   try {
     search(PointSet(float32, 1, 1), 1, Self::first);
   } catch (Error const& error) {
@@ -29,9 +30,10 @@ Answer Search::search_as(PointSet const& references, Arguments const&... argumen
   ExecutionSpace const space;
   Index<Distance> const index(space, points_of(references), options);
   Neighbours<Distance> const found = index.search(space, arguments...);
-  auto const [first, second, next, unfiltered] = index.statistics();
+  auto const [first, second, next, unfiltered, tree] = index.statistics();
   answered = {first, second, next, unfiltered};
-  EXPECT_EQ(first + second + next + unfiltered, static_cast<std::int64_t>(found.indices.extent(0)));
+  EXPECT_EQ(first + second + next + unfiltered + tree,
+            static_cast<std::int64_t>(found.indices.extent(0)));
   return answer_of(found);
 }
 
