@@ -54,7 +54,7 @@ lint_tidy() {
   [[ -e $build/compile_commands.json ]] || fail "there is no build yet. Run scripts/test.sh first."
   # The compiler checks the warnings. Here they would only count those in Kokkos's headers.
   each '*.cpp' -- -n 1 -P "$jobs" clang-tidy -p "$build" --quiet --extra-arg=-w 2>&1 |
-    sed -E '/^[0-9]+ warnings? generated/d'
+    sed -u -E '/^[0-9]+ warnings? generated/d'
 }
 
 lacking=$(install_missing lint)

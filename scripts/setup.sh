@@ -93,6 +93,6 @@ set_up() (
     cmake -S "$root" -B "$build" "${options[@]}"
   fi
   cmake --build "$build" --parallel "$jobs" --target "${targets[@]:-all}" |
-    sed -E '/^ninja: no work to do|Built target /d'
+    sed -u -E '/^ninja: no work to do|Built target /d'
   mention_unused_gpu
 )
