@@ -1,14 +1,16 @@
 #include "distributed/batch_size.hpp"
 
-#include "distributed/buffer.hpp"
+#include "distributed/references.hpp"
 
 namespace kith {
 
 std::int64_t BatchShape::bytes(std::int64_t queries) const {
   std::int64_t const list = list_bytes(list_length);
-  std::int64_t buffers = (overlap ? 2 : 1) * queries * (point_bytes(type, dimension) + list);
+  std::int64_t const each = point_bytes(type, dimension) + list;
+  std::int64_t buffers = (overlap ? 2 : 1) * queries * each;
   if (ranks > 1) {
     buffers += (ranks + 1) * runs_in(queries, ranks) * list; // The parts, and their merge.
+    buffers += queries / ResidentReferences::runs_again * each;
   }
   std::int64_t const thresholds = queries * 5 * std::int64_t{sizeof(double)};
   return (staged ? 2 : 1) * buffers + thresholds;

@@ -41,15 +41,22 @@ struct Fault {
 };
 
 std::optional<Fault> attempt(std::function<void()> const& work) {
+  constexpr char const* advice = "Set a lower memory limit, or use more nodes.";
   try {
     work();
     return std::nullopt;
   } catch (BadValue const& bad) {
     return Fault{bad.problem(), Fault::Place{bad.role(), bad.row(), bad.column()}};
   } catch (std::bad_alloc const&) {
-    return Fault{"out of memory. Set a lower memory limit, or use more ranks on more nodes."};
+    return Fault{fmt::format("out of memory. {}", advice)};
   } catch (std::exception const& error) {
-    return Fault{error.what()};
+    // Kokkos has no public type for this, and adds a traceback.
+    std::string const message = error.what();
+    if (message.find("failed to allocate") != std::string::npos) {
+      return Fault{
+          fmt::format("out of memory. {} ({})", advice, message.substr(0, message.find('\n')))};
+    }
+    return Fault{message};
   }
 }
 

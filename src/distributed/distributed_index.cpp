@@ -6,7 +6,7 @@
 #include "plan/memory.hpp"
 #include "select/finish.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>
@@ -86,6 +86,9 @@ struct DistributedIndexBase::State {
         ExchangeOptions const& exchange)
       : comm(users) {
     comm.require_same({{"the metric", std::string(name_of(options.metric))},
+                       {"p", fmt::format("{}", options.p)},
+                       {"packed_bits", fmt::format("{}", options.packed_bits)},
+                       {"the box", fmt::format("{}", fmt::join(options.box, ","))},
                        {"the batch size", std::to_string(exchange.batch)}});
     auto const [mine, rows] = agree_on(comm, points, "references");
     size = rows.whole().count;

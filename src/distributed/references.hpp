@@ -27,6 +27,11 @@ protected:
 };
 
 /// References that stay on the device. Collective to construct.
+///
+/// A rank with 1/P of the references holds about k/P of a query's neighbours, and should not refine
+/// k. So each rank first searches its own piece of a batch, and from what it finds guesses the k-th
+/// key over all ranks. The others search under that guess. A count then proves it high enough, or
+/// the query is searched again.
 class ResidentReferences final : public RankReferences {
 public:
   ResidentReferences(Communicator const& comm, ExecutionSpace const& space, Points const& points,
@@ -35,11 +40,15 @@ public:
   void search(ExecutionSpace const& space, Partition const& pieces, Points const& queries,
               NeighbourLists const& lists) override;
 
+  /// The queries that are searched again go in runs of this part of a batch.
+  static constexpr std::int64_t runs_again = 8;
+
   Shard const& shard() const { return *shard_; }
 
 private:
   Communicator const& comm_;
   std::unique_ptr<Shard const> shard_;
+  double fraction_; ///< Of all references, that this rank holds.
 };
 
 /// References that are read again for every batch, a chunk at a time. A second thread reads the

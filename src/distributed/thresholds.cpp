@@ -3,52 +3,103 @@
 #include "core/kokkos_compat.hpp"
 #include "core/narrow.hpp"
 
-#include <vector>
-
 namespace kith {
 namespace {
 
-using HostKeys = Kokkos::View<double*, Kokkos::HostSpace>;
+using HostValues = Kokkos::View<double*, Kokkos::HostSpace>;
 
-/// Two values for each query. The second is negated, so that one minimum over ranks serves both.
-std::vector<double> offers(ExecutionSpace const& space, NeighbourLists const& lists, Range known,
-                           int ranks) {
-  auto const length = narrow<std::int64_t>(lists.extent(1));
-  std::int64_t const share = runs_in(length, ranks);
-  std::int64_t const first = known.first;
-  std::int64_t const end = known.end();
-  auto const keys =
-      uninitialised<Vector<double>>(space, "Kith::Thresholds::offers", 2 * lists.extent(0));
+template <class Value>
+std::vector<double> evaluate(ExecutionSpace const& space, std::size_t queries, Value const& value) {
+  auto const values = uninitialised<Vector<double>>(space, "Kith::Thresholds::offers", queries);
   Kokkos::parallel_for(
-      "Kith::Thresholds::offer", range(space, narrow<std::int64_t>(lists.extent(0))),
-      KOKKOS_LAMBDA(std::int64_t query) {
-        bool const searched = query >= first && query < end;
-        keys(2 * query) = searched ? lists(query, length - 1).key : HUGE_VAL;
-        keys(2 * query + 1) = searched ? -lists(query, share - 1).key : -HUGE_VAL;
-      });
-  std::vector<double> values(keys.size());
-  Kokkos::deep_copy(space, HostKeys(values.data(), values.size()), keys);
+      "Kith::Thresholds::offer", range(space, narrow<std::int64_t>(queries)),
+      KOKKOS_LAMBDA(std::int64_t query) { values(query) = value(query); });
+  std::vector<double> copy(queries);
+  Kokkos::deep_copy(space, HostValues(copy.data(), queries), values);
   space.fence();
+  return copy;
+}
+
+/// The key at `place` in each of the lists `rows`, and infinity for the other queries.
+struct KeyAt {
+  NeighbourLists lists;
+  std::int64_t place;
+  Range rows;
+
+  KOKKOS_FUNCTION double operator()(std::int64_t query) const {
+    bool const known = query >= rows.first && query - rows.first < rows.count;
+    return known ? lists(query, place).key : HUGE_VAL;
+  }
+};
+
+/// How many neighbours in a list are within its threshold.
+struct CountWithin {
+  NeighbourLists lists;
+  Thresholds thresholds;
+
+  KOKKOS_FUNCTION double operator()(std::int64_t query) const {
+    std::size_t count = 0;
+    while (count < lists.extent(1) && lists(query, count).key <= thresholds(query)) {
+      ++count;
+    }
+    return static_cast<double>(count);
+  }
+};
+
+/// A value for each query, combined over ranks.
+template <class Value>
+std::vector<double> combined(Communicator const& comm, ExecutionSpace const& space,
+                             Value const& value, Reduction reduction) {
+  std::vector<double> values;
+  comm.together([&] { values = evaluate(space, value.lists.extent(0), value); });
+  comm.reduce(values, reduction);
   return values;
+}
+
+Thresholds on_device(Communicator const& comm, ExecutionSpace const& space,
+                     std::vector<double> keys) {
+  Vector<double> thresholds;
+  comm.together([&] {
+    thresholds = uninitialised<Vector<double>>(space, "Kith::Thresholds::shared", keys.size());
+    Kokkos::deep_copy(space, thresholds, HostValues(keys.data(), keys.size()));
+    space.fence();
+  });
+  return thresholds;
 }
 
 } // namespace
 
-Thresholds share_thresholds(Communicator const& comm, ExecutionSpace const& space,
-                            NeighbourLists const& lists, Range known) {
-  std::vector<double> values;
-  Vector<double> thresholds;
-  comm.together([&] {
-    values = offers(space, lists, known, comm.size());
-    thresholds = uninitialised<Vector<double>>(space, "Kith::Thresholds::shared", lists.extent(0));
-  });
-  comm.reduce(values, Reduction::minimum);
-  for (std::size_t query = 0; query < thresholds.size(); ++query) {
-    values[query] = std::min(values[2 * query], -values[2 * query + 1]);
+Thresholds safe_thresholds(Communicator const& comm, ExecutionSpace const& space,
+                           NeighbourLists const& lists) {
+  Range const all{0, narrow<std::int64_t>(lists.extent(0))};
+  auto const length = narrow<std::int64_t>(lists.extent(1));
+  auto keys = combined(comm, space, KeyAt{lists, length - 1, all}, Reduction::minimum);
+  if (comm.size() > 1) {
+    KeyAt const share{lists, runs_in(length, comm.size()) - 1, all};
+    auto const others = combined(comm, space, share, Reduction::maximum);
+    std::transform(keys.begin(), keys.end(), others.begin(), keys.begin(),
+                   [](double one, double other) { return std::min(one, other); });
   }
-  Kokkos::deep_copy(space, thresholds, HostKeys(values.data(), thresholds.size()));
-  space.fence();
-  return thresholds;
+  return on_device(comm, space, std::move(keys));
+}
+
+Thresholds guess_thresholds(Communicator const& comm, ExecutionSpace const& space,
+                            NeighbourLists const& lists, Range rows, std::int64_t place) {
+  return on_device(comm, space,
+                   combined(comm, space, KeyAt{lists, place, rows}, Reduction::minimum));
+}
+
+std::vector<std::int64_t> unproved_queries(Communicator const& comm, ExecutionSpace const& space,
+                                           NeighbourLists const& lists,
+                                           Thresholds const& thresholds) {
+  auto const found = combined(comm, space, CountWithin{lists, thresholds}, Reduction::sum);
+  std::vector<std::int64_t> queries;
+  for (std::size_t query = 0; query < found.size(); ++query) {
+    if (found[query] < static_cast<double>(lists.extent(1))) {
+      queries.push_back(narrow<std::int64_t>(query));
+    }
+  }
+  return queries;
 }
 
 } // namespace kith

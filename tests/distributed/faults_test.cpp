@@ -40,7 +40,7 @@ TEST_F(DistributedFaults, AFailedAllocationOnOneRankIsThrownOnAll) {
   Points many = part(queries, {0, 1});
   many.row_stride = 0;
   many.rows = is_last() ? std::int64_t{1} << 50 : 1;
-  EXPECT_THROW(index().search({}, many, 3), Error);
+  EXPECT_TRUE(holds(error_of([&] { index().search({}, many, 3); }), "out of memory"));
 }
 
 TEST_F(DistributedFaults, KIsCheckedAgainstAllReferences) {

@@ -66,6 +66,16 @@ TEST(DistributedIndex, SharedThresholdsKeepTies) {
   EXPECT_TRUE(finds(gaussian(float32, 6, 4, 1), gaussian(float32, 2100, 4, 2), 5));
 }
 
+// In sorted data a rank holds all of a query's neighbours or none, so guesses from it are far out.
+TEST(DistributedIndex, GuessesThatAreTooLowAreMadeGood) {
+  PointSet points = gaussian(float32, 2100, 2, 1);
+  for (std::int64_t row = 0; row < points.rows(); ++row) {
+    points.set(row, 0, static_cast<double>(row) / 10);
+  }
+  EXPECT_TRUE(finds(points, points, 100));
+  EXPECT_TRUE(finds(points, gaussian(float32, 1100, 2, 2, 100, 100), 100));
+}
+
 TEST(DistributedIndex, IndicesMayExceed32BitsInAnyRankOrder) {
   PointSet const references = grid(float32, 40 * ranks(), 3, 1, 3);
   std::int64_t const base = (std::int64_t{1} << 32) - 20;

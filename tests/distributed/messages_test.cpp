@@ -42,7 +42,7 @@ TEST(Transfers, CountsMayExceed31Bits) {
   EXPECT_EQ(pass_round((std::int64_t{1} << 31) + 5, 1 << 30), 0);
 }
 
-TEST(Thresholds, AreTheTighterOfTheTwoSafeKeys) {
+TEST(Thresholds, AreSafeOrFoundToBeTooLow) {
   // Query 0: every rank has the keys 1, 2, 3 and so on. Query 1: only rank 0 has near ones.
   std::size_t const length = 2 * static_cast<std::size_t>(ranks());
   NeighbourLists const lists("lists", 2, length);
@@ -53,15 +53,20 @@ TEST(Thresholds, AreTheTighterOfTheTwoSafeKeys) {
   }
   Kokkos::deep_copy(lists, host);
   Communicator const comm(MPI_COMM_WORLD);
-  auto const shared = [&](Range known) {
+  auto const keys = [](Thresholds const& thresholds) {
     Kokkos::View<double*, Kokkos::HostSpace> const copy("copy", 2);
-    Kokkos::deep_copy(copy, share_thresholds(comm, {}, lists, known));
+    Kokkos::deep_copy(copy, thresholds);
     return std::vector<double>{copy(0), copy(1)};
   };
-  auto const last = static_cast<double>(length);
-  EXPECT_EQ(shared({0, 2}), (std::vector{2.0, last}));
-  // Rank 0 alone has searched, and only for query 0.
-  EXPECT_EQ(shared({0, my_rank() == 0 ? 1 : 0}), (std::vector{last, HUGE_VAL}));
+  Thresholds const safe = safe_thresholds(comm, {}, lists);
+  EXPECT_EQ(keys(safe), (std::vector{2.0, static_cast<double>(length)}));
+  EXPECT_TRUE(unproved_queries(comm, {}, lists, safe).empty());
+
+  // Rank 0 guesses for both. Its second key is enough for query 0 alone.
+  Thresholds const guesses = guess_thresholds(comm, {}, lists, {0, my_rank() == 0 ? 2 : 0}, 1);
+  EXPECT_EQ(keys(guesses), (std::vector{2.0, 2.0}));
+  EXPECT_EQ(unproved_queries(comm, {}, lists, guesses),
+            std::vector<std::int64_t>(ranks() > 1 ? 1 : 0, 1));
 }
 
 } // namespace

@@ -6,47 +6,6 @@
 #include "select/merge.hpp"
 
 namespace kith {
-namespace {
-
-// Sharing costs two more passes over a resident shard, which only a large batch repays.
-constexpr std::int64_t least_batch_to_share = 1024;
-
-} // namespace
-
-ResidentReferences::ResidentReferences(Communicator const& comm, ExecutionSpace const& space,
-                                       Points const& points, Options const& options)
-    : comm_(comm) {
-  comm.together([&] { shard_ = std::make_unique<Shard const>(space, points, options); });
-}
-
-void ResidentReferences::search(ExecutionSpace const& space, Partition const& pieces,
-                                Points const& queries, NeighbourLists const& lists) {
-  Thresholds thresholds;
-  auto const search_rows = [&](Range rows) {
-    if (rows.count == 0) {
-      return;
-    }
-    Thresholds const theirs = thresholds.size() == 0 ? Thresholds()
-                                                     : Thresholds(thresholds.data() + rows.first,
-                                                                  narrow<std::size_t>(rows.count));
-    timed(busy_seconds_, [&] {
-      shard_->search(space, queries.slice(rows.first, rows.count),
-                     pieces.whole().first + rows.first, rows_of(lists, rows), theirs);
-    });
-  };
-  if (comm_.size() == 1 || queries.rows < least_batch_to_share) {
-    comm_.together([&] { search_rows({0, queries.rows}); });
-    return;
-  }
-  // Each query's first threshold is worked for on one rank, not on all of them.
-  Range const mine = pieces.place(comm_.rank());
-  comm_.together([&] { search_rows(mine); });
-  thresholds = share_thresholds(comm_, space, lists, mine);
-  comm_.together([&] {
-    search_rows({0, mine.first});
-    search_rows({mine.end(), queries.rows - mine.end()});
-  });
-}
 
 StreamedReferences::StreamedReferences(Communicator const& comm, Source source,
                                        Options const& options)
@@ -83,8 +42,7 @@ void StreamedReferences::search(ExecutionSpace const& space, Partition const& pi
   });
 
   for (std::int64_t step = 0; step < steps_; ++step) {
-    Thresholds const thresholds =
-        step == 0 ? Thresholds() : share_thresholds(comm_, space, lists, all);
+    Thresholds const thresholds = step == 0 ? Thresholds() : safe_thresholds(comm_, space, lists);
     auto const search_chunk = [&] {
       Points const chunk = next.get();
       if (step + 1 < steps_) {

@@ -1,0 +1,101 @@
+#include "distributed/references.hpp"
+
+#include "core/narrow.hpp"
+#include "distributed/stopwatch.hpp"
+#include "distributed/thresholds.hpp"
+#include "plan/schedule.hpp"
+
+namespace kith {
+namespace {
+
+// Guessing costs up to three more passes over the shard, which only a large batch repays.
+constexpr std::int64_t least_batch_to_guess = 1024;
+
+enum class Direction { gather, scatter };
+
+/// Copies between the rows of `spread` that `rows` names and consecutive rows of `packed`.
+template <class T>
+void copy_rows(ExecutionSpace const& space, Direction direction, Vector<std::int64_t> const& rows,
+               T* spread, T* packed, std::int64_t width) {
+  Kokkos::parallel_for(
+      "Kith::Resident::copy_rows", range(space, narrow<std::int64_t>(rows.size()) * width),
+      KOKKOS_LAMBDA(std::int64_t i) {
+        T& there = spread[rows(i / width) * width + i % width];
+        if (direction == Direction::gather) {
+          packed[i] = there;
+        } else {
+          there = packed[i];
+        }
+      });
+}
+
+/// Replaces the lists of `count` chosen queries by lists found without a threshold.
+void search_again(ExecutionSpace const& space, Shard const& shard, Points const& queries,
+                  NeighbourLists const& lists, std::int64_t const* chosen, std::int64_t count) {
+  auto const rows = uninitialised<Vector<std::int64_t>>(space, "Kith::Resident::rows", count);
+  Kokkos::deep_copy(space, rows,
+                    Kokkos::View<std::int64_t const*, Kokkos::HostSpace>(chosen, rows.size()));
+  std::int64_t const row_bytes = point_bytes(queries.type, queries.columns);
+  Buffer const points("Kith::Resident::queries", count, row_bytes, false);
+  auto const found =
+      uninitialised<NeighbourLists>(space, "Kith::Resident::lists", count, lists.extent(1));
+
+  copy_rows(space, Direction::gather, rows, static_cast<char*>(const_cast<void*>(queries.data)),
+            points.device(), row_bytes);
+  shard.search(space, points.points(queries.type, count), 0, found);
+  copy_rows(space, Direction::scatter, rows, lists.data(), found.data(),
+            narrow<std::int64_t>(lists.extent(1)));
+  space.fence();
+}
+
+} // namespace
+
+ResidentReferences::ResidentReferences(Communicator const& comm, ExecutionSpace const& space,
+                                       Points const& points, Options const& options)
+    : comm_(comm) {
+  comm.together([&] { shard_ = std::make_unique<Shard const>(space, points, options); });
+  auto const mine = static_cast<double>(points.rows);
+  fraction_ = mine / std::max(comm.reduced(mine, Reduction::sum), 1.0);
+}
+
+void ResidentReferences::search(ExecutionSpace const& space, Partition const& pieces,
+                                Points const& queries, NeighbourLists const& lists) {
+  auto const work = [&](auto const& step) { comm_.together([&] { timed(busy_seconds_, step); }); };
+  auto const search_rows = [&](Range rows, double const* thresholds) {
+    if (rows.count > 0) {
+      shard_->search(space, queries.slice(rows.first, rows.count),
+                     pieces.whole().first + rows.first, rows_of(lists, rows),
+                     Thresholds(thresholds, thresholds ? narrow<std::size_t>(rows.count) : 0));
+    }
+  };
+  if (comm_.size() == 1 || queries.rows < least_batch_to_guess) {
+    work([&] { search_rows({0, queries.rows}, nullptr); });
+    return;
+  }
+
+  Range const mine = pieces.place(comm_.rank());
+  work([&] { search_rows(mine, nullptr); });
+
+  // If references are in no special order, nine batches in ten have no guess that is too low.
+  auto const length = narrow<std::int64_t>(lists.extent(1));
+  double const risk = 0.1 / static_cast<double>(queries.rows);
+  std::int64_t const rank =
+      fraction_ > 0 && fraction_ < 1 ? likely_rank(length, fraction_, risk) : length;
+  Thresholds const guesses = guess_thresholds(comm_, space, lists, mine, rank - 1);
+  work([&] {
+    search_rows({0, mine.first}, guesses.data());
+    search_rows({mine.end(), queries.rows - mine.end()}, guesses.data() + mine.end());
+  });
+
+  std::vector<std::int64_t> const unproved = unproved_queries(comm_, space, lists, guesses);
+  work([&] {
+    Range const all{0, narrow<std::int64_t>(unproved.size())};
+    std::int64_t const most = queries.rows / runs_again;
+    for (std::int64_t step = 0; step < runs_in(all.count, most); ++step) {
+      Range const run = all.run(step, most);
+      search_again(space, *shard_, queries, lists, unproved.data() + run.first, run.count);
+    }
+  });
+}
+
+} // namespace kith
