@@ -23,6 +23,11 @@ kith_compile_options(kith-program)
 target_compile_definitions(kith-program PRIVATE KITH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kith-program PRIVATE kith kith_io CLI11::CLI11 fmt::fmt
                                            nlohmann_json::nlohmann_json)
+# Files are read on OpenMP's threads in a GPU build too, and the program says on how many.
+find_package(OpenMP QUIET COMPONENTS CXX)
+if(OpenMP_CXX_FOUND)
+  target_link_libraries(kith-program PRIVATE OpenMP::OpenMP_CXX)
+endif()
 
 add_executable(kith-demo-data demo_data.cpp)
 kith_compile_options(kith-demo-data)

@@ -58,7 +58,7 @@ void add_search(CLI::App& command, Arguments& to) {
   add_file(command, "--ref", to.references, "The references; several files are one set");
   add_file(command, "--query", to.queries, "The queries [the references themselves]");
   add(command, "-k", "K", "How many neighbours each query gets", count_into(to.k));
-  add(command, "--metric", "NAME", "euclidean, sqeuclidean, cosine or inner_product [euclidean]",
+  add(command, "--metric", "NAME", "cosine, inner_product, manhattan and others [euclidean]",
       [&to](std::string const& name) { to.metric = metric_named(name); });
   command.add_flag("--include-self", to.include_self,
                    "Without --query, put each point first among its own neighbours");
@@ -87,7 +87,7 @@ void add_running(CLI::App& command, Arguments& to) {
         }
       });
   add(command, "--batch", "N", "The most queries in a batch", count_into(to.batch));
-  add(command, "--filter", "NAME", "automatic, wgmma, mma, portable or none [automatic]",
+  add(command, "--filter", "NAME", "automatic, wgmma, mma, portable, direct or none [automatic]",
       [&to](std::string const& name) { to.filter = filter_named(name); });
   add(command, "--gpu-aware-mpi", "WHEN", "Hand GPU memory to MPI: on, off or auto [auto]",
       [&to](std::string const& when) {
@@ -98,7 +98,7 @@ void add_running(CLI::App& command, Arguments& to) {
       });
   command.add_flag("--dry-run", to.dry_run, "Print the plan, and do not search");
   command.add_flag("--resume", to.resume, "Go on from the checkpoint, if there is one");
-  add(command, "--checkpoint-every", "SECONDS", "How often finished batches are kept [60]",
+  add(command, "--checkpoint-every", "SECONDS", "How often finished batches are kept [5]",
       count_into<std::int64_t>(to.checkpoint_seconds, 0));
   command.add_flag("--quiet", to.quiet, "No progress and no closing line");
 }

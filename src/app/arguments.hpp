@@ -40,7 +40,7 @@ struct Arguments {
 
   bool dry_run = false;
   bool resume = false;
-  std::int64_t checkpoint_seconds = 60;
+  std::int64_t checkpoint_seconds = 5;
   bool quiet = false;
 
   /// All that ranks must agree on.

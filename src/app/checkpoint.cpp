@@ -74,4 +74,11 @@ void Checkpoint::remove() const {
   }
 }
 
+void Checkpoint::remove_with_output() const {
+  if (exists()) {
+    remove();
+    fs::remove(partial_);
+  }
+}
+
 } // namespace kith::app

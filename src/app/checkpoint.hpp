@@ -33,6 +33,7 @@ public:
   /// Replaces it in one step. The rows must be on the disk already.
   void write(Mark const& mark) const;
   void remove() const;
+  void remove_with_output() const;
 
 private:
   std::string partial_;

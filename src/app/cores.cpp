@@ -80,4 +80,10 @@ Cores find_cores(Communicator const& node) {
                       [&](int processor) { return core_of(processor) == first_core; })};
 }
 
+void use_threads([[maybe_unused]] int count) {
+#ifdef _OPENMP
+  omp_set_num_threads(count);
+#endif
+}
+
 } // namespace kith::app

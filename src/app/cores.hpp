@@ -15,4 +15,7 @@ struct Cores {
 /// Collective over the ranks of a node.
 Cores find_cores(Communicator const& node);
 
+/// Sets how many OpenMP threads the calling thread starts. Each thread has its own such number.
+void use_threads(int count);
+
 } // namespace kith::app

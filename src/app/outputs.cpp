@@ -129,6 +129,14 @@ void Outputs::checkpoint() {
   });
 }
 
+void Outputs::discard() {
+  comm_.together([&] {
+    for (Checkpoint const& checkpoint : checkpoints_) {
+      checkpoint.remove_with_output();
+    }
+  });
+}
+
 void Outputs::commit() {
   sync();
   comm_.together([&] {

@@ -27,6 +27,8 @@ public:
   void checkpoint();
   /// Gives the files their names.
   void commit();
+  /// Removes the unfinished files, whether kept or not.
+  void discard();
 
 private:
   io::Opening prepare(Runtime const& runtime, bool resume, std::int64_t queries);

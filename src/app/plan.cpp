@@ -11,8 +11,10 @@ namespace kith::app {
 namespace {
 
 constexpr std::int64_t tile = 256; // The fewest references in a chunk.
-// Larger chunks gain nothing, and the first is read while nothing is searched.
-constexpr std::int64_t most_chunk_bytes = 64 << 20;
+// The first chunk is read while nothing is searched, so a chunk is no larger than it needs to be
+// to outweigh what each costs anyway: its preparation, and some work on every query of the batch.
+constexpr std::int64_t ample_chunk_bytes = 64 << 20;
+constexpr std::int64_t ample_chunk_rows_per_query = 8;
 // With this many queries a pass takes longer to search than to read; with more, a stop loses more.
 constexpr std::int64_t most_streamed_batch = on_gpu ? 1 << 20 : 1 << 16;
 
@@ -71,10 +73,11 @@ struct Costs {
 Plan make_plan(Runtime const& runtime, Arguments const& arguments, Problem const& problem) {
   Communicator const& comm = runtime.comm;
   Plan plan;
-  Options options{arguments.metric, arguments.filter};
-  comm.together([&] { options = resolve(options, problem.reference_type, problem.dimension); });
-  plan.filter = options.filter;
-  comm.require_same({{"the filter", std::string(name_of(plan.filter))}});
+  comm.together([&] {
+    plan.options =
+        resolve({arguments.metric, arguments.filter}, problem.reference_type, problem.dimension);
+  });
+  comm.require_same({{"the filter", std::string(name_of(plan.options.filter))}});
   Means const means = find_means(runtime, problem.dimension);
   plan.budget = arguments.memory > 0 ? std::min(arguments.memory, means.device) : means.device;
   plan.share = runs_in(problem.references, comm.size());
@@ -82,9 +85,9 @@ Plan make_plan(Runtime const& runtime, Arguments const& arguments, Problem const
   bool const several = comm.size() > 1;
   BatchShape shape{problem.query_type, problem.dimension, problem.list_length, comm.size(),
                    several && stages_messages(comm, arguments.gpu_aware_mpi)};
-  Costs const streamed{problem, options, shape, true};
+  Costs const streamed{problem, plan.options, shape, true};
   shape.overlap = several; // Not when streaming: an exchange is nothing beside a pass.
-  Costs const resident{problem, options, shape, false};
+  Costs const resident{problem, plan.options, shape, false};
 
   // References that barely fit would leave room only for tiny batches.
   bool const streams = resident.least(plan.share) > plan.budget / 8 * 7 &&
@@ -110,8 +113,10 @@ Plan make_plan(Runtime const& runtime, Arguments const& arguments, Problem const
     std::int64_t const least = std::min(plan.share, tile);
     std::int64_t const left = spare - (plan.batch_bytes - costs.batch(1));
     std::int64_t const for_chunks = std::min(costs.references(least) + left / 2, means.host / 2);
-    most = std::min({plan.share, means.pairs / plan.batch,
-                     most_chunk_bytes / point_bytes(problem.reference_type, problem.dimension)});
+    std::int64_t const ample =
+        std::max(ample_chunk_rows_per_query * plan.batch,
+                 ample_chunk_bytes / point_bytes(problem.reference_type, problem.dimension));
+    most = std::min({plan.share, means.pairs / plan.batch, ample});
     plan.chunk =
         greatest(least, most, [&](auto rows) { return costs.references(rows) <= for_chunks; });
   }

@@ -20,7 +20,7 @@ struct Problem {
 
 /// How a search spends each rank's memory. The same on all ranks.
 struct Plan {
-  Filter filter = Filter::none;
+  Options options; ///< As resolve() gives them.
   BatchShape shape;
   std::int64_t share = 0; ///< The most references on a rank.
   std::int64_t chunk = 0; ///< The references in a chunk, or 0 if they are resident.

@@ -32,7 +32,7 @@ std::string Account::plan_text() const {
        fmt::format("{} references x {} queries x {} columns, k = {}, {}", problem.references,
                    problem.queries, problem.dimension, arguments.k, name_of(arguments.metric)));
   line("ranks", fmt::format("{} ({})", plan.shape.ranks, runtime.device()));
-  line("filter", std::string(name_of(plan.filter)));
+  line("filter", std::string(name_of(plan.options.filter)));
   line("references",
        fmt::format("{} a rank, {}", plan.share,
                    plan.chunk == 0
@@ -65,7 +65,7 @@ std::string Account::json() const {
               {"plan",
                {{"ranks", plan.shape.ranks},
                 {"device", runtime.device()},
-                {"filter", name_of(plan.filter)},
+                {"filter", name_of(plan.options.filter)},
                 {"references_per_rank", plan.share},
                 {"streamed", plan.chunk > 0},
                 {"chunk", plan.chunk},

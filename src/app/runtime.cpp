@@ -10,10 +10,6 @@
 #include <cstdio>
 #include <cstdlib>
 
-#ifdef _OPENMP
-#include <omp.h>
-#endif
-
 namespace kith::app {
 namespace {
 
@@ -25,7 +21,8 @@ int count_in(char const* variable) {
 
 } // namespace
 
-Runtime::Runtime(Communicator const& world, int threads) : comm(world) {
+Runtime::Runtime(Communicator const& world, int wanted_threads)
+    : comm(world), threads(wanted_threads) {
   Communicator const node = comm.node();
   node_ranks = device_ranks = node.size();
   Cores const cores = find_cores(node);
@@ -45,9 +42,7 @@ Runtime::Runtime(Communicator const& world, int threads) : comm(world) {
   // The environment is the one way to say these that every version of Kokkos reads.
   setenv("KOKKOS_NUM_THREADS", std::to_string(threads).c_str(), 1);
   setenv("KOKKOS_DISABLE_WARNINGS", "1", 0);
-#ifdef _OPENMP
-  omp_set_num_threads(threads);
-#endif
+  use_threads(threads);
   comm.together([] { Kokkos::initialize(); });
 
   if (!on_gpu && cores.one_core && wants_more && count_in("OMPI_COMM_WORLD_SIZE") > 0) {
@@ -82,8 +77,8 @@ std::string Runtime::device() const {
   if (!gpus.empty()) {
     return fmt::format("{}, {}", ExecutionSpace::name(), gpus[gpu].name);
   }
-  int const threads = ExecutionSpace().concurrency();
-  return fmt::format("{}, {} thread{}", ExecutionSpace::name(), threads, threads == 1 ? "" : "s");
+  int const used = ExecutionSpace().concurrency();
+  return fmt::format("{}, {} thread{}", ExecutionSpace::name(), used, used == 1 ? "" : "s");
 }
 
 } // namespace kith::app

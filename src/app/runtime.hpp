@@ -12,7 +12,7 @@ namespace kith::app {
 class Runtime {
 public:
   /// With 0 threads, OMP_NUM_THREADS decides, or else the rank's share of the cores.
-  Runtime(Communicator const& world, int threads);
+  Runtime(Communicator const& world, int wanted_threads);
   ~Runtime();
   Runtime(Runtime const&) = delete;
   Runtime& operator=(Runtime const&) = delete;
@@ -26,6 +26,7 @@ public:
   std::string device() const;
 
   Communicator const& comm;
+  int threads;
   int node_ranks = 1;   ///< The ranks on this node.
   int device_ranks = 1; ///< Those that share this rank's GPU, or in a CPU build its memory.
   std::vector<Gpu> gpus;

@@ -1,4 +1,5 @@
 #include "app/commands.hpp"
+#include "app/cores.hpp"
 #include "app/file_queries.hpp"
 #include "core/narrow.hpp"
 #include "io/output/output_file.hpp"
@@ -70,22 +71,23 @@ Outputs open_outputs(Account const& account) {
   return {account.runtime, destinations_of(arguments), shape, identity, arguments.resume};
 }
 
-void search(Inputs const& inputs, Request const& request, Account& account) {
+void search(Inputs const& inputs, Request const& request, Outputs& outputs, Account& account) {
   Communicator const& comm = account.runtime.comm;
   Problem const& problem = account.problem;
   Plan const& plan = account.plan;
   Seconds& seconds = account.seconds;
   ExecutionSpace const space;
 
-  Outputs outputs = open_outputs(account);
   account.resumed = outputs.done();
   Supervisor supervisor(comm, outputs, account.arguments, problem.queries);
   FileQueries client(space, inputs.queries(), request, outputs, supervisor, account);
 
   Input const& input = inputs.references;
   Range const share = input.share();
-  Options const options{request.metric, plan.filter, share.first,
-                        narrow<std::size_t>(plan.working_bytes), true};
+  Options options = plan.options;
+  options.index_offset = share.first;
+  options.working_memory = narrow<std::size_t>(plan.working_bytes);
+  options.borrow = true;
   Buffer rows;
   std::unique_ptr<RankReferences> references;
   if (plan.chunk == 0) {
@@ -100,7 +102,10 @@ void search(Inputs const& inputs, Request const& request, Account& account) {
         problem.reference_type,
         problem.dimension,
         plan.chunk,
-        [&](Range chunk, void* out) { input.read(chunk, out); },
+        [&](Range chunk, void* out) {
+          use_threads(account.runtime.threads);
+          input.read(chunk, out);
+        },
         [&](double pass) { supervisor.check(pass * static_cast<double>(client.under_way())); }};
     references = std::make_unique<StreamedReferences>(comm, source, options);
   }
@@ -123,9 +128,10 @@ void run_search(Runtime const& runtime, Arguments const& arguments) {
   Stopwatch const watch;
   Inputs const inputs(runtime, arguments);
   double const opening = watch.seconds();
-  Request const request = check_request(comm, arguments, inputs);
+  Request request = check_request(comm, arguments, inputs);
   Account account = plan_search(runtime, arguments, inputs, request);
   account.seconds.read = opening;
+  request.metric = account.plan.options.metric;
 
   std::optional<io::OutputFile> report;
   comm.together([&] {
@@ -140,9 +146,11 @@ void run_search(Runtime const& runtime, Arguments const& arguments) {
   if (arguments.dry_run) {
     runtime.print(account.plan_text());
   } else {
+    Outputs outputs = open_outputs(account);
     try {
-      search(inputs, request, account);
+      search(inputs, request, outputs, account);
     } catch (BadValue const& bad) {
+      outputs.discard(); // The input has to change, so this search will never be resumed.
       (bad.role() == Role::reference ? inputs.references : inputs.queries()).blame(bad);
     }
   }

@@ -4,6 +4,7 @@
 #include "io/reader.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <filesystem>
 
@@ -16,9 +17,13 @@ std::string stamp_of(std::vector<std::string> const& paths) {
   std::string stamp;
   for (std::string const& path : paths) {
     std::string const file = io::file_of(path);
-    stamp += fmt::format("{}{}{}, {} bytes, time {}", stamp.empty() ? "" : "; ",
+    struct stat status {};
+    if (stat(file.c_str(), &status) != 0) {
+      throw Error(fmt::format("{}: the file is gone.", file));
+    }
+    stamp += fmt::format("{}{}{}, {} bytes, changed at {}.{:09}", stamp.empty() ? "" : "; ",
                          fs::path(file).filename().string(), path.substr(file.size()),
-                         fs::file_size(file), fs::last_write_time(file).time_since_epoch().count());
+                         status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
   }
   return stamp;
 }

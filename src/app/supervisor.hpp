@@ -21,7 +21,7 @@ private:
   Communicator const& comm_;
   Outputs& outputs_;
   std::int64_t queries_;
-  std::int64_t interval_;
+  double interval_;   ///< Between checkpoints, in seconds.
   std::int64_t kept_; ///< The queries in the last checkpoint.
   Stopwatch since_kept_;
   Progress progress_;

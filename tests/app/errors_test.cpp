@@ -45,7 +45,8 @@ TEST_F(Errors, ANaNIsNamedWhereverItIsFound) {
   std::string const place = "nan.npy, row 2990, column 7";
   EXPECT_TRUE(refused(search("--ref nan.npy -k 1", 3), place));
   EXPECT_TRUE(refused(search("--ref nan.npy --query r.npy -k 1 --memory 300kB", 2), place));
-  EXPECT_TRUE(refused(search("--ref r.npy --query nan.npy -k 1 --batch 1100", 2), place));
+  EXPECT_TRUE(refused(
+      search("--ref r.npy --query nan.npy -k 1 --batch 1100 --checkpoint-every 0", 2), place));
   EXPECT_TRUE(refused(command("info nan.npy"), place));
 }
 

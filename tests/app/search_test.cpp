@@ -1,7 +1,12 @@
 #include "program.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
 
 namespace kith::test {
 namespace {
@@ -39,12 +44,13 @@ TEST_F(Search, BytesDoNotDependOnRanksThreadsOrMemory) {
   EXPECT_TRUE(succeed(search + "--batch 40", 3) == csv);
 }
 
-TEST_F(Search, StreamsEveryMetricAndSelfSearch) {
+TEST_F(Search, StreamsASelfSearch) {
   PointSet const points = gaussian(ElementType::float64, 1500, 40, 1);
   write_npy("r.npy", points);
   for (auto const& [name, metric, self, ranks] :
        {std::tuple{"cosine", Metric::cosine, Self::first, 0},
         std::tuple{"inner_product", Metric::inner_product, Self::exclude, 2},
+        std::tuple{"minkowski", Metric::euclidean, Self::first, 0},
         std::tuple{"sqeuclidean", Metric::sqeuclidean, Self::exclude, 0}}) {
     succeed(fmt::format("search --ref r.npy -k 5 --metric {} {} --out i.npy --distances d.npy "
                         "--memory 450kB --report r.json",
@@ -127,6 +133,26 @@ TEST_F(Search, TheReportHoldsThePlanAndTheTimes) {
   for (char const* const phase : {"read", "build", "search", "write"}) {
     EXPECT_GT(report["seconds"][phase], 0) << phase;
   }
+}
+
+TEST_F(Search, ShowsABarOnATerminalAndStopsOnCtrlC) {
+  write_npy("r.npy", gaussian(float32, 1'000'000, 2, 1)); // Hours, a query at a time.
+  int const terminal = posix_openpt(O_RDWR | O_NOCTTY);
+  ASSERT_TRUE(grantpt(terminal) == 0 && unlockpt(terminal) == 0);
+  int const process = start("exec " + command("search --ref r.npy -k 1 --batch 1 --out i.npy") +
+                            " 2>" + ptsname(terminal));
+  std::string shown;
+  auto const await = [&](char const* text) {
+    for (char letter = 0; !holds(shown, text) && ::read(terminal, &letter, 1) == 1;) {
+      shown += letter;
+    }
+    return holds(shown, text);
+  };
+  EXPECT_TRUE(await("% of 1000000 queries") && await(" left") && await("[  ")) << shown;
+  kill(process, SIGINT);
+  EXPECT_TRUE(await("stopped by SIGINT"));
+  EXPECT_EQ(wait(process).status, 1);
+  close(terminal);
 }
 
 TEST_F(Program, InfoSummarisesAFileAlikeOnAnyRanks) {
