@@ -62,6 +62,7 @@ std::vector<Case> parse_arguments(int argc, char const* const* argv) {
       ->delimiter(',')
       ->allow_extra_args(false);
   app.add_option("--metric", metric, "The metric");
+  app.add_option("--p", wanted.options.p, "The exponent of the minkowski metric");
   app.add_option("--type", type, "The element type")->check(CLI::IsMember(types));
   app.add_option("--memory", wanted.options.working_memory, "Working memory, such as 512MB")
       ->transform(CLI::AsSizeValue(true));

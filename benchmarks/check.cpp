@@ -1,5 +1,9 @@
 #include "check.hpp"
 
+#include "core/kokkos_compat.hpp"
+
+#include <kith/index.hpp>
+
 #include <algorithm>
 #include <set>
 #include <vector>
@@ -92,11 +96,30 @@ bool is_right(Distance const& distance, Neighbours<float> const& found) {
   return count_nearer(distance, limit) == nearer;
 }
 
+/// For the other metrics, whose keys the tests check: compares with the key of every pair.
+std::int64_t count_unlike_unfiltered(Points const& references, Points const& queries,
+                                     Options options, Neighbours<float> const& found) {
+  options.filter = Filter::none;
+  options.algorithm = Algorithm::scan;
+  options.borrow = true;
+  auto const k = static_cast<std::int64_t>(found.indices.extent(1));
+  auto const all = Index<float>({}, references, options).search({}, queries, k);
+  auto const expected = fetch({}, all.indices.data(), queries.rows * k);
+  return expected == fetch({}, found.indices.data(), queries.rows * k) ? 0 : 1;
+}
+
 } // namespace
 
-std::int64_t count_wrong(DevicePoints const& references, DevicePoints const& queries, Metric metric,
-                         Neighbours<float> const& found, std::int64_t samples) {
+std::int64_t count_wrong(DevicePoints const& references, DevicePoints const& queries,
+                         Options const& options, Neighbours<float> const& found,
+                         std::int64_t samples) {
   samples = std::min(samples, queries.rows);
+  Metric const metric = options.metric;
+  if (metric != Metric::euclidean && metric != Metric::sqeuclidean && metric != Metric::cosine &&
+      metric != Metric::inner_product) {
+    return count_unlike_unfiltered(references.points(), queries.points().slice(0, samples), options,
+                                   found);
+  }
   std::int64_t wrong = 0;
   for (std::int64_t sample = 0; sample < samples; ++sample) {
     std::int64_t const query = sample * (queries.rows - 1) / std::max<std::int64_t>(samples - 1, 1);

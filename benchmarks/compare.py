@@ -9,31 +9,17 @@ on the references alone (their norms) already computed.
 import argparse
 import math
 import statistics
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import torch
+from program import run_kith
 
 # Rows of queries in a chunk, and the most scores it may hold.
 CHUNKS = ((256, 2**28), (1024, 2**30), (4096, 2**28), (4096, 2**30), (16384, 2**30))
 SLOW_MS = 100
-
-
-def run_kith(program: Path, arguments: list[str]) -> list[dict[str, str]]:
-    """Return the rows of the benchmark program's table, each by column name."""
-    done = subprocess.run(
-        [program.resolve(), *arguments], stdout=subprocess.PIPE, text=True, check=False
-    )
-    if done.returncode != 0:
-        sys.exit(f"{done.stdout}{program} failed with status {done.returncode}")
-    # Kokkos may print advice before the table.
-    table = done.stdout[done.stdout.index("shape ") :]
-    header, *rows = (line.split() for line in table.splitlines())
-    return [dict(zip(header, row, strict=True)) for row in rows]
 
 
 def search(

@@ -76,8 +76,7 @@ Measurement measure(Case const& wanted) {
   } else {
     result.search_ms = median_ms(wanted.repeats, found, search);
   }
-  result.wrong =
-      count_wrong(references, queries, wanted.options.metric, *found, wanted.checked_queries);
+  result.wrong = count_wrong(references, queries, wanted.options, *found, wanted.checked_queries);
 
   if (wanted.profile) {
     result.profile = profile_of("search", search);

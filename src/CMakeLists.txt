@@ -33,6 +33,7 @@ kith_compile_options(kith)
 target_include_directories(kith PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(kith PUBLIC Kokkos::kokkos PRIVATE Kokkos::kokkoskernels fmt::fmt)
 
+add_subdirectory(scan/filters/cpu)
 if(KITH_TENSOR_CORES)
   add_subdirectory(scan/filters/cuda)
 endif()

@@ -35,7 +35,12 @@ enum class Filter {
   mma,       ///< Tensor cores of NVIDIA cards from sm_80 on.
   portable,  ///< float32 products by KokkosBlas::gemm.
   none,      ///< No filter: the key of every pair.
-  direct     ///< The metric itself, in float32.
+  direct,    ///< The metric itself, in float32.
+  amx,       ///< int8 products on a CPU, by this instruction set or one of the next four.
+  avx512_vnni,
+  avx_vnni,
+  avx2,
+  neon_dot
 };
 
 /// How the references are searched. The answer does not depend on it.

@@ -17,6 +17,14 @@
 #define KITH_UNROLL_LOADS
 #endif
 
+// Marks a loop over the lanes of a pack. GCC makes it one vector operation only if it has not
+// unrolled it first.
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
+#define KITH_LANES _Pragma("GCC unroll 1")
+#else
+#define KITH_LANES
+#endif
+
 // Marks a hot function. On x86-64 it is built for several instruction sets and the loader picks
 // one, since the baseline set has no fused multiply-add. Clang cannot do that for templates.
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__CUDACC__) &&    \

@@ -20,6 +20,31 @@ KOKKOS_INLINE_FUNCTION bool is_finite(double value) {
   return ::fabs(value) <= DBL_MAX;
 }
 
+/// Converts the values of a pack as static_cast would. On the host that is written as a vector
+/// operation, since compilers do not find it between types of different sizes.
+template <class To, class From>
+KOKKOS_FORCEINLINE_FUNCTION Pack<To> convert(From const* values) {
+  Pack<To> result;
+#if defined(__GNUC__) && !defined(__CUDACC__) && !defined(__HIP__)
+  if constexpr (!std::is_same_v<From, Half>) {
+    // Bytes go through 32 bits, for which there are instructions.
+    using Middle = std::conditional_t<sizeof(From) == 1 || sizeof(To) == 1, std::int32_t, To>;
+    using FromVector [[gnu::vector_size(sizeof(Pack<From>))]] = From;
+    using MiddleVector [[gnu::vector_size(sizeof(Pack<Middle>))]] = Middle;
+    using ToVector [[gnu::vector_size(sizeof(Pack<To>))]] = To;
+    FromVector from;
+    __builtin_memcpy(&from, values, sizeof from);
+    auto const to = __builtin_convertvector(__builtin_convertvector(from, MiddleVector), ToVector);
+    __builtin_memcpy(result.value, &to, sizeof to);
+    return result;
+  }
+#endif
+  for (int lane = 0; lane < lanes; ++lane) {
+    result.value[lane] = static_cast<To>(widen(values[lane]));
+  }
+  return result;
+}
+
 /// Calls `function` with `data` as a pointer to the type that `type` names.
 template <class Function>
 KOKKOS_FORCEINLINE_FUNCTION auto with_elements(void const* data, ElementType type,
@@ -89,20 +114,30 @@ private:
 
   template <bool Aligned = false, class T>
   KOKKOS_FORCEINLINE_FUNCTION static Pack<double> load(T const* values) {
-    auto const widened = [](T const* from) {
-      Pack<double> wide;
-      for (int lane = 0; lane < lanes; ++lane) {
-        wide.value[lane] = widen(from[lane]);
-      }
-      return wide;
-    };
     if (on_gpu && (Aligned || is_aligned(values))) {
       Pack<T> const stored = *reinterpret_cast<Pack<T> const*>(values);
-      return widened(stored.value);
+      return convert<double>(stored.value);
     }
-    return widened(values);
+    return convert<double>(values);
   }
 };
+
+/// How many rows before its use a CPU asks for one.
+inline constexpr std::int64_t rows_ahead = 4;
+
+/// Asks a CPU for the start of a row that it could not foresee needing.
+KOKKOS_INLINE_FUNCTION void prefetch([[maybe_unused]] Row const& row) {
+#ifndef KITH_COMPILING_FOR_GPU
+  with_elements(row.data, row.type, [&](auto const* values) {
+    constexpr std::int64_t line = 64 / sizeof *values;
+    for (std::int64_t i = 0; i < row.size && i < 16 * line; i += line) {
+      __builtin_prefetch(values + i);
+    }
+    __builtin_prefetch(values + row.size - 1);
+    asm volatile(""); // Or GCC finds that the function has no effect, and drops the call.
+  });
+#endif
+}
 
 /// A row of points whose columns are adjacent.
 KOKKOS_INLINE_FUNCTION Row row_of(Points const& points, std::int64_t row) {

@@ -51,7 +51,7 @@ struct Shard::State {
     References const& references = stored.view();
     options.index_offset = references.index_offset;
     if (options.filter != Filter::none && points.rows > 0 && points.rows <= Scramble::most_rows &&
-        points.columns <= Bounds::most_dimensions) {
+        points.columns <= Format::most_dimensions) {
       prepared.emplace(space, references, format_of(options.filter, references.definition, &space));
     }
     // Rows that are not finite are wild in any format that rounds.

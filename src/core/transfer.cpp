@@ -1,6 +1,9 @@
 #include "core/transfer.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
+#include <memory>
 #include <vector>
 
 namespace kith {
@@ -57,6 +60,20 @@ bool is_contiguous(Points const& points) {
 
 std::int64_t bytes_of(Points const& points) {
   return points.rows * points.columns * static_cast<std::int64_t>(size_of(points.type));
+}
+
+Vector<char> allocate_rows(ExecutionSpace const& space, std::string const& label,
+                           std::int64_t bytes) {
+  auto rows = uninitialised<Vector<char>>(space, label, bytes);
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t huge_page = std::size_t{2} << 20U;
+  void* start = rows.data();
+  std::size_t size = rows.size();
+  if (!on_gpu && std::align(huge_page, huge_page, start, size) != nullptr) {
+    madvise(start, size / huge_page * huge_page, MADV_HUGEPAGE); // Only advice, so it may fail.
+  }
+#endif
+  return rows;
 }
 
 Points copy_to_device(ExecutionSpace const& space, Points const& points, void* storage) {

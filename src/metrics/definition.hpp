@@ -74,6 +74,7 @@ template <class Metric>
 KOKKOS_FORCEINLINE_FUNCTION void transform_pack(Pack<double>& pack, std::int64_t count,
                                                 RowStatistics const& statistics) {
   if constexpr (Metric::inspects) {
+    KITH_LANES
     for (int lane = 0; lane < lanes; ++lane) {
       double const value = Metric::transform(pack.value[lane], statistics);
       pack.value[lane] = lane < count && statistics.norm > 0 ? value : 0.0;
@@ -94,6 +95,7 @@ struct Pair {
   template <class Function>
   KOKKOS_FORCEINLINE_FUNCTION void for_each(Function const& function) const {
     for_each_pack([&](std::int64_t, Pack<double> const& q, Pack<double> const& r) {
+      KITH_LANES
       for (int lane = 0; lane < lanes; ++lane) {
         function(lane, q.value[lane], r.value[lane]);
       }
@@ -104,6 +106,7 @@ struct Pair {
   template <class Function>
   KOKKOS_FORCEINLINE_FUNCTION void for_each_difference(Function const& function) const {
     for_each_pack([&](std::int64_t first, Pack<double> const& q, Pack<double> const& r) {
+      KITH_LANES
       for (int lane = 0; lane < lanes; ++lane) {
         double const difference = q.value[lane] - r.value[lane];
         function(lane, Metric::variant == Variant::periodic

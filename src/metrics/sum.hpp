@@ -26,6 +26,7 @@ template <class Function>
 KOKKOS_FORCEINLINE_FUNCTION void for_each_shifted(Row const& row, double shift,
                                                   Function const& function) {
   row.for_each_pack([&](std::int64_t first, Pack<double> const& pack) {
+    KITH_LANES
     for (int lane = 0; lane < lanes; ++lane) {
       function(lane, first + lane < row.size ? pack.value[lane] - shift : 0.0);
     }

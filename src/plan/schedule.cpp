@@ -23,6 +23,8 @@ constexpr std::int64_t least_sample_tiles = 4;
 /// A safe round's lists hold this part of the references. Past it, a better filter is cheaper.
 constexpr std::int64_t safe_list_divisor = 16;
 
+/// Enough queries to hide the reading of the references from 16 cores.
+constexpr std::int64_t host_batch = 576;
 constexpr std::int64_t usual_radius_candidates = 512;
 
 /// Fills in the sample and the stages. Returns the most candidates that a list should then get.
@@ -117,10 +119,17 @@ Schedule plan_scan(Shape const& shape, Caution caution, bool can_sample) {
   std::int64_t capacity =
       3 * expected + schedule.groups +
       std::clamp<std::int64_t>((std::int64_t{1} << 20) / shape.queries, 768, 8192);
+  if (!on_gpu) {
+    // int8 passes more candidates. A batch's lists may be an eighth of the float32 references.
+    capacity = std::max(capacity, shape.references * shape.dimension / (16 * host_batch));
+  }
   if (caution == Caution::safe) {
     capacity = std::max(4 * capacity, shape.references / safe_list_divisor);
   }
   schedule.capacity = std::min(capacity, tiles * tile_rows);
+  std::int64_t const batches =
+      divide_up(shape.queries, host_batch * divide_up(ExecutionSpace().concurrency(), 16));
+  schedule.most_queries = on_gpu ? shape.queries : divide_up(shape.queries, batches);
   bool const large_teams = shape.queries < few_queries || caution == Caution::safe;
   schedule.tighten_team_size = large_teams ? most_team_size : team_size_for(expected / 8);
   schedule.refine_team_size = large_teams ? most_team_size : team_size_for(shape.k + shape.k / 4);

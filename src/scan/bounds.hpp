@@ -24,12 +24,12 @@ struct QueryTerms {
 struct Bounds {
   /// The norm S to which the queries of an inner product are scaled.
   static constexpr double query_norm = 4;
-  /// The proof needs γ ≤ 1/31.
-  static constexpr std::int64_t most_dimensions = 250'000;
 
   Definition definition;
   Parameters parameters;
   Form form = Form::squares;
+  /// Whether upper_key() holds. In int8 it would be too loose, so thresholds come from keys.
+  bool bounds_above = true;
   double embedding_error = 0;
   float const* sides = nullptr; ///< Of the box, scaled, and infinite for an open axis.
   double box_sum = 0;           ///< Of the finite ones.

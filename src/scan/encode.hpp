@@ -1,19 +1,40 @@
 #pragma once
 
+// An encoder writes one prepared row. It takes the coordinates from `packs`, a function that calls
+// its argument with (first column, pack) for each pack of the row, and that it may call twice.
+
 #include "metrics/sum.hpp"
+#include "scan/filters/cpu/int8_kernels.hpp"
 #include "scan/format.hpp"
 
 namespace kith {
 
 KOKKOS_FORCEINLINE_FUNCTION Pack<double> centred(Pack<double> pack, Pack<double> const centre,
                                                  double scale) {
+  KITH_LANES
   for (int lane = 0; lane < lanes; ++lane) {
     pack.value[lane] = (pack.value[lane] - centre.value[lane]) * scale;
   }
   return pack;
 }
 
-/// Writes one prepared row.
+/// A bias that is still no less than `bias` once it has been rounded to 24 bits.
+KOKKOS_INLINE_FUNCTION double raised(double bias) {
+  return bias + ::fabs(bias) * 0x1p-23 + 0x1p-28;
+}
+
+/// The sums of squares of a rounded row and of its residual.
+struct Squares {
+  ProductSum rounded;
+  ProductSum residual;
+
+  KOKKOS_FORCEINLINE_FUNCTION void add(int lane, double value, double code) {
+    rounded.add(lane, code, code);
+    residual.add(lane, value - code, value - code);
+  }
+};
+
+/// For the floating-point formats.
 template <class Codec>
 class Encoder {
 public:
@@ -22,16 +43,19 @@ public:
   KOKKOS_FUNCTION Encoder(Codec const& codec, std::int64_t position, std::int64_t dimension)
       : codec_(codec), row_(codec.row(position)), dimension_(dimension) {}
 
-  /// Rounds and stores coordinates from `first` on.
-  KOKKOS_FORCEINLINE_FUNCTION void put(std::int64_t first, Pack<double> const& values) {
-    Pack<Code> codes;
-    for (int lane = 0; lane < lanes; ++lane) {
-      codes.value[lane] = codec_.round(values.value[lane]);
-      double const rounded = widen(codes.value[lane]);
-      squares.add(lane, rounded, rounded);
-      residual_squares.add(lane, values.value[lane] - rounded, values.value[lane] - rounded);
-    }
-    pack(first / lanes) = codes;
+  template <class Packs>
+  KOKKOS_FORCEINLINE_FUNCTION Squares write(Packs const& packs) {
+    Squares squares;
+    packs([&](std::int64_t first, Pack<double> const& values) {
+      Pack<Code> codes;
+      KITH_LANES
+      for (int lane = 0; lane < lanes; ++lane) {
+        codes.value[lane] = codec_.round(values.value[lane]);
+        squares.add(lane, values.value[lane], widen(codes.value[lane]));
+      }
+      pack(first / lanes) = codes;
+    });
+    return squares;
   }
 
   /// Makes every coordinate zero.
@@ -39,7 +63,7 @@ public:
 
   /// Ends a reference's row with parts whose weighted sum is `bias`, or a little more.
   KOKKOS_FUNCTION void end_reference(double bias) const {
-    double rest = bias + ::fabs(bias) * 0x1p-23 + 0x1p-28;
+    double rest = raised(bias);
     end([&](double weight) {
       Code const part = codec_.round(rest / weight);
       rest -= weight * widen(part);
@@ -47,13 +71,10 @@ public:
     });
   }
 
-  /// Ends a query's row with the weights.
-  KOKKOS_FUNCTION void end_query() const {
+  /// Ends a query's row with the weights. Only int8 rows can be shrunk, or need to be.
+  KOKKOS_FUNCTION void end_query(double /*shrink*/) const {
     end([&](double weight) { return codec_.round(weight); });
   }
-
-  ProductSum squares;
-  ProductSum residual_squares;
 
 private:
   KOKKOS_FUNCTION Pack<Code>& pack(std::int64_t i) const { return row_[i * codec_.pack_stride()]; }
@@ -77,6 +98,89 @@ private:
   Codec codec_;
   Pack<Code>* row_;
   std::int64_t dimension_;
+};
+
+/// Each int8 row has a scale of its own, which makes its largest value the largest code.
+template <>
+class Encoder<Int8Codec> {
+public:
+  KOKKOS_FUNCTION Encoder(Int8Codec const& codec, std::int64_t position, std::int64_t dimension)
+      : codec_(codec), row_(codec.row(position)), words_((dimension + 3) / 4) {}
+
+  template <class Packs>
+  KOKKOS_FORCEINLINE_FUNCTION Squares write(Packs const& packs) {
+    Pack<double> largest{};
+    packs([&](std::int64_t, Pack<double> const& values) {
+      KITH_LANES
+      for (int lane = 0; lane < lanes; ++lane) {
+        double const size = ::fabs(values.value[lane]);
+        largest.value[lane] = size > largest.value[lane] ? size : largest.value[lane];
+      }
+    });
+    double most = 0x1p-40; // So that no product is subnormal.
+    for (double const size : largest.value) {
+      most = size > most ? size : most;
+    }
+    double const offset = codec_.queries ? codec_.query_offset : 0;
+    scale_ = static_cast<float>(most / (offset > 0 ? offset - 1 : 127));
+
+    double const scale = scale_;
+    double const inverse = 1 / scale;
+    Squares squares;
+    ProductSum sum;
+    packs([&](std::int64_t first, Pack<double> const& values) {
+      Pack<double> codes;
+      KITH_LANES
+      for (int lane = 0; lane < lanes; ++lane) {
+        // Adding this constant rounds to a whole number.
+        double const code = ::fma(values.value[lane], inverse, 0x1.8p52) - 0x1.8p52;
+        squares.add(lane, values.value[lane], code * scale);
+        sum.add(lane, code);
+        codes.value[lane] = code + offset;
+      }
+      auto const both =
+          same_bits<std::uint64_t>(convert<std::uint8_t>(convert<std::int32_t>(codes.value).value));
+      // A word too many falls on the first extra word, which is written later, or on zeros.
+      word(first / 4) = static_cast<std::uint32_t>(both);
+      word(first / 4 + 1) = static_cast<std::uint32_t>(both >> 32U);
+    });
+    sum_ = sum.total();
+    return squares;
+  }
+
+  KOKKOS_FUNCTION void clear() {
+    scale_ = 0;
+    sum_ = 0;
+    for (std::int64_t i = 0; i < words_; ++i) {
+      word(i) = 0;
+    }
+  }
+
+  KOKKOS_FUNCTION void end_reference(double bias) const {
+    word(words_ + cpu::correction_word) =
+        static_cast<std::uint32_t>(-codec_.query_offset * static_cast<std::int64_t>(sum_));
+    word(words_ + cpu::scale_word) = same_bits<std::uint32_t>(scale_);
+    word(words_ + cpu::bias_word) = same_bits<std::uint32_t>(static_cast<float>(raised(bias)));
+  }
+
+  KOKKOS_FUNCTION void end_query(double shrink) const {
+    std::int64_t const last_line = codec_.words_per_row - cpu::line_bytes / 4;
+    for (std::int64_t i = words_; i < last_line; ++i) {
+      word(i) = 0;
+    }
+    word(last_line) = same_bits<std::uint32_t>(static_cast<float>(scale_ * shrink));
+  }
+
+private:
+  KOKKOS_FUNCTION std::uint32_t& word(std::int64_t i) const {
+    return row_[i * (codec_.queries ? 1 : cpu::strip_rows)];
+  }
+
+  Int8Codec codec_;
+  std::uint32_t* row_;
+  std::int64_t words_;
+  float scale_ = 0;
+  double sum_ = 0; ///< Of the codes.
 };
 
 } // namespace kith

@@ -1,5 +1,6 @@
 #include "scan/filter.hpp"
 
+#include "scan/filters/cpu/int8_filter.hpp"
 #include "scan/filters/direct/direct_filter.hpp"
 #include "scan/filters/portable/gemm_filter.hpp"
 
@@ -19,7 +20,19 @@ bool is_available(Filter filter) {
 #else
   int const generation = 0;
 #endif
-  return filter == Filter::wgmma ? generation == 9 : filter != Filter::mma || generation >= 8;
+  switch (filter) {
+  case Filter::automatic:
+  case Filter::portable:
+  case Filter::direct:
+  case Filter::none:
+    return true;
+  case Filter::wgmma:
+    return generation == 9;
+  case Filter::mma:
+    return generation >= 8;
+  default:
+    return cpu::find_int8_filter(filter) != nullptr;
+  }
 }
 
 } // namespace
@@ -38,6 +51,9 @@ Filter resolve_filter(Filter wanted, Definition definition) {
   if (wanted != Filter::automatic) {
     return wanted;
   }
+  if (!cpu::int8_filters().empty()) {
+    return cpu::int8_filters().front().filter;
+  }
   return is_available(Filter::wgmma) ? Filter::wgmma
          : is_available(Filter::mma) ? Filter::mma
                                      : Filter::portable;
@@ -46,6 +62,9 @@ Filter resolve_filter(Filter wanted, Definition definition) {
 Format format_of(Filter filter, Definition definition, ExecutionSpace const* space) {
   if (filter == Filter::portable) {
     return Format::float32(space != nullptr ? gemm_input_bits(*space) : 24);
+  }
+  if (auto const* const int8 = cpu::find_int8_filter(filter)) {
+    return Format::int8(int8->query_offset);
   }
   return visit(definition, [](auto metric) {
     if constexpr (decltype(metric)::form == Form::direct) {
@@ -65,6 +84,10 @@ int run_filter(ExecutionSpace const& space, Filter filter, FilterTask const& tas
                Bounds const& bounds, FilterScratch const& scratch) {
   if (filter == Filter::direct) {
     run_direct_filter(space, task, bounds);
+    return 0;
+  }
+  if (auto const* const int8 = cpu::find_int8_filter(filter)) {
+    cpu::run_int8_filter(space, int8->kernel, task);
     return 0;
   }
 #ifdef KITH_TENSOR_CORES

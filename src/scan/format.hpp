@@ -2,7 +2,9 @@
 
 #include "core/arithmetic.hpp"
 #include "core/row.hpp"
-#include "scan/filter_task.hpp"
+#include "scan/filters/cpu/int8_kernels.hpp"
+
+#include <kith/error.hpp>
 
 namespace kith {
 
@@ -21,6 +23,7 @@ KOKKOS_INLINE_FUNCTION std::int64_t direct_offset(std::int64_t position, int dep
 }
 
 enum class Encoding {
+  int8,    ///< With a scale for each row, for a CPU.
   fp16,    ///< In tiles, for tensor cores.
   float32, ///< In plain rows, for gemm.
   direct   ///< Words that the metric defines.
@@ -31,20 +34,36 @@ struct Format {
   Encoding encoding = Encoding::float32;
   int bits = 24;              ///< Of the significand.
   int words_per_pack = lanes; ///< In the direct encoding.
+  int query_offset = 0; ///< In int8: added to the queries' codes, which stay below twice as much.
 
+  static Format int8(int query_offset) { return {Encoding::int8, 7, lanes, query_offset}; }
   static Format fp16() { return {Encoding::fp16, 11}; }
   static Format float32(int bits) { return {Encoding::float32, bits}; }
   static Format direct(int words_per_pack) { return {Encoding::direct, 24, words_per_pack}; }
 
   bool half() const { return encoding == Encoding::fp16; }
+  /// Whether its filters can take a sample.
+  bool can_sample() const { return half() || encoding == Encoding::float32; }
+  /// What FilterTask::depth is.
   std::int64_t depth(std::int64_t dimension) const {
-    return encoding == Encoding::direct
-               ? divide_up(dimension * words_per_pack, lanes) + direct_extra_columns
-               : round_up(dimension + bias_columns, half() ? 2 * lanes : lanes);
+    switch (encoding) {
+    case Encoding::int8:
+      return divide_up(dimension, 4);
+    case Encoding::direct:
+      return divide_up(dimension * words_per_pack, lanes) + direct_extra_columns;
+    default:
+      return round_up(dimension + bias_columns, half() ? 2 * lanes : lanes);
+    }
   }
-  std::int64_t row_bytes(std::int64_t dimension) const {
-    return depth(dimension) * (half() ? 2 : 4);
+  std::int64_t row_bytes(std::int64_t dimension, Role role) const {
+    if (encoding != Encoding::int8) {
+      return depth(dimension) * (half() ? 2 : 4);
+    }
+    return role == Role::query ? round_up(dimension, cpu::line_bytes) + cpu::line_bytes
+                               : (depth(dimension) + cpu::extra_words) * 4;
   }
+  /// Up to this, the proof's γ is small enough, and sums of int8 products fit 32 bits.
+  static constexpr std::int64_t most_dimensions = 1 << 17;
   /// Up to this norm, nothing in a product overflows.
   double norm_limit() const { return half() ? 0x1p15 : 0x1p50; }
   /// The most by which a value too small for the format moves when it is rounded.
@@ -89,16 +108,33 @@ struct FloatCodec {
   KOKKOS_INLINE_FUNCTION std::int64_t pack_stride() const { return 1; }
 };
 
-/// Calls `function` with the codec for rows of `dimension` coordinates at `storage`.
+struct Int8Codec {
+  std::uint32_t* words;
+  std::int64_t words_per_row;
+  bool queries;
+  int query_offset;
+
+  KOKKOS_INLINE_FUNCTION std::uint32_t* row(std::int64_t position) const {
+    std::int64_t const place = queries ? 0 : position % cpu::strip_rows;
+    return words + (position - place) * words_per_row + place;
+  }
+};
+
+/// Calls `function` with the codec for rows of `dimension` coordinates at `storage`. A build has
+/// only those that its filters can use; the host has fp16 as well, to test its bounds.
 template <class Function>
-void with_codec(Format const& format, void* storage, std::int64_t dimension,
-                std::uint32_t rows_per_tile, Function const& function) {
+void with_codec(Format const& format, void* storage, std::int64_t dimension, Role role,
+                Function const& function) {
   std::int64_t const packs = format.depth(dimension) / lanes;
   if (format.half()) {
-    function(HalfCodec{static_cast<Pack<Half>*>(storage), packs, rows_per_tile});
-  } else {
+    function(HalfCodec{static_cast<Pack<Half>*>(storage), packs,
+                       static_cast<std::uint32_t>(role == Role::query ? block_rows : tile_rows)});
+  } else if (format.encoding == Encoding::float32) {
     function(FloatCodec{static_cast<Pack<float>*>(storage), packs,
                         1U << static_cast<unsigned>(24 - format.bits)});
+  } else if constexpr (!on_gpu) {
+    function(Int8Codec{static_cast<std::uint32_t*>(storage), format.row_bytes(dimension, role) / 4,
+                       role == Role::query, format.query_offset});
   }
 }
 

@@ -69,7 +69,8 @@ void climb_ladder(Search search, PreparedReferences const* prepared, std::int64_
   if (prepared != nullptr && is_worth_filtering(search.shape(pending), search.options.filter)) {
     try_filter(statistics.first_round, *prepared, search.options.filter, Caution::bold);
     try_filter(statistics.second_round, *prepared, search.options.filter, Caution::safe);
-    if (prepared->format.half() && pending.count >= least_queries_to_prepare_again) {
+    bool const coarse = prepared->format.half() || prepared->format.encoding == Encoding::int8;
+    if (coarse && pending.count >= least_queries_to_prepare_again) {
       Format const format = format_of(Filter::portable, search.references.definition, &space);
       if (can_prepare_again(search, format)) {
         PreparedReferences const precise(space, search.references, format);

@@ -13,7 +13,8 @@ struct PreparedReferences {
                      Format const& wanted);
 
   static std::int64_t bytes(std::int64_t rows, std::int64_t dimension, Format const& format) {
-    return round_up(rows, tile_rows) * format.row_bytes(dimension);
+    return round_up(rows, tile_rows) * format.row_bytes(dimension, Role::reference) +
+           std::int64_t{cpu::line_bytes} * cpu::strip_rows;
   }
 
   Format format;
@@ -34,9 +35,9 @@ struct PreparedQueries {
 
   /// Workspace for one query. A batch is padded to a multiple of `padding` queries.
   static std::int64_t bytes(std::int64_t dimension, Format const& format) {
-    return format.row_bytes(dimension) + std::int64_t{sizeof(QueryTerms)};
+    return format.row_bytes(dimension, Role::query) + std::int64_t{sizeof(QueryTerms)};
   }
-  static constexpr std::int64_t padding = 2 * std::int64_t{block_rows};
+  static constexpr std::int64_t padding = (on_gpu ? 2 : 3) * std::int64_t{block_rows};
 };
 
 /// For each query of a batch, the key above which its caller wants nothing.

@@ -25,53 +25,66 @@ KOKKOS_FUNCTION QueryTerms encode_for_squares(EncodeQueries<Codec> const& job, s
   // An embedding changes only the first pack.
   Pack<double> head = job.queries[query][0];
   dispatch(bounds.definition, [&](auto metric) { metric.embed(head); });
-  encoder.put(0, centred(head, job.centre[0], bounds.scale));
-  KITH_UNROLL_LOADS
-  for (std::int64_t i = 1; i < job.queries.packs_per_row; ++i) {
-    encoder.put(i * lanes, centred(job.queries[query][i], job.centre[i], bounds.scale));
-  }
+  Squares const squares = encoder.write([&](auto const& take) {
+    take(0, centred(head, job.centre[0], bounds.scale));
+    KITH_UNROLL_LOADS
+    for (std::int64_t i = 1; i < job.queries.packs_per_row; ++i) {
+      take(i * lanes, centred(job.queries[query][i], job.centre[i], bounds.scale));
+    }
+  });
   QueryTerms terms{};
-  terms.rounding = bounds.rounding(encoder.squares.total(), encoder.residual_squares.total());
+  terms.rounding = bounds.rounding(squares.rounded.total(), squares.residual.total());
   terms.rounding.residual += bounds.scale * bounds.embedding_error;
   terms.fits = terms.rounding.norm <= bounds.limit && !job.queries.lacks_direction(query);
   return terms;
 }
 
-/// Scales a query to the standard norm.
+/// Scales a query to the standard norm. If its residual is then more than the biases allow for,
+/// it must be scaled further, by `shrink`.
 template <class Codec>
 KOKKOS_FUNCTION QueryTerms encode_for_product(EncodeQueries<Codec> const& job, std::int64_t query,
-                                              Encoder<Codec>& encoder) {
+                                              Encoder<Codec>& encoder, double& shrink) {
+  Bounds const& bounds = job.bounds;
   double const length = length_of(job.queries.row(query));
   double const scale = Bounds::query_norm / length;
-  ProductSum with_centre;
-  for (std::int64_t i = 0; i < job.queries.packs_per_row; ++i) {
-    Pack<double> const pack = centred(job.queries[query][i], {}, scale);
-    Pack<double> const centre = job.centre[i];
-    for (int lane = 0; lane < lanes; ++lane) {
-      with_centre.add(lane, pack.value[lane], centre.value[lane] * job.bounds.scale);
+  auto const packs = [&](auto const& take) {
+    for (std::int64_t i = 0; i < job.queries.packs_per_row; ++i) {
+      take(i * lanes, centred(job.queries[query][i], {}, scale));
     }
-    encoder.put(i * lanes, pack);
+  };
+  Squares const squares = encoder.write(packs);
+  if (!bounds.bounds_above) {
+    // The margin covers the rounding of the shrunk scale.
+    double const residual = ::sqrt(squares.residual.total()) + 0x1p-20 * Bounds::query_norm;
+    shrink = ::fmin(1.0, bounds.epsilon * Bounds::query_norm / residual);
   }
+  ProductSum with_centre;
+  packs([&](std::int64_t first, Pack<double> const& pack) {
+    for (int lane = 0; lane < lanes; ++lane) {
+      with_centre.add(lane, pack.value[lane], job.centre[first / lanes].value[lane] * bounds.scale);
+    }
+  });
   QueryTerms terms{};
-  terms.gain = job.bounds.scale * scale;
-  terms.shift = with_centre.total();
-  terms.fits = length >= 0x1p-400 && length <= 0x1p400 && job.bounds.centre_norm <= 0x1p100;
+  terms.gain = bounds.scale * scale * shrink;
+  terms.shift = with_centre.total() * shrink;
+  terms.fits = length >= 0x1p-400 && length <= 0x1p400 && bounds.centre_norm <= 0x1p100;
   return terms;
 }
 
 template <class Codec>
 KITH_HOT_FUNCTION void encode(EncodeQueries<Codec> const& job, std::int64_t query) {
-  Encoder encoder(job.codec, query, job.dimension);
+  Encoder<Codec> encoder(job.codec, query, job.dimension);
   QueryTerms terms{};
+  double shrink = 1;
   if (query < job.queries.count) {
-    terms = job.bounds.form == Form::product ? encode_for_product(job, query, encoder)
+    terms = job.bounds.form == Form::product ? encode_for_product(job, query, encoder, shrink)
                                              : encode_for_squares(job, query, encoder);
     job.terms[query] = terms;
   }
   if (!terms.fits) {
     encoder.clear();
   }
-  encoder.end_query();
+  encoder.end_query(shrink);
 }
 
 void open_lists(ExecutionSpace const& space, Bounds const& bounds, PreparedQueries const& queries,
@@ -91,12 +104,13 @@ PreparedQueries prepare_queries(ExecutionSpace const& space, PreparedReferences 
                                 CandidateLists const& lists, Workspace& workspace) {
   Format const& format = references.format;
   std::int64_t const rows = round_up(queries.count, PreparedQueries::padding);
-  auto* const codes = workspace.take<char>(rows * format.row_bytes(references.dimension));
+  auto* const codes =
+      workspace.take<char>(rows * format.row_bytes(references.dimension, Role::query));
   auto* const terms = workspace.take<QueryTerms>(queries.count);
   if (format.encoding == Encoding::direct) {
     encode_direct_queries(space, queries, references, codes, terms);
   } else {
-    with_codec(format, codes, references.dimension, block_rows, [&](auto codec) {
+    with_codec(format, codes, references.dimension, Role::query, [&](auto codec) {
       Kokkos::parallel_for("Kith::Prepare::queries", range(space, rows),
                            EncodeQueries<decltype(codec)>{queries, codec, references.bounds,
                                                           references.frame.centre_packs(),

@@ -1,3 +1,4 @@
+#include "core/transfer.hpp"
 #include "scan/encode.hpp"
 #include "scan/prepare.hpp"
 #include "scan/prepare_direct.hpp"
@@ -34,30 +35,35 @@ struct EncodeReferences {
 template <class Codec, bool Plain>
 KITH_HOT_FUNCTION double encode(EncodeReferences<Codec, Plain> const& job, std::int64_t position) {
   Bounds const& bounds = job.bounds;
-  Encoder encoder(job.codec, position, job.dimension);
+  Encoder<Codec> encoder(job.codec, position, job.dimension);
   if (position >= job.references.points.rows) {
     encoder.clear();
     encoder.end_reference(-bounds.wild_bias());
     return 0;
   }
   std::int64_t const index = job.scramble.row_at(position);
+  prefetch(row_of(job.references.points, job.scramble.row_at(position + rows_ahead)));
   Row const row = row_of(job.references.points, index);
   RowStatistics const statistics = Plain ? RowStatistics{} : job.references.statistics[index];
-  row.for_each_pack<Plain>([&](std::int64_t first, Pack<double> pack) {
-    if constexpr (!Plain) {
-      dispatch(bounds.definition, [&](auto metric) {
-        if constexpr (decltype(metric)::form == Form::squares) {
-          transform_pack<decltype(metric)>(pack, row.size - first, statistics);
-          metric.embed(pack);
-        }
-      });
-    }
-    encoder.put(first, centred(pack, job.centre[first / lanes], bounds.scale));
+  Pack<double> const* const centre = job.centre;
+  double const scale = bounds.scale;
+  Squares const squares = encoder.write([&](auto const& take) {
+    row.for_each_pack<Plain>([&](std::int64_t first, Pack<double> pack) {
+      if constexpr (!Plain) {
+        dispatch(bounds.definition, [&](auto metric) {
+          if constexpr (decltype(metric)::form == Form::squares) {
+            transform_pack<decltype(metric)>(pack, row.size - first, statistics);
+            metric.embed(pack);
+          }
+        });
+      }
+      take(first, centred(pack, centre[first / lanes], scale));
+    });
   });
   // A row with no direction is a unit vector along an axis of its own: at key 1 from every query.
   double const own_axis = statistics.norm == 0 ? bounds.scale * bounds.scale : 0;
   Rounding const rounding =
-      bounds.rounding(encoder.squares.total() + own_axis, encoder.residual_squares.total());
+      bounds.rounding(squares.rounded.total() + own_axis, squares.residual.total());
   if (rounding.norm <= job.norm_limit && is_finite(rounding.residual)) {
     encoder.end_reference(bounds.bias(rounding));
     return rounding.norm;
@@ -85,7 +91,7 @@ Kokkos::MinMaxScalar<double> encode_references(ExecutionSpace const& space,
                                 prepared.frame.centre_packs(), prepared.dimension, norm_limit},
                             Kokkos::MinMax<double>(norms));
   };
-  with_codec(prepared.format, prepared.codes.data(), prepared.dimension, tile_rows,
+  with_codec(prepared.format, prepared.codes.data(), prepared.dimension, Role::reference,
              [&](auto codec) {
                references.statistics == nullptr ? run(codec, std::true_type())
                                                 : run(codec, std::false_type());
@@ -102,8 +108,8 @@ PreparedReferences::PreparedReferences(ExecutionSpace const& space, References c
                 visit(references.definition, [](auto metric) { return metric.added_dimensions; })),
       frame(choose_frame(space, references)), scramble(references.points.rows),
       bounds(references.definition, references.parameters, format, dimension),
-      codes(uninitialised<Vector<char>>(space, "Kith::Prepare::codes",
-                                        bytes(references.points.rows, dimension, format))) {
+      codes(allocate_rows(space, "Kith::Prepare::codes",
+                          bytes(references.points.rows, dimension, format))) {
   bounds.scale = frame.scale;
   bounds.centre_norm = frame.centre_norm;
   if (references.parameters.box != nullptr) {

@@ -69,6 +69,10 @@ struct Refine {
         std::int64_t const row = candidates != nullptr
                                      ? task.scramble.row_at(candidates[i].position)
                                      : task.eligibility.row_at(i);
+        if (!on_gpu && candidates != nullptr && i + rows_ahead < end) {
+          prefetch(
+              row_of(references.points, task.scramble.row_at(candidates[i + rows_ahead].position)));
+        }
         std::int64_t const index = references.index_offset + row;
         if (index != skipped && task.eligibility.admits(number, row)) {
           neighbour = {key_of(Metric(), task.queries, query, references, row), index};

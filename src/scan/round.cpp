@@ -65,11 +65,7 @@ void scan(ExecutionSpace const& space, PreparedReferences const& references,
     Kokkos::Profiling::pushRegion(least_groups > 0 ? "Kith::Scan::sample" : "Kith::Scan::filter");
     int const groups = run_filter(space, filter, task, references.bounds, scratch);
     Kokkos::Profiling::popRegion();
-    if (batch.eligibility.restricts()) {
-      strike_ineligible(space, batch.eligibility, batch.rows, references.scramble, lists,
-                        schedule.tighten_team_size);
-    }
-    tighten(space, references.bounds, queries, lists, stage.rank, groups,
+    tighten(space, batch, references.bounds, queries.terms, stage.rank, groups,
             schedule.tighten_team_size);
   };
   if (schedule.groups > 0) {
@@ -96,7 +92,7 @@ bool run_filtered_round(Search const& search, Selection const& selection,
                         std::int64_t* unresolved) {
   Shape const shape = search.shape(selection);
   Schedule const schedule =
-      plan_scan(shape, caution, filter != Filter::direct && !search.eligibility.restricts());
+      plan_scan(shape, caution, prepared.format.can_sample() && !search.eligibility.restricts());
   std::int64_t const most_scratch = search.options.working_memory > 0
                                         ? narrow<std::int64_t>(search.options.working_memory / 4)
                                         : INT64_MAX;
@@ -109,8 +105,8 @@ bool run_filtered_round(Search const& search, Selection const& selection,
                             (schedule.capacity + 1) * std::int64_t{sizeof(Candidate)} +
                             refine_bytes(shape.k, schedule.refine_team_size);
   Workspace& workspace = *search.workspace;
-  std::int64_t const size =
-      batch_size(search.options, Share::scan, workspace, shape.queries, each, fixed);
+  std::int64_t const size = batch_size(search.options, Share::scan, workspace,
+                                       std::min(shape.queries, schedule.most_queries), each, fixed);
   if (size == 0) {
     return false;
   }

@@ -1,11 +1,23 @@
 #include "scan/tighten.hpp"
 
 #include "core/narrow.hpp"
+#include "metrics/key.hpp"
 
 namespace kith {
 namespace {
 
 constexpr int most_halvings = 48;
+
+/// How many of some candidates score in [least, end).
+KITH_HOT_FUNCTION unsigned count_between(Candidate const* items, std::int64_t first,
+                                         std::int64_t size, int step, float least, float end) {
+  unsigned count = 0;
+  for (std::int64_t i = first; i < size; i += on_gpu ? step : 1) {
+    count += static_cast<unsigned>(items[i].score >= least) &
+             static_cast<unsigned>(items[i].score < end);
+  }
+  return count;
+}
 
 /// One query's candidates, and the team that works on them.
 struct List {
@@ -15,14 +27,39 @@ struct List {
   float wild_score; ///< Scores from here up say nothing about a key.
 
   KOKKOS_FUNCTION unsigned count_from(float least) const {
-    unsigned total = 0;
-    Kokkos::parallel_reduce(
-        Kokkos::TeamThreadRange(team, size),
-        [&](std::int64_t i, unsigned& count) {
-          count += items[i].score >= least && items[i].score < wild_score ? 1U : 0U;
-        },
-        total);
-    return total;
+    unsigned count =
+        count_between(items, team.team_rank(), size, team.team_size(), least, wild_score);
+    if constexpr (on_gpu) {
+      team.team_reduce(Kokkos::Sum<unsigned>(count));
+    }
+    return count;
+  }
+
+  /// Lowers the scores of candidates that the query may not have below every cut.
+  KOKKOS_FUNCTION void strike_ineligible(RefineTask const& batch, std::int64_t query) const {
+    for (std::int64_t i = team.team_rank(); i < size; i += team.team_size()) {
+      if (!batch.eligibility.admits(batch.rows[query], batch.scramble.row_at(items[i].position))) {
+        items[i].score = -HUGE_VALF;
+      }
+    }
+    team.team_barrier();
+  }
+
+  /// The largest key among `rank` candidates that score at least `least`. For a host team.
+  double largest_key(RefineTask const& batch, std::int64_t query, float least,
+                     std::int64_t rank) const {
+    Candidate const* const end = std::partition(items, items + size, [&](Candidate const& item) {
+      return item.score >= least && item.score < wild_score;
+    });
+    double largest = -HUGE_VAL;
+    for (Candidate const* item = items; item < end && item < items + rank; ++item) {
+      prefetch(row_of(batch.references.points, batch.scramble.row_at(item->position)));
+    }
+    for (Candidate const* item = items; item < end && item < items + rank; ++item) {
+      largest = std::max(largest, key_of(AnyMetric(), batch.queries, query, batch.references,
+                                         batch.scramble.row_at(item->position)));
+    }
+    return largest;
   }
 
   /// A score above `cut` that `rank` candidates reach, and few more; or `cut` if there is none.
@@ -75,20 +112,29 @@ struct List {
 
 } // namespace
 
-void tighten(ExecutionSpace const& space, Bounds const& bounds, PreparedQueries const& queries,
-             CandidateLists const& lists, std::int64_t rank, int groups, int team_size) {
+void tighten(ExecutionSpace const& space, RefineTask const& batch, Bounds const& bounds,
+             QueryTerms const* terms, std::int64_t rank, int groups, int team_size) {
   Kokkos::parallel_for(
-      "Kith::Scan::tighten", light(TeamPolicy(space, narrow<int>(queries.count), team_size)),
+      "Kith::Scan::tighten", light(TeamPolicy(space, narrow<int>(batch.queries.count), team_size)),
       KOKKOS_LAMBDA(Team const& team) {
+        CandidateLists const& lists = batch.candidates;
         int const query = team.league_rank();
         std::int64_t const size = groups > 0 ? groups : std::int64_t{lists.counts[query]};
         List const list{team, lists.items + query * lists.capacity, size, bounds.wild_score()};
         float cut = size > lists.capacity ? HUGE_VALF : lists.cuts[query];
         bool const alive = cut < HUGE_VALF;
+        if (alive && batch.eligibility.restricts()) {
+          list.strike_ineligible(batch, query);
+        }
         float const score = alive && size >= rank ? list.score_at(rank, cut) : cut;
         if (score > cut) {
-          QueryTerms const terms = queries.terms[query];
-          cut = ::fmaxf(cut, bounds.cut(terms, bounds.upper_key(terms, score)));
+          double key = bounds.upper_key(terms[query], score);
+#ifndef KITH_COMPILING_FOR_GPU
+          if (!bounds.bounds_above) {
+            key = list.largest_key(batch, query, score, rank);
+          }
+#endif
+          cut = ::fmaxf(cut, bounds.cut(terms[query], key));
         }
         team.team_barrier();
         if (team.team_rank() == 0) {
@@ -98,25 +144,6 @@ void tighten(ExecutionSpace const& space, Bounds const& bounds, PreparedQueries 
         if (alive && groups == 0) {
           list.keep_above(cut, lists.counts + query);
         }
-      });
-}
-
-void strike_ineligible(ExecutionSpace const& space, Eligibility const& eligibility,
-                       Selection const& batch, Scramble const& scramble,
-                       CandidateLists const& lists, int team_size) {
-  Kokkos::parallel_for(
-      "Kith::Scan::strike_ineligible",
-      light(TeamPolicy(space, narrow<int>(batch.count), team_size)),
-      KOKKOS_LAMBDA(Team const& team) {
-        int const query = team.league_rank();
-        std::int64_t const size = lists.counts[query];
-        Candidate* const items = lists.items + query * lists.capacity;
-        Kokkos::parallel_for(
-            Kokkos::TeamThreadRange(team, size <= lists.capacity ? size : 0), [&](std::int64_t i) {
-              if (!eligibility.admits(batch[query], scramble.row_at(items[i].position))) {
-                items[i].score = -HUGE_VALF;
-              }
-            });
       });
 }
 

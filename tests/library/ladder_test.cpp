@@ -114,12 +114,15 @@ TEST_P(Search, CopiesThatFillAListGoRoundAgain) {
 }
 
 TEST_P(Search, TightClustersNeedAMorePreciseFilter) {
-  // Float16 sees a cluster as one point, too many for a list, and float32 tells its points apart.
+  // A coarse filter sees a cluster as one point, too many for a list, and float32 tells its points
+  // apart.
   options.metric = Metric::inner_product;
-  EXPECT_TRUE(
-      is_exact(clusters(float32, 6 * many, d, 1, 2, 1e4), clusters(float32, m, d, 2, 2, 1e4), 3));
-  if (GetParam() == Filter::wgmma || GetParam() == Filter::mma) {
-    EXPECT_EQ(answered.next_filter, m);
+  EXPECT_TRUE(is_exact(clusters(float32, 6 * many, d, 1, 2, 1e4),
+                       clusters(float32, 2 * m, d, 2, 2, 1e4), 3));
+  if (has_filter() && GetParam() != Filter::portable) {
+    EXPECT_GE(answered.next_filter,
+              m / 3 * 2); // One cluster may be at the centre, and so resolved.
+    EXPECT_EQ(answered.unfiltered, 0);
   } else {
     EXPECT_TRUE(was_filtered());
   }

@@ -48,11 +48,12 @@ double check_pairs(Rung const& rung, Options const& options, PointSet const& ref
     for (PairScore const& pair : scores.pairs[query]) {
       bool const wild = pair.score >= bounds.wild_score();
       bounded += wild ? 0 : 1;
-      EXPECT_TRUE(bounds.form == Form::direct ||
+      EXPECT_TRUE(!format.can_sample() ||
                   std::fabs(pair.score - pair.exact) <= bounds.gamma * (pair.magnitude + 2))
           << "the device sums less exactly than the proof assumes";
       EXPECT_GT(pair.score, bounds.cut(terms, pair.key)) << "the lower bound fails";
-      EXPECT_LE(pair.key, wild ? HUGE_VAL : bounds.upper_key(terms, pair.score));
+      EXPECT_LE(pair.key,
+                wild || !bounds.bounds_above ? HUGE_VAL : bounds.upper_key(terms, pair.score));
       if (::testing::Test::HasFailure()) {
         return 0;
       }
@@ -132,6 +133,16 @@ TEST_P(BoundsTest, HoldWhenEveryValueRoundsTheSameWay) {
   });
 }
 
+// Rows whose int8 codes are all the largest, which would saturate a 16-bit sum, or all just beside
+// the middle between two codes.
+TEST_P(BoundsTest, HoldAtTheExtremesOfInt8) {
+  for (double const rest : {127.0, 0.499, 0.501, 63.499, 63.501}) {
+    check([&](std::int64_t row, std::int64_t column) {
+      return side(row) * (column == 0 ? 127 : rest + (row % 3 == 0 ? 0.002 : 0));
+    });
+  }
+}
+
 // One large term, and then many that a truncating sum loses whole.
 TEST_P(BoundsTest, HoldWhenSmallTermsAreCutOff) {
   for (double const small : {0x1.fcp-14, 0x1.68p-13, 0x1.fcp-13, 0x1.68p-12}) {
@@ -161,6 +172,12 @@ TEST_P(BoundsTest, HoldInTightClusters) {
 INSTANTIATE_TEST_SUITE_P(Rungs, BoundsTest,
                          ::testing::Values(Rung{"wgmma", Filter::wgmma, Format::fp16()},
                                            Rung{"mma", Filter::mma, Format::fp16()},
+                                           Rung{"amx", Filter::amx, Format::int8(0)},
+                                           Rung{"avx512_vnni", Filter::avx512_vnni,
+                                                Format::int8(0)},
+                                           Rung{"avx_vnni", Filter::avx_vnni, Format::int8(0)},
+                                           Rung{"avx2", Filter::avx2, Format::int8(0)},
+                                           Rung{"neon_dot", Filter::neon_dot, Format::int8(0)},
                                            Rung{"truncating_fp16", Filter::none, Format::fp16()},
                                            Rung{"float32", Filter::portable, Format::float32(24)},
                                            Rung{"direct", Filter::direct, Format::direct(lanes)},

@@ -14,22 +14,24 @@
 namespace kith::test {
 namespace {
 
-/// Prepared rows as plain rows of numbers.
+/// Prepared rows as plain rows of numbers, if the format is one of floating point.
 std::vector<std::vector<double>> decode(void const* codes, std::int64_t rows,
-                                        std::int64_t dimension, Format const& format,
-                                        std::uint32_t rows_per_tile) {
-  if (format.encoding == Encoding::direct) {
+                                        std::int64_t dimension, Format const& format, Role role) {
+  if (!format.can_sample()) {
     return {};
   }
   std::vector<char> bytes = fetch({}, static_cast<char const*>(codes),
-                                  round_up(rows, rows_per_tile) * format.row_bytes(dimension));
+                                  round_up(rows, role == Role::query ? block_rows : tile_rows) *
+                                      format.row_bytes(dimension, role));
   std::vector<std::vector<double>> decoded;
-  with_codec(format, bytes.data(), dimension, rows_per_tile, [&](auto const& codec) {
-    for (std::int64_t row = 0; row < rows; ++row) {
-      auto& values = decoded.emplace_back();
-      for (std::int64_t pack = 0; pack < codec.packs_per_row; ++pack) {
-        for (auto const code : codec.row(row)[pack * codec.pack_stride()].value) {
-          values.push_back(widen(code));
+  with_codec(format, bytes.data(), dimension, role, [&](auto const& codec) {
+    if constexpr (!std::is_same_v<decltype(codec), Int8Codec const&>) {
+      for (std::int64_t row = 0; row < rows; ++row) {
+        auto& values = decoded.emplace_back();
+        for (std::int64_t pack = 0; pack < codec.packs_per_row; ++pack) {
+          for (auto const code : codec.row(row)[pack * codec.pack_stride()].value) {
+            values.push_back(widen(code));
+          }
         }
       }
     }
@@ -81,8 +83,8 @@ Scores score_all_pairs(PointSet const& references, PointSet const& queries, Opti
   Shard(space, points_of(references), options).search(space, points, 0, keys);
 
   Scores scores{prepared.bounds, fetch(space, batch.terms, m), {}};
-  auto const query_rows = decode(batch.codes, m, d, format, block_rows);
-  auto const reference_rows = decode(prepared.codes.data(), n, d, format, tile_rows);
+  auto const query_rows = decode(batch.codes, m, d, format, Role::query);
+  auto const reference_rows = decode(prepared.codes.data(), n, d, format, Role::reference);
   auto const counts = fetch(space, lists.counts, m);
   auto const row_at = [&](std::int64_t position) {
     return narrow<std::size_t>(prepared.scramble.row_at(position));

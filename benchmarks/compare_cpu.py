@@ -1,0 +1,133 @@
+#!/usr/bin/env python3
+"""Time Kith, FAISS and scikit-learn on the same cores, and print one Markdown table.
+
+The first run installs the peers from PyPI into an environment in the build folder. All three get
+Gaussian float32 data and an index that is already built, unless --with-build is given.
+"""
+
+import argparse
+import importlib
+import os
+import statistics
+import subprocess
+import sys
+import time
+import venv
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from program import run_kith
+
+SHAPES = ["1000000,1000,128,10", "60000,2000,784,10", "200000,4000,20,16", "1000000,1,128,10"]
+PACKAGES = ["faiss-cpu", "scikit-learn"]
+FAISS_METRICS = {
+    "euclidean": "L2",
+    "inner_product": "INNER_PRODUCT",
+    "manhattan": "L1",
+    "chebyshev": "Linf",
+    "minkowski": "Lp",
+    "canberra": "Canberra",
+    "braycurtis": "BrayCurtis",
+    "jensenshannon": "JensenShannon",
+}
+
+# Builds an index, and returns the function that searches it.
+Peer = Callable[[Any, Any, int, str], Callable[[], object]]
+
+
+def faiss_peer(references: Any, queries: Any, k: int, metric: str) -> Callable[[], object]:
+    """FAISS's flat index."""
+    faiss = importlib.import_module("faiss")
+    index = faiss.IndexFlat(references.shape[1], getattr(faiss, f"METRIC_{FAISS_METRICS[metric]}"))
+    index.metric_arg = 3
+    index.add(references)
+    return lambda: index.search(queries, k)
+
+
+def sklearn_peer(references: Any, queries: Any, k: int, metric: str) -> Callable[[], object]:
+    """scikit-learn's brute-force search."""
+    neighbors = importlib.import_module("sklearn.neighbors")
+    index = neighbors.NearestNeighbors(algorithm="brute", metric=metric, p=3).fit(references)
+    return lambda: index.kneighbors(queries, k)
+
+
+def torch_peer(references: Any, queries: Any, k: int, _metric: str) -> Callable[[], object]:
+    """PyTorch's product and topk, in chunks that stay in the last cache."""
+    torch = importlib.import_module("torch")
+    search = importlib.import_module("compare").search
+    rows, batch = torch.from_numpy(references), torch.from_numpy(queries)
+    norms = rows.square().sum(1)
+    return lambda: search(rows, norms, batch, k, (1024, 2**24 // min(len(batch), 1024)))
+
+
+PEERS: dict[str, Peer] = {"faiss": faiss_peer, "sklearn": sklearn_peer, "torch": torch_peer}
+
+
+def median_ms(work: Callable[[], object]) -> float:
+    """Return the median time after a warm-up, of as many calls as take about a second."""
+    times: list[float] = []
+    while len(times) < 2 or (sum(times) < 1000 and len(times) < 200):
+        start = time.perf_counter()
+        work()
+        times.append(1e3 * (time.perf_counter() - start))
+    return statistics.median(times[1:])
+
+
+def time_peer(peer: Peer, row: dict[str, str], metric: str, with_build: bool) -> float:
+    """Return a peer's time for the shape of a row of Kith's table."""
+    n, m, d, k = (int(row[name]) for name in "nmdk")
+    random = importlib.import_module("numpy").random.default_rng(1)
+    references, queries = (random.standard_normal((rows, d), dtype="f4") for rows in (n, m))
+    if metric == "jensenshannon":
+        references, queries = (random.random((rows, d), dtype="f4") for rows in (n, m))
+    if with_build:
+        return median_ms(lambda: peer(references, queries, k, metric)())
+    return median_ms(peer(references, queries, k, metric))
+
+
+def enter_environment(folder: Path) -> None:
+    """Start this script again with the peers installed."""
+    python = folder / "bin" / "python"
+    if not (folder / "ready").exists():
+        venv.create(folder, with_pip=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *PACKAGES], check=True)
+        (folder / "ready").touch()
+    os.execv(python, [str(python), *sys.argv, "--installed"])
+
+
+def main() -> None:
+    """Print the table."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("shapes", nargs="*", default=SHAPES, help="as for kith-benchmark")
+    parser.add_argument("--program", type=Path, default=Path("build/bin/kith-benchmark"))
+    parser.add_argument("--metric", default="euclidean", choices=FAISS_METRICS)
+    parser.add_argument("--peers", default="faiss,sklearn", help=f"from {', '.join(PEERS)}")
+    parser.add_argument("--with-build", action="store_true", help="time building the index too")
+    parser.add_argument("--installed", action="store_true", help="use this Python's own peers")
+    arguments = parser.parse_args()
+    if not arguments.installed:
+        enter_environment(arguments.program.resolve().parent.parent / "peers")
+
+    # These would hold OpenBLAS, and so the peers, to an old instruction set.
+    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+        os.environ.pop(name, None)
+    peers = arguments.peers.split(",")
+    options = ["--metric", arguments.metric, "--p", "3"]
+    options += ["--data", "uniform"] if arguments.metric == "jensenshannon" else []
+    options += ["--from-host", "--repeats", "201"] if arguments.with_build else []
+    print(f"| n × m × d, k | Filter | Kith, ms | {', ms | '.join(peers)}, ms | Ratio | Check |")
+    print(f"|---|---|{'--:|' * (len(peers) + 2)}---|")
+    for row in run_kith(arguments.program, [*arguments.shapes, *options]):
+        times = [time_peer(PEERS[p], row, arguments.metric, arguments.with_build) for p in peers]
+        kith_ms = float(row["search_ms"])
+        print(
+            f"| {int(row['n']):,} × {int(row['m']):,} × {row['d']}, {row['k']} | {row['filter']} "
+            f"| {' | '.join(f'{ms:.2f}' for ms in [kith_ms, *times])} "
+            f"| {min(times) / kith_ms:.1f} | {row['check']} |",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()

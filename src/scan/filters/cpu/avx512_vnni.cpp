@@ -1,0 +1,23 @@
+#include "scan/filters/cpu/x86_vectors.hpp"
+
+namespace kith::cpu {
+namespace {
+
+struct Avx512Vnni : X86Vectors<Avx512Vnni> {
+  static constexpr int queries = 6;
+  static constexpr int references = 64;
+
+  /// The query's codes are unsigned. GCC 12 would copy the sums around the intrinsic.
+  static Ints dot(Ints sums, Ints query, Ints reference) {
+    asm("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(query), "v"(reference));
+    return sums;
+  }
+};
+
+} // namespace
+
+void scan_avx512_vnni(FilterTask const& task, Int8Work const& work) {
+  Int8Scan<Avx512Vnni>(task).run(work);
+}
+
+} // namespace kith::cpu

@@ -1,0 +1,23 @@
+#include "scan/filters/cpu/x86_vectors.hpp"
+
+namespace kith::cpu {
+namespace {
+
+struct AvxVnni : X86Vectors<AvxVnni> {
+  static constexpr int queries = 6;
+  static constexpr int references = 16;
+
+  /// The query's codes are unsigned. GCC 12 would copy the sums around the intrinsic.
+  static Ints dot(Ints sums, Ints query, Ints reference) {
+    asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums) : "x"(query), "x"(reference));
+    return sums;
+  }
+};
+
+} // namespace
+
+void scan_avx_vnni(FilterTask const& task, Int8Work const& work) {
+  Int8Scan<AvxVnni>(task).run(work);
+}
+
+} // namespace kith::cpu

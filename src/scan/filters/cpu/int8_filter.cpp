@@ -1,0 +1,112 @@
+#include "scan/filters/cpu/int8_filter.hpp"
+
+#include "core/arithmetic.hpp"
+
+#include <algorithm>
+
+#if defined(KITH_X86_KERNELS)
+#include <cpuid.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#elif defined(KITH_ARM_KERNELS) && defined(__linux__)
+#include <sys/auxv.h>
+#endif
+
+namespace kith::cpu {
+namespace {
+
+/// A multiple of every kernel's patch.
+constexpr std::int64_t band_unit = 96;
+/// A band of queries stays in a core's second cache while the references pass.
+constexpr std::int64_t band_bytes = 256 << 10;
+/// Enough parts that threads which run at different speeds end together.
+constexpr std::int64_t parts_per_thread = 16;
+
+#if defined(KITH_X86_KERNELS)
+/// Registers a to d of a leaf 7 of CPUID.
+bool has_feature(unsigned subleaf, int which, unsigned bit) {
+  unsigned registers[4] = {};
+  __get_cpuid_count(7, subleaf, registers, registers + 1, registers + 2, registers + 3);
+  return (registers[which] >> bit & 1U) != 0;
+}
+
+/// Linux makes a process ask for the tile registers: ARCH_REQ_XCOMP_PERM, XFEATURE_XTILEDATA.
+bool may_use_tiles() {
+#ifdef SYS_arch_prctl
+  return syscall(SYS_arch_prctl, 0x1023, 18) == 0;
+#else
+  return false;
+#endif
+}
+#endif
+
+std::vector<Int8Filter> detect() {
+  std::vector<Int8Filter> found;
+#if defined(KITH_X86_KERNELS)
+  if (__builtin_cpu_supports("avx512vnni")) {
+    if (has_feature(0, 3, 25) && may_use_tiles()) {
+      found.push_back({Filter::amx, scan_amx, 0});
+    }
+    found.push_back({Filter::avx512_vnni, scan_avx512_vnni, 128});
+  }
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+    if (has_feature(1, 0, 4)) {
+      found.push_back({Filter::avx_vnni, scan_avx_vnni, 128});
+    }
+    found.push_back({Filter::avx2, scan_avx2, 64});
+  }
+#elif defined(KITH_ARM_KERNELS) && defined(__linux__)
+  if ((getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0) {
+    found.push_back({Filter::neon_dot, scan_neon_dot, 0});
+  }
+#endif
+  return found;
+}
+
+} // namespace
+
+std::vector<Int8Filter> const& int8_filters() {
+  static std::vector<Int8Filter> const filters = detect();
+  return filters;
+}
+
+Int8Filter const* find_int8_filter(Filter filter) {
+  for (Int8Filter const& candidate : int8_filters()) {
+    if (candidate.filter == filter) {
+      return &candidate;
+    }
+  }
+  return nullptr;
+}
+
+void run_int8_filter([[maybe_unused]] ExecutionSpace const& space,
+                     [[maybe_unused]] Int8Kernel kernel, [[maybe_unused]] FilterTask const& task) {
+#if defined(KITH_X86_KERNELS) || defined(KITH_ARM_KERNELS)
+  // Threads share out the queries first, so that they seldom append to the same list.
+  auto const threads = static_cast<std::int64_t>(space.concurrency());
+  std::int64_t const units =
+      std::clamp<std::int64_t>(band_bytes / (band_unit * (task.depth * 4 + line_bytes)), 1,
+                               divide_up(task.query_count, band_unit * threads));
+  std::int64_t const band = units * band_unit;
+  std::int64_t const bands = divide_up(task.query_count, band);
+  std::int64_t const chunks =
+      std::min<std::int64_t>(task.tile_count, divide_up(threads * parts_per_thread, bands));
+  Kokkos::parallel_for(
+      "Kith::Int8::filter",
+      Kokkos::RangePolicy<ExecutionSpace, Kokkos::Schedule<Kokkos::Dynamic>,
+                          Kokkos::IndexType<std::int64_t>>(space, 0, bands * chunks,
+                                                           Kokkos::ChunkSize(1)),
+      [=](std::int64_t part) {
+        auto const tile_at = [&](std::int64_t chunk) {
+          return task.first_tile + static_cast<int>(task.tile_count * chunk / chunks);
+        };
+        auto const query_at = [&](std::int64_t i) {
+          return static_cast<int>(std::min<std::int64_t>(i * band, task.query_count));
+        };
+        kernel(task, {query_at(part / chunks), query_at(part / chunks + 1), tile_at(part % chunks),
+                      tile_at(part % chunks + 1)});
+      });
+#endif
+}
+
+} // namespace kith::cpu

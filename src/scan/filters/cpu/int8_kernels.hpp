@@ -1,0 +1,39 @@
+#pragma once
+
+// The layout of int8 rows, and the kernels that multiply them. Each kernel's file is compiled for
+// its own instruction set, so this header defines no function that another file could share.
+
+#include "scan/filter_task.hpp"
+
+namespace kith::cpu {
+
+/// References are stored in strips: one word of four codes from each of its rows, then the next.
+/// FilterTask::depth counts those words. After them come three more of each row.
+inline constexpr int strip_rows = 16;
+inline constexpr int correction_word = 0; ///< Cancels the offset of the queries' codes.
+inline constexpr int scale_word = 1;
+inline constexpr int bias_word = 2;
+inline constexpr int extra_words = 3;
+
+/// A query is its codes, zeros to the end of a line, and a line that starts with its scale.
+/// AMX reads a reference as far as those zeros go, so a strip's worth of a line may follow the
+/// last.
+inline constexpr int line_bytes = 64;
+
+/// One thread's part of a task. `first_query` is a multiple of 32.
+struct Int8Work {
+  int first_query;
+  int end_query;
+  int first_tile;
+  int end_tile;
+};
+
+using Int8Kernel = void (*)(FilterTask const&, Int8Work const&);
+
+void scan_amx(FilterTask const& task, Int8Work const& work);
+void scan_avx512_vnni(FilterTask const& task, Int8Work const& work);
+void scan_avx_vnni(FilterTask const& task, Int8Work const& work);
+void scan_avx2(FilterTask const& task, Int8Work const& work);
+void scan_neon_dot(FilterTask const& task, Int8Work const& work);
+
+} // namespace kith::cpu

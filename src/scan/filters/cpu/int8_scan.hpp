@@ -1,0 +1,134 @@
+#pragma once
+
+// The int8 kernel, for any instruction set: multiply a patch, scale, test, emit.
+//
+// `Isa` gives the vector types Ints and Floats, a patch's size in `queries` and `references`,
+// `above(scores, cut)` as a bit mask, and `multiply`. It must be local to its file, so that the
+// linker cannot swap code for one instruction set with that for another.
+
+#include "scan/filters/cpu/int8_kernels.hpp"
+
+#include <cstddef>
+
+namespace kith::cpu {
+
+template <class Isa>
+class Int8Scan {
+public:
+  using Ints = typename Isa::Ints;
+  using Floats = typename Isa::Floats;
+  static constexpr int width = sizeof(Ints) / 4;
+  static constexpr int vectors = Isa::references / width;
+  using Products = Ints[Isa::queries][vectors];
+
+  explicit Int8Scan(FilterTask const& task)
+      : words(task.depth), strip_bytes(std::ptrdiff_t{words + extra_words} * strip_rows * 4),
+        query_bytes((std::ptrdiff_t{words} * 4 + 2 * line_bytes - 1) / line_bytes * line_bytes),
+        task_(task) {}
+
+  void run(Int8Work const& work) const {
+    alignas(64) Products products;
+    for (std::int64_t position = std::int64_t{work.first_tile} * tile_rows;
+         position < std::int64_t{work.end_tile} * tile_rows; position += Isa::references) {
+      char const* const references =
+          static_cast<char const*>(task_.references) + position / strip_rows * strip_bytes;
+      for (int query = work.first_query; query < work.end_query; query += Isa::queries) {
+        char const* const queries = static_cast<char const*>(task_.queries) + query * query_bytes;
+        Isa::multiply(*this, queries, references, products);
+        test(products, queries, references, query,
+             work.end_query - query < Isa::queries ? work.end_query - query : Isa::queries,
+             position);
+      }
+    }
+  }
+
+  /// `multiply` for instruction sets that add four products to each lane, by `Isa::dot`.
+  void multiply_in_registers(char const* queries, char const* references,
+                             Products& products) const {
+    Products sums;
+#pragma GCC unroll 32
+    for (int i = 0; i < Isa::queries * vectors; ++i) {
+      sums[i / vectors][i % vectors] =
+          word_of<Ints>(references, i % vectors, words + correction_word);
+    }
+    for (int word = 0; word < words; ++word) {
+#pragma GCC unroll 32
+      for (int i = 0; i < Isa::queries * vectors; ++i) {
+        auto const codes = load<std::int32_t>(queries + i / vectors * query_bytes + word * 4L);
+        Ints& sum = sums[i / vectors][i % vectors];
+        sum = Isa::dot(sum, Ints{} + codes, word_of<Ints>(references, i % vectors, word));
+      }
+    }
+#pragma GCC unroll 32
+    for (int i = 0; i < Isa::queries * vectors; ++i) {
+      products[i / vectors][i % vectors] = sums[i / vectors][i % vectors];
+    }
+  }
+
+  int words;
+  std::ptrdiff_t strip_bytes;
+  std::ptrdiff_t query_bytes;
+
+private:
+  template <class T>
+  static T load(char const* from) {
+    T value;
+    __builtin_memcpy(&value, from, sizeof value);
+    return value;
+  }
+
+  /// One word of each reference in a vector.
+  template <class Vector>
+  Vector word_of(char const* references, int vector, std::ptrdiff_t word) const {
+    int const row = vector * width;
+    return load<Vector>(references + row / strip_rows * strip_bytes +
+                        (word * strip_rows + row % strip_rows) * 4);
+  }
+
+  void test(Products const& products, char const* queries, char const* references, int first_query,
+            int count, std::int64_t position) const {
+    Floats scales[vectors];
+    Floats biases[vectors];
+    for (int v = 0; v < vectors; ++v) {
+      scales[v] = word_of<Floats>(references, v, words + scale_word);
+      biases[v] = word_of<Floats>(references, v, words + bias_word);
+    }
+    float const* const cuts = task_.lists.cuts + first_query;
+    for (int i = 0; i < count; ++i) {
+      auto const scale = load<float>(queries + (i + 1) * query_bytes - line_bytes);
+      Floats scores[vectors];
+      for (int v = 0; v < vectors; ++v) {
+        scores[v] = __builtin_convertvector(products[i][v], Floats) * scales[v] * scale + biases[v];
+      }
+      Floats best = scores[0];
+      for (int v = 1; v < vectors; ++v) {
+        best = Isa::larger(best, scores[v]);
+      }
+      if (__builtin_expect(Isa::above(best, cuts[i]) != 0, 0)) {
+        emit(scores, cuts[i], first_query + i, position);
+      }
+    }
+  }
+
+  __attribute__((always_inline)) void emit(Floats const (&scores)[vectors], float cut, int query,
+                                           std::int64_t position) const {
+    std::uint64_t passing = 0;
+    float lanes[Isa::references];
+    for (int v = 0; v < vectors; ++v) {
+      passing |= std::uint64_t{Isa::above(scores[v], cut)} << (v * width);
+      __builtin_memcpy(lanes + v * width, &scores[v], sizeof(Floats));
+    }
+    CandidateLists const& lists = task_.lists;
+    auto const count = static_cast<std::uint32_t>(__builtin_popcountll(passing));
+    std::int64_t const place = __atomic_fetch_add(lists.counts + query, count, __ATOMIC_RELAXED);
+    Candidate* next = lists.items + query * lists.capacity;
+    for (next += place; passing != 0 && place + count <= lists.capacity; passing &= passing - 1) {
+      int const lane = __builtin_ctzll(passing);
+      *next++ = {lanes[lane], static_cast<std::uint32_t>(position + lane)};
+    }
+  }
+
+  FilterTask task_;
+};
+
+} // namespace kith::cpu
