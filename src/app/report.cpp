@@ -6,15 +6,22 @@
 #include "distributed/partition.hpp"
 
 #include <fmt/format.h>
-#include <sys/resource.h>
+
+#include <fstream>
 
 namespace kith::app {
 namespace {
 
+/// Not from getrusage, whose peak includes that of the process that started this one.
 std::int64_t peak_host_bytes() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return std::int64_t{usage.ru_maxrss} * 1024;
+  std::ifstream status("/proc/self/status");
+  std::int64_t kibibytes = 0;
+  for (std::string word; status >> word;) {
+    if (word == "VmHWM:") {
+      status >> kibibytes;
+    }
+  }
+  return kibibytes * 1024;
 }
 
 std::string exchange_of(BatchShape const& shape) {

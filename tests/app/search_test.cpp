@@ -93,6 +93,9 @@ TEST_F(Search, DataTenTimesTheBudgetStaysWithinIt) {
   succeed(search + "q.npy");
   double const fixed_cost = read_json("r.json")["peak_host_bytes"];
   std::string const resident = succeed(search + "r.npy");
+  if (holds(succeed("info"), "the CPU")) { // So the measure does see the references.
+    EXPECT_GT(read_json("r.json")["peak_host_bytes"], 100e6 + fixed_cost);
+  }
   EXPECT_TRUE(succeed(search + "r.npy --memory 10MB") == resident);
   EXPECT_LT(read_json("r.json")["peak_host_bytes"], 1.2 * 10e6 + fixed_cost);
 }
