@@ -45,6 +45,7 @@ struct List {
     team.team_barrier();
   }
 
+#ifndef KITH_COMPILING_FOR_GPU
   /// The largest key among `rank` candidates that score at least `least`. For a host team.
   double largest_key(RefineTask const& batch, std::int64_t query, float least,
                      std::int64_t rank) const {
@@ -61,6 +62,7 @@ struct List {
     }
     return largest;
   }
+#endif
 
   /// A score above `cut` that `rank` candidates reach, and few more; or `cut` if there is none.
   KOKKOS_FUNCTION float score_at(std::int64_t rank, float cut) const {

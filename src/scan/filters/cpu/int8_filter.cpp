@@ -15,13 +15,6 @@
 namespace kith::cpu {
 namespace {
 
-/// A multiple of every kernel's patch.
-constexpr std::int64_t band_unit = 96;
-/// A band of queries stays in a core's second cache while the references pass.
-constexpr std::int64_t band_bytes = 256 << 10;
-/// Enough parts that threads which run at different speeds end together.
-constexpr std::int64_t parts_per_thread = 16;
-
 #if defined(KITH_X86_KERNELS)
 /// Registers a to d of a leaf 7 of CPUID.
 bool has_feature(unsigned subleaf, int which, unsigned bit) {
@@ -82,6 +75,13 @@ Int8Filter const* find_int8_filter(Filter filter) {
 void run_int8_filter([[maybe_unused]] ExecutionSpace const& space,
                      [[maybe_unused]] Int8Kernel kernel, [[maybe_unused]] FilterTask const& task) {
 #if defined(KITH_X86_KERNELS) || defined(KITH_ARM_KERNELS)
+  // A multiple of every kernel's patch.
+  constexpr std::int64_t band_unit = 96;
+  // A band of queries stays in a core's second cache while the references pass.
+  constexpr std::int64_t band_bytes = 256 << 10;
+  // Enough parts that threads which run at different speeds end together.
+  constexpr std::int64_t parts_per_thread = 16;
+
   // Threads share out the queries first, so that they seldom append to the same list.
   auto const threads = static_cast<std::int64_t>(space.concurrency());
   std::int64_t const units =

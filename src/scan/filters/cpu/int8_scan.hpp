@@ -28,12 +28,21 @@ public:
 
   void run(Int8Work const& work) const {
     alignas(64) Products products;
+    int const patches = (work.end_query - work.first_query + Isa::queries - 1) / Isa::queries;
+    int const lines_ahead = Isa::references / strip_rows * (words + extra_words) / patches + 1;
     for (std::int64_t position = std::int64_t{work.first_tile} * tile_rows;
          position < std::int64_t{work.end_tile} * tile_rows; position += Isa::references) {
       char const* const references =
           static_cast<char const*>(task_.references) + position / strip_rows * strip_bytes;
+      // Each patch asks for its share of the lines of the next references, which then come from
+      // memory in time.
+      char const* ahead = references + Isa::references / strip_rows * strip_bytes;
+      char const* const end = ahead + (ahead - references);
       for (int query = work.first_query; query < work.end_query; query += Isa::queries) {
         char const* const queries = static_cast<char const*>(task_.queries) + query * query_bytes;
+        for (int line = 0; line < lines_ahead && ahead < end; ++line, ahead += line_bytes) {
+          __builtin_prefetch(ahead, 0, 2);
+        }
         Isa::multiply(*this, queries, references, products);
         test(products, queries, references, query,
              work.end_query - query < Isa::queries ? work.end_query - query : Isa::queries,
