@@ -45,7 +45,7 @@ TEST_F(Search, BytesDoNotDependOnRanksThreadsOrMemory) {
 }
 
 TEST_F(Search, StreamsASelfSearch) {
-  PointSet const points = gaussian(ElementType::float64, 1500, 40, 1);
+  PointSet const points = gaussian(ElementType::float64, 2400, 40, 1);
   write_npy("r.npy", points);
   for (auto const& [name, metric, self, ranks] :
        {std::tuple{"cosine", Metric::cosine, Self::first, 0},
