@@ -87,7 +87,7 @@ void add_running(CLI::App& command, Arguments& to) {
         }
       });
   add(command, "--batch", "N", "The most queries in a batch", count_into(to.batch));
-  add(command, "--filter", "NAME", "automatic, wgmma, mma, portable, direct or none [automatic]",
+  add(command, "--filter", "NAME", "wgmma, avx2, portable, none and others [automatic]",
       [&to](std::string const& name) { to.filter = filter_named(name); });
   add(command, "--gpu-aware-mpi", "WHEN", "Hand GPU memory to MPI: on, off or auto [auto]",
       [&to](std::string const& when) {
