@@ -12,6 +12,7 @@ add_library(kith
   plan/memory.cpp
   plan/schedule.cpp
   scan/bounds.cpp
+  scan/copies.cpp
   scan/eligibility.cpp
   scan/filter.cpp
   scan/filters/direct/direct_filter.cpp

@@ -55,7 +55,7 @@ struct Shard::State {
       prepared.emplace(space, references, format_of(options.filter, references.definition, &space));
     }
     // Rows that are not finite are wild in any format that rounds.
-    bool const checked = references.statistics != nullptr || (prepared && !prepared->has_wild_rows);
+    bool const checked = references.statistics != nullptr || (prepared && prepared->all_fit);
     if (!checked) {
       check_values(space, references.points, references.definition, Role::reference,
                    references.index_offset);

@@ -3,6 +3,7 @@
 
 #include <kith/error.hpp>
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -59,6 +60,12 @@ std::size_t free_host_memory() {
   std::size_t free =
       available_kib ? *available_kib * 1024
                     : static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE));
+  // A limit on the address space, as `ulimit -v` and some batch systems set.
+  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
+    std::size_t const mapped = number_in("/proc/self/status", "VmSize:").value_or(0) * 1024;
+    free =
+        std::min<std::size_t>(free, limit.rlim_cur - std::min<std::size_t>(limit.rlim_cur, mapped));
+  }
   // Each line is id:controllers:path, and version 2 names no controllers.
   std::ifstream groups("/proc/self/cgroup");
   for (std::string id, controllers, path; std::getline(groups, id, ':') &&

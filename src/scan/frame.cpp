@@ -2,15 +2,20 @@
 
 #include "core/wide_rows.hpp"
 #include "metrics/sum.hpp"
+#include "scan/copies.hpp"
 #include "scan/scramble.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <vector>
 
 namespace kith {
 namespace {
 
 constexpr std::int64_t most_samples = 127;
+/// Fewer references, or a point that is rarer in the sample, cannot flood a list.
+constexpr std::int64_t least_rows_for_copies = 2048;
+constexpr std::int64_t least_repeats = 3;
 /// The median norm is scaled to [2^2, 2^3): far from both ends of fp16.
 constexpr int norm_exponent = 2;
 /// Within this, no key of rows that fit a format overflows, and none underflows by enough to count.
@@ -37,6 +42,31 @@ std::vector<double> sample_rows(ExecutionSpace const& space, References const& r
   return values;
 }
 
+std::vector<std::int64_t> repeated_rows(std::vector<double> const& sample, std::int64_t count,
+                                        std::int64_t rows) {
+  if (rows < least_rows_for_copies) {
+    return {};
+  }
+  auto const width = static_cast<std::int64_t>(sample.size()) / count;
+  auto const before = [&](std::int64_t a, std::int64_t b) {
+    return std::lexicographical_compare(
+        sample.begin() + a * width, sample.begin() + (a + 1) * width, sample.begin() + b * width,
+        sample.begin() + (b + 1) * width);
+  };
+  std::vector<std::int64_t> order(static_cast<std::size_t>(count));
+  std::iota(order.begin(), order.end(), 0);
+  std::sort(order.begin(), order.end(), before);
+  std::vector<std::int64_t> repeated;
+  for (auto first = order.begin(); first != order.end() && repeated.size() < Copies::most_sets;) {
+    auto const last = std::upper_bound(first, order.end(), *first, before);
+    if (last - first >= least_repeats) {
+      repeated.push_back(Scramble(rows).row_at(*first));
+    }
+    first = last;
+  }
+  return repeated;
+}
+
 double quantile(std::vector<double>& values, double fraction) {
   auto const place =
       values.begin() + static_cast<std::ptrdiff_t>(fraction * static_cast<double>(values.size()));
@@ -51,6 +81,9 @@ Frame choose_frame(ExecutionSpace const& space, References const& references) {
   std::int64_t const columns = round_up(references.points.columns, lanes);
   auto const width = static_cast<std::size_t>(columns);
   std::vector<double> sample = sample_rows(space, references, count);
+
+  Frame frame;
+  frame.repeated_rows = repeated_rows(sample, count, references.points.rows);
 
   std::vector<double> centre(width);
   std::vector<double> values;
@@ -76,7 +109,6 @@ Frame choose_frame(ExecutionSpace const& space, References const& references) {
     norms.push_back(1);
   }
 
-  Frame frame;
   frame.scale = std::ldexp(1.0, std::clamp(norm_exponent - std::ilogb(quantile(norms, 0.5)),
                                            -most_scale_exponent, most_scale_exponent));
   frame.centre_norm = frame.scale * length_of(Row{centre.data(), ElementType::float64, columns});

@@ -11,6 +11,8 @@ struct Frame {
   double scale = 1;       ///< A power of two.
   double centre_norm = 0; ///< Scaled.
   double high_norm = 0;   ///< Scaled: nearly all references are closer to the centre than this.
+  /// Rows that the sample holds several times, and so are likely to have very many copies.
+  std::vector<std::int64_t> repeated_rows;
 
   Pack<double> const* centre_packs() const {
     return reinterpret_cast<Pack<double> const*>(centre.data());

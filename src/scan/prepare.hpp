@@ -2,6 +2,7 @@
 
 #include "core/wide_rows.hpp"
 #include "scan/bounds.hpp"
+#include "scan/copies.hpp"
 #include "scan/frame.hpp"
 #include "scan/scramble.hpp"
 
@@ -20,12 +21,13 @@ struct PreparedReferences {
   Format format;
   std::int64_t dimension; ///< Of the embedded points.
   Frame frame;
+  StoredCopies copies; ///< These are prepared like padding.
   Scramble scramble;
   Bounds bounds;
   Vector<char> codes;
   Vector<float> sides; ///< What bounds.sides points to.
-  /// Whether any row did not fit the format. A row with a NaN or an infinity does not.
-  bool has_wild_rows = false;
+  /// Whether every row was seen to fit the format. A row with a NaN or an infinity does not.
+  bool all_fit = false;
 };
 
 struct PreparedQueries {

@@ -81,15 +81,17 @@ bool encode_direct_references(ExecutionSpace const& space, References const& ref
                               PreparedReferences const& prepared) {
   DirectEncoder const encoder = encoder_for(prepared, prepared.codes.data());
   Scramble const scramble = prepared.scramble;
+  Copies const copies = prepared.copies.view();
   std::int64_t wild = 0;
   Kokkos::parallel_reduce(
       "Kith::Prepare::direct_references", range(space, round_up(references.points.rows, tile_rows)),
       KOKKOS_LAMBDA(std::int64_t position, std::int64_t & count) {
-        if (position >= references.points.rows) {
+        std::int64_t const row = scramble.row_at(position);
+        if (position >= references.points.rows ||
+            copies.hold(references.points, row_of(references.points, row))) {
           encoder.clear(position, -encoder.bounds.wild_bias());
           return;
         }
-        std::int64_t const row = scramble.row_at(position);
         double const constant = encoder.encode(
             position, row_of(references.points, row),
             references.statistics != nullptr ? references.statistics + row : nullptr);

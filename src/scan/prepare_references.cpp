@@ -16,6 +16,7 @@ constexpr double product_norm_range = 32;
 template <class Codec, bool Plain>
 struct EncodeReferences {
   References references;
+  Copies copies;
   Codec codec;
   Scramble scramble;
   Bounds bounds;
@@ -36,14 +37,14 @@ template <class Codec, bool Plain>
 KITH_HOT_FUNCTION double encode(EncodeReferences<Codec, Plain> const& job, std::int64_t position) {
   Bounds const& bounds = job.bounds;
   Encoder<Codec> encoder(job.codec, position, job.dimension);
-  if (position >= job.references.points.rows) {
+  std::int64_t const index = job.scramble.row_at(position);
+  Row const row = row_of(job.references.points, index);
+  if (position >= job.references.points.rows || job.copies.hold(job.references.points, row)) {
     encoder.clear();
     encoder.end_reference(-bounds.wild_bias());
     return 0;
   }
-  std::int64_t const index = job.scramble.row_at(position);
   prefetch(row_of(job.references.points, job.scramble.row_at(position + rows_ahead)));
-  Row const row = row_of(job.references.points, index);
   RowStatistics const statistics = Plain ? RowStatistics{} : job.references.statistics[index];
   Pack<double> const* const centre = job.centre;
   double const scale = bounds.scale;
@@ -84,12 +85,12 @@ Kokkos::MinMaxScalar<double> encode_references(ExecutionSpace const& space,
           : bounds.limit;
   Kokkos::MinMaxScalar<double> norms{};
   auto const run = [&](auto codec, auto plain) {
-    Kokkos::parallel_reduce("Kith::Prepare::references",
-                            range(space, round_up(references.points.rows, tile_rows)),
-                            EncodeReferences<decltype(codec), decltype(plain)::value>{
-                                references, codec, prepared.scramble, bounds,
-                                prepared.frame.centre_packs(), prepared.dimension, norm_limit},
-                            Kokkos::MinMax<double>(norms));
+    Kokkos::parallel_reduce(
+        "Kith::Prepare::references", range(space, round_up(references.points.rows, tile_rows)),
+        EncodeReferences<decltype(codec), decltype(plain)::value>{
+            references, prepared.copies.view(), codec, prepared.scramble, bounds,
+            prepared.frame.centre_packs(), prepared.dimension, norm_limit},
+        Kokkos::MinMax<double>(norms));
   };
   with_codec(prepared.format, prepared.codes.data(), prepared.dimension, Role::reference,
              [&](auto codec) {
@@ -106,7 +107,8 @@ PreparedReferences::PreparedReferences(ExecutionSpace const& space, References c
     : format(wanted),
       dimension(references.points.columns +
                 visit(references.definition, [](auto metric) { return metric.added_dimensions; })),
-      frame(choose_frame(space, references)), scramble(references.points.rows),
+      frame(choose_frame(space, references)), copies(space, references.points, frame.repeated_rows),
+      scramble(references.points.rows),
       bounds(references.definition, references.parameters, format, dimension),
       codes(allocate_rows(space, "Kith::Prepare::codes",
                           bytes(references.points.rows, dimension, format))) {
@@ -123,12 +125,13 @@ PreparedReferences::PreparedReferences(ExecutionSpace const& space, References c
     bounds.sides = sides.data();
   }
   if (format.encoding == Encoding::direct) {
-    has_wild_rows = encode_direct_references(space, references, *this);
+    all_fit = !encode_direct_references(space, references, *this);
   } else {
     auto const norms = encode_references(space, references, *this);
     bounds.largest_norm = std::max(norms.max_val, 0.0);
-    has_wild_rows = norms.min_val < 0;
+    all_fit = norms.min_val >= 0;
   }
+  all_fit = all_fit && copies.view().sets == 0;
 }
 
 } // namespace kith

@@ -62,24 +62,44 @@ struct Refine {
       begin = span.first + (span.second - span.first) * slice / task.slices;
       end = span.first + (span.second - span.first) * (slice + 1) / task.slices;
     }
-    for (; begin < end; begin += team.team_size()) {
-      std::int64_t const i = begin + team.team_rank();
-      Neighbour neighbour = Neighbour::padding();
-      if (i < end) {
-        std::int64_t const row = candidates != nullptr
-                                     ? task.scramble.row_at(candidates[i].position)
-                                     : task.eligibility.row_at(i);
-        if (!on_gpu && candidates != nullptr && i + rows_ahead < end) {
-          prefetch(
-              row_of(references.points, task.scramble.row_at(candidates[i + rows_ahead].position)));
+    // The candidates come first, and then each set of copies, whose rows share one key.
+    for (int set = -1; set < task.copies.sets; ++set) {
+      if (set >= 0) {
+        bool const all = task.destination.k == 0 || task.eligibility.restricts();
+        std::int64_t const size = task.copies.sizes[set];
+        begin = 0;
+        end = all || size < task.destination.k ? size : task.destination.k;
+      }
+      double key = 0;
+      for (; begin < end; begin += team.team_size()) {
+        std::int64_t const i = begin + team.team_rank();
+        std::int64_t row = 0;
+        if (set >= 0) {
+          row = task.copies.rows[set][i < end ? i : 0];
+        } else if (i < end) {
+          row = candidates != nullptr ? candidate_row(candidates, i, end)
+                                      : task.eligibility.row_at(i);
         }
         std::int64_t const index = references.index_offset + row;
-        if (index != skipped && task.eligibility.admits(number, row)) {
-          neighbour = {key_of(Metric(), task.queries, query, references, row), index};
+        bool const wanted = i < end && index != skipped && task.eligibility.admits(number, row);
+        if (set >= 0 ? begin == 0 : wanted) {
+          key = key_of(Metric(), task.queries, query, references, row);
         }
+        if (set >= 0 && key > sink.limit()) {
+          break;
+        }
+        sink.offer(wanted ? Neighbour{key, index} : Neighbour::padding());
       }
-      sink.offer(neighbour);
     }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t candidate_row(Candidate const* candidates,
+                                                         std::int64_t i, std::int64_t count) const {
+    if (!on_gpu && i + rows_ahead < count) {
+      prefetch(row_of(task.references.points,
+                      task.scramble.row_at(candidates[i + rows_ahead].position)));
+    }
+    return task.scramble.row_at(candidates[i].position);
   }
 };
 

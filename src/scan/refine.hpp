@@ -26,6 +26,7 @@ struct RefineTask {
   /// The references to try. With no candidate lists, all that are eligible are, in `slices` runs
   /// that each give a list of their own.
   CandidateLists candidates;
+  Copies copies; ///< Tried besides the candidates.
   Scramble scramble;
   std::int64_t slices = 1;
 

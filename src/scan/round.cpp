@@ -115,6 +115,7 @@ bool run_filtered_round(Search const& search, Selection const& selection,
     workspace.reset(search.space, fixed + size * each);
     RefineTask task = begin_batch(search, batch);
     task.scramble = prepared.scramble;
+    task.copies = prepared.copies.view();
     task.candidates = {workspace.take<Candidate>(batch.count * schedule.capacity),
                        workspace.take<std::uint32_t>(batch.count),
                        workspace.take<float>(batch.count), schedule.capacity};

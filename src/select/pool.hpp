@@ -52,6 +52,8 @@ public:
     return true;
   }
 
+  KOKKOS_FUNCTION double limit() const { return limit_.key; }
+
   KOKKOS_FUNCTION void offer(Neighbour const& neighbour) {
     if (neighbour < limit_) {
       unsigned long long const place = team_increment(shared_);

@@ -21,6 +21,9 @@ public:
     set_size(0);
   }
 
+  /// No neighbour with a greater key can be kept any more.
+  KOKKOS_FUNCTION double limit() const { return worst_.key; }
+
   /// Takes one neighbour from each thread. A thread that has none gives padding.
   KOKKOS_FUNCTION void offer(Neighbour const& neighbour) {
     if (neighbour < worst_) {

@@ -20,6 +20,14 @@ Rows first_k(Rows rows) {
   return rows;
 }
 
+/// Every ninth row becomes the same point.
+PointSet with_copies(PointSet points) {
+  points.fill([&](std::int64_t row, std::int64_t column) {
+    return row % 9 == 4 ? 1 : points.at(row, column);
+  });
+  return points;
+}
+
 class Restricted : public ::testing::Test {
 protected:
   std::vector<std::int64_t> draw(std::int64_t count, std::int64_t low, std::int64_t high) {
@@ -54,8 +62,8 @@ protected:
   }
 
   Random random{5};
-  PointSet references = gaussian(ElementType::float32, n, 10, 1);
-  PointSet queries = gaussian(ElementType::float32, m, 10, 2);
+  PointSet references = with_copies(gaussian(ElementType::float32, n, 10, 1));
+  PointSet queries = with_copies(gaussian(ElementType::float32, m, 10, 2));
   Answer ranking = oracle::search(references, queries, n);
   Index<double> index{{}, points_of(references)};
 };

@@ -101,10 +101,25 @@ TEST_P(Search, TiesOnAGrid) {
   }
 }
 
-TEST_P(Search, CopiesThatFillAListGoRoundAgain) {
+TEST_P(Search, CopiesOfOnePointFillNoList) {
+  PointSet references = gaussian(float32, many, d, 1);
+  PointSet queries = gaussian(float32, m, d, 2);
+  overwrite(references, 3, [](auto) { return 2.0; });
+  overwrite(references, 7, [](auto) { return 0.0; });
+  overwrite(queries, 4, [](auto) { return 2.0; });
+  for (Metric const metric : all_metrics) {
+    options.metric = metric;
+    EXPECT_TRUE(is_exact(references, queries, 10));
+    EXPECT_TRUE(was_filtered());
+  }
+  EXPECT_TRUE(is_exact(references.slice(0, 2500), 400, Self::exclude));
+}
+
+TEST_P(Search, NearCopiesThatFillAListGoRoundAgain) {
+  Random random(3);
   PointSet references = gaussian(float32, 4 * many, d, 1);
   PointSet queries = gaussian(float32, m, d, 2);
-  overwrite(references, 5, [](auto) { return 2.0; });
+  overwrite(references, 5, [&](auto) { return 2 + 1e-6 * random.gaussian(); });
   overwrite(queries, 4, [](auto) { return 2.0; });
   EXPECT_TRUE(is_exact(references, queries, 10));
   if (has_filter()) {
@@ -138,7 +153,13 @@ TEST_P(Search, ClustersTooTightForAnyFilter) {
 
 TEST_P(Search, AnyNumberOfTiesEndsWithoutAFilter) {
   options.working_memory = 4 << 20;
-  EXPECT_TRUE(is_exact(PointSet(int8, 60 * many, 2), gaussian(int8, 3, 2, 2), 10));
+  // The references differ only in a coordinate that the queries ignore.
+  options.metric = Metric::inner_product;
+  PointSet references(float32, 30 * many, 2);
+  references.fill([](std::int64_t row, std::int64_t column) {
+    return column == 0 ? 1 : static_cast<double>(row);
+  });
+  EXPECT_TRUE(is_exact(references, PointSet(float32, {{1, 0}, {2, 0}, {-1, 0}}), 10));
   EXPECT_EQ(answered.unfiltered, 3);
 }
 

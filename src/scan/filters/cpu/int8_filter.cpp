@@ -79,18 +79,18 @@ void run_int8_filter([[maybe_unused]] ExecutionSpace const& space,
   constexpr std::int64_t band_unit = 96;
   // A band of queries stays in a core's second cache while the references pass.
   constexpr std::int64_t band_bytes = 256 << 10;
+  // So does a chunk of references while all bands pass, so that it comes from memory only once.
+  constexpr std::int64_t chunk_bytes = 256 << 10;
   // Enough parts that threads which run at different speeds end together.
-  constexpr std::int64_t parts_per_thread = 16;
+  std::int64_t const parts = 8 * static_cast<std::int64_t>(space.concurrency());
 
-  // Threads share out the queries first, so that they seldom append to the same list.
-  auto const threads = static_cast<std::int64_t>(space.concurrency());
-  std::int64_t const units =
-      std::clamp<std::int64_t>(band_bytes / (band_unit * (task.depth * 4 + line_bytes)), 1,
-                               divide_up(task.query_count, band_unit * threads));
-  std::int64_t const band = units * band_unit;
+  std::int64_t const row_bytes = std::int64_t{task.depth + extra_words} * 4;
+  std::int64_t const chunks = std::min<std::int64_t>(
+      task.tile_count, std::max(parts, row_bytes * tile_rows * task.tile_count / chunk_bytes));
+  std::int64_t const least_bands = std::max(
+      divide_up(parts, chunks), divide_up(task.query_count * (row_bytes + line_bytes), band_bytes));
+  std::int64_t const band = round_up(divide_up(task.query_count, least_bands), band_unit);
   std::int64_t const bands = divide_up(task.query_count, band);
-  std::int64_t const chunks =
-      std::min<std::int64_t>(task.tile_count, divide_up(threads * parts_per_thread, bands));
   Kokkos::parallel_for(
       "Kith::Int8::filter",
       Kokkos::RangePolicy<ExecutionSpace, Kokkos::Schedule<Kokkos::Dynamic>,
@@ -103,8 +103,8 @@ void run_int8_filter([[maybe_unused]] ExecutionSpace const& space,
         auto const query_at = [&](std::int64_t i) {
           return static_cast<int>(std::min<std::int64_t>(i * band, task.query_count));
         };
-        kernel(task, {query_at(part / chunks), query_at(part / chunks + 1), tile_at(part % chunks),
-                      tile_at(part % chunks + 1)});
+        kernel(task, {query_at(part % bands), query_at(part % bands + 1), tile_at(part / bands),
+                      tile_at(part / bands + 1)});
       });
 #endif
 }

@@ -27,7 +27,7 @@ public:
         task_(task) {}
 
   void run(Int8Work const& work) const {
-    alignas(64) Products products;
+    alignas(64) Products products[2];
     int const patches = (work.end_query - work.first_query + Isa::queries - 1) / Isa::queries;
     int const lines_ahead = Isa::references / strip_rows * (words + extra_words) / patches + 1;
     for (std::int64_t position = std::int64_t{work.first_tile} * tile_rows;
@@ -38,15 +38,19 @@ public:
       // memory in time.
       char const* ahead = references + Isa::references / strip_rows * strip_bytes;
       char const* const end = ahead + (ahead - references);
-      for (int query = work.first_query; query < work.end_query; query += Isa::queries) {
-        char const* const queries = static_cast<char const*>(task_.queries) + query * query_bytes;
+      // A patch is tested after the next has been started, so that AMX works meanwhile.
+      for (int patch = 0; patch <= patches; ++patch) {
         for (int line = 0; line < lines_ahead && ahead < end; ++line, ahead += line_bytes) {
           __builtin_prefetch(ahead, 0, 2);
         }
-        Isa::multiply(*this, queries, references, products);
-        test(products, queries, references, query,
-             work.end_query - query < Isa::queries ? work.end_query - query : Isa::queries,
-             position);
+        int const query = work.first_query + patch * Isa::queries;
+        if (patch < patches) {
+          Isa::multiply(*this, query_at(query), references, products[patch % 2]);
+        }
+        if (patch > 0) {
+          test(products[1 - patch % 2], references, query - Isa::queries,
+               query < work.end_query ? query : work.end_query, position);
+        }
       }
     }
   }
@@ -86,6 +90,10 @@ private:
     return value;
   }
 
+  char const* query_at(int query) const {
+    return static_cast<char const*>(task_.queries) + query * query_bytes;
+  }
+
   /// One word of each reference in a vector.
   template <class Vector>
   Vector word_of(char const* references, int vector, std::ptrdiff_t word) const {
@@ -94,8 +102,8 @@ private:
                         (word * strip_rows + row % strip_rows) * 4);
   }
 
-  void test(Products const& products, char const* queries, char const* references, int first_query,
-            int count, std::int64_t position) const {
+  void test(Products const& products, char const* references, int first_query, int end_query,
+            std::int64_t position) const {
     Floats scales[vectors];
     Floats biases[vectors];
     for (int v = 0; v < vectors; ++v) {
@@ -103,7 +111,8 @@ private:
       biases[v] = word_of<Floats>(references, v, words + bias_word);
     }
     float const* const cuts = task_.lists.cuts + first_query;
-    for (int i = 0; i < count; ++i) {
+    char const* const queries = query_at(first_query);
+    for (int i = 0; i < end_query - first_query; ++i) {
       auto const scale = load<float>(queries + (i + 1) * query_bytes - line_bytes);
       Floats scores[vectors];
       for (int v = 0; v < vectors; ++v) {

@@ -1,0 +1,51 @@
+#pragma once
+
+// A point with very many copies would fill the list of every query near it. So filters leave its
+// copies out, and the exact step takes them from here, for the price of one key.
+
+#include "core/references.hpp"
+
+namespace kith {
+
+/// Sets of references with equal coordinates, as kernels see them.
+struct Copies {
+  static constexpr int most_sets = 4;
+  int sets = 0;
+  std::int64_t const* rows[most_sets] = {}; ///< Ascending.
+  std::int64_t sizes[most_sets] = {};
+
+  KOKKOS_INLINE_FUNCTION static bool equal(Row const& a, Row const& b) {
+    std::int64_t column = 0;
+    // By bits, since the sign of a zero can reach the key.
+    while (column < a.size &&
+           same_bits<std::int64_t>(a[column]) == same_bits<std::int64_t>(b[column])) {
+      ++column;
+    }
+    return column == a.size;
+  }
+
+  KOKKOS_INLINE_FUNCTION bool hold(Points const& points, Row const& row) const {
+    for (int set = 0; set < sets; ++set) {
+      if (equal(row, row_of(points, rows[set][0]))) {
+        return true;
+      }
+    }
+    return false;
+  }
+};
+
+/// Owns the lists of a Copies.
+class StoredCopies {
+public:
+  /// Lists all copies of each of the rows `originals`, of which there are at most most_sets.
+  StoredCopies(ExecutionSpace const& space, Points const& points,
+               std::vector<std::int64_t> const& originals);
+
+  Copies const& view() const { return view_; }
+
+private:
+  std::vector<Vector<std::int64_t>> rows_;
+  Copies view_;
+};
+
+} // namespace kith
