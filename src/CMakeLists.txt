@@ -34,6 +34,10 @@ kith_compile_options(kith)
 target_include_directories(kith PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(kith PUBLIC Kokkos::kokkos PRIVATE Kokkos::kokkoskernels fmt::fmt)
 
+# Lets the compiler vectorise comparisons and square roots. No result changes.
+set_source_files_properties(scan/filters/direct/direct_filter.cpp PROPERTIES
+                            COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno")
+
 add_subdirectory(scan/filters/cpu)
 if(KITH_TENSOR_CORES)
   add_subdirectory(scan/filters/cuda)

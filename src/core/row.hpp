@@ -123,7 +123,7 @@ private:
 };
 
 /// How many rows before its use a CPU asks for one.
-inline constexpr std::int64_t rows_ahead = 4;
+inline constexpr std::int64_t rows_ahead = 8;
 
 /// Asks a CPU for the start of a row that it could not foresee needing.
 KOKKOS_INLINE_FUNCTION void prefetch([[maybe_unused]] Row const& row) {
@@ -131,9 +131,9 @@ KOKKOS_INLINE_FUNCTION void prefetch([[maybe_unused]] Row const& row) {
   with_elements(row.data, row.type, [&](auto const* values) {
     constexpr std::int64_t line = 64 / sizeof *values;
     for (std::int64_t i = 0; i < row.size && i < 16 * line; i += line) {
-      __builtin_prefetch(values + i);
+      __builtin_prefetch(values + i, 0, 2);
     }
-    __builtin_prefetch(values + row.size - 1);
+    __builtin_prefetch(values + row.size - 1, 0, 2);
     asm volatile(""); // Or GCC finds that the function has no effect, and drops the call.
   });
 #endif
