@@ -26,9 +26,10 @@ struct Restriction {
 
 /// One radius for all queries, or one for each.
 struct Radii {
-  Radii(double radius) : values{radius} {} // NOLINT(google-explicit-constructor)
-  Radii(std::vector<double> radii)
-      : values(std::move(radii)) {} // NOLINT(google-explicit-constructor)
+  // NOLINTBEGIN(google-explicit-constructor)
+  Radii(double radius) : values{radius} {}
+  Radii(std::vector<double> radii) : values(std::move(radii)) {}
+  // NOLINTEND(google-explicit-constructor)
 
   std::vector<double> values;
 };

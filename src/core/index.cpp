@@ -95,7 +95,7 @@ Neighbours<Distance> IndexBase::search_as(ExecutionSpace const& space, Queries c
   Job const job(space, shard, queries.points, queries.self, k, restriction);
   job.request.check(size());
   std::int64_t const count = job.queries.rows;
-  Neighbours<Distance> const result{
+  Neighbours<Distance> result{
       uninitialised<Matrix<std::int64_t>>(space, "Kith::Index::indices", count, k),
       uninitialised<Matrix<Distance>>(space, "Kith::Index::distances", count, k)};
 

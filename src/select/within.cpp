@@ -91,8 +91,8 @@ Vector<double> thresholds_for(ExecutionSpace const& space, Metric metric, Radii 
   bool const largest_first = visit(definition, [](auto it) { return it.largest_first; });
   bool const shared = radii.values.size() == 1;
   auto const begin = radii.values.begin() + (shared ? 0 : first);
-  Vector<double> const keys = upload(space, "Kith::Within::thresholds",
-                                     std::vector<double>(begin, begin + (shared ? 1 : count)));
+  Vector<double> keys = upload(space, "Kith::Within::thresholds",
+                               std::vector<double>(begin, begin + (shared ? 1 : count)));
   Kokkos::parallel_for(
       "Kith::Within::thresholds", range(space, narrow<std::int64_t>(keys.size())),
       KOKKOS_LAMBDA(std::int64_t i) {
@@ -142,7 +142,7 @@ NeighboursWithin<Distance> finish(ExecutionSpace const& space, Request const& re
   std::int64_t const total = lists.total + added * queries.rows;
   Vector<double> const keys =
       added > 0 ? own_keys(space, queries, request.metric) : Vector<double>();
-  NeighboursWithin<Distance> const result{
+  NeighboursWithin<Distance> result{
       uninitialised<Vector<std::int64_t>>(space, "Kith::Index::offsets", queries.rows + 1),
       uninitialised<Vector<std::int64_t>>(space, "Kith::Index::indices", total),
       uninitialised<Vector<Distance>>(space, "Kith::Index::distances", total)};

@@ -1,5 +1,7 @@
 #include "scan/filters/cpu/int8_scan.hpp"
 
+#ifdef __aarch64__
+
 #include <arm_neon.h>
 
 namespace kith::cpu {
@@ -32,3 +34,5 @@ void scan_neon_dot(FilterTask const& task, Int8Work const& work) {
 }
 
 } // namespace kith::cpu
+
+#endif
