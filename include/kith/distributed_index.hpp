@@ -1,16 +1,12 @@
 #pragma once
 
-#include <kith/error.hpp>
-#include <kith/options.hpp>
-#include <kith/points.hpp>
-#include <kith/result.hpp>
+#include <kith/index.hpp>
 
 #include <mpi.h>
 
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <type_traits>
 
 namespace kith {
 
@@ -38,14 +34,34 @@ public:
   /// Statistics of the references of all ranks.
   Summary summary(ExecutionSpace const& space = {}) const;
 
+  /// How many references radius() would give each of this rank's queries.
+  Counts count(ExecutionSpace const& space, Points const& my_queries, Radii const& radii,
+               Restriction const& restriction = {}) const {
+    return count_for(space, {my_queries}, radii, restriction);
+  }
+  Counts count(ExecutionSpace const& space, Radii const& radii, Self self = Self::exclude,
+               Restriction const& restriction = {}) const {
+    return count_for(space, {{}, self}, radii, restriction);
+  }
+
 protected:
+  /// Points, or with `self` the references.
+  struct Queries {
+    Points points;
+    std::optional<Self> self = std::nullopt;
+  };
+
   template <class Distance>
-  Neighbours<Distance> search_as(ExecutionSpace const& space, Points const& my_queries,
-                                 std::int64_t k) const;
+  Neighbours<Distance> search_as(ExecutionSpace const& space, Queries const& queries,
+                                 std::int64_t k, Restriction const& restriction) const;
   template <class Distance>
-  Neighbours<Distance> search_as(ExecutionSpace const& space, std::int64_t k, Self self) const;
+  NeighboursWithin<Distance> radius_as(ExecutionSpace const& space, Queries const& queries,
+                                       Radii const& radii, Restriction const& restriction) const;
 
 private:
+  Counts count_for(ExecutionSpace const& space, Queries const& queries, Radii const& radii,
+                   Restriction const& restriction) const;
+
   struct State;
   std::shared_ptr<State> state_;
 };
@@ -55,6 +71,9 @@ private:
 /// Calls are collective, and made from one thread at a time. An error on one rank is thrown on all,
 /// and the index stays usable. The row of a BadValue is a reference's index, or a query's number
 /// when those of all ranks are counted in rank order. Messages go over a duplicate of `comm`.
+///
+/// Radii and group ids are those of this rank's own queries and references. An allow-list must name
+/// this rank's allowed references, and may name those of other ranks too.
 template <class Distance = float>
 class DistributedIndex : public DistributedIndexBase {
 public:
@@ -63,23 +82,28 @@ public:
       : DistributedIndexBase(comm, space, my_references, options, exchange) {}
 
   /// The k nearest references, on any rank, of each of this rank's queries. It may have none.
-  Neighbours<Distance> search(ExecutionSpace const& space, Points const& my_queries,
-                              std::int64_t k) const {
-    return search_as<Distance>(space, my_queries, k);
+  template <class View = Points, class Result = DistanceFor<Distance, View>>
+  Neighbours<Result> search(ExecutionSpace const& space, View const& my_queries, std::int64_t k,
+                            Restriction const& restriction = {}) const {
+    return search_as<Result>(space, {my_queries}, k, restriction);
   }
-
-  /// The same for a view. Queries of type double give double distances.
-  template <class Data, class... Properties>
-  auto search(ExecutionSpace const& space, Kokkos::View<Data, Properties...> const& my_queries,
-              std::int64_t k) const {
-    using Wider = std::common_type_t<Distance, DistanceOf<Kokkos::View<Data, Properties...>>>;
-    return search_as<Wider>(space, my_queries, k);
-  }
-
-  /// The k nearest references, on any rank, of each of this rank's references.
+  /// The same for each of this rank's references.
   Neighbours<Distance> search(ExecutionSpace const& space, std::int64_t k,
-                              Self self = Self::exclude) const {
-    return search_as<Distance>(space, k, self);
+                              Self self = Self::exclude,
+                              Restriction const& restriction = {}) const {
+    return search_as<Distance>(space, {{}, self}, k, restriction);
+  }
+
+  /// The references, on any rank, within the radius of each of this rank's queries.
+  template <class View = Points, class Result = DistanceFor<Distance, View>>
+  NeighboursWithin<Result> radius(ExecutionSpace const& space, View const& my_queries,
+                                  Radii const& radii, Restriction const& restriction = {}) const {
+    return radius_as<Result>(space, {my_queries}, radii, restriction);
+  }
+  NeighboursWithin<Distance> radius(ExecutionSpace const& space, Radii const& radii,
+                                    Self self = Self::exclude,
+                                    Restriction const& restriction = {}) const {
+    return radius_as<Distance>(space, {{}, self}, radii, restriction);
   }
 };
 

@@ -1,18 +1,21 @@
 add_executable(kith-program
+  annotations.cpp
   arguments.cpp
   checkpoint.cpp
+  command_line.cpp
   cores.cpp
   deck.cpp
   devices.cpp
-  file_queries.cpp
   info_command.cpp
   input.cpp
+  inputs.cpp
   launcher.cpp
   main.cpp
   outputs.cpp
   plan.cpp
   progress.cpp
   report.cpp
+  results.cpp
   runtime.cpp
   search_command.cpp
   search_files.cpp

@@ -11,7 +11,8 @@ namespace kith::app {
 /// How much of a result is written.
 struct Mark {
   std::int64_t queries = 0;
-  std::vector<std::int64_t> bytes; ///< Of their rows in each output, where rows differ in length.
+  /// Of their rows in each output, where rows differ in length. For compressed rows, neighbours.
+  std::vector<std::int64_t> bytes;
 };
 
 /// The file beside an unfinished output that says how far it is, and of which search. Each output

@@ -26,6 +26,30 @@ bool write_points(std::filesystem::path const& path, int rows, std::mt19937& ran
   return file.good();
 }
 
+/// Four classes, each with its own typical values of 20 whole-number features.
+bool write_table(std::filesystem::path const& path, std::mt19937& random) {
+  constexpr std::size_t features = 20;
+  constexpr std::array names{"north", "east", "south", "west"};
+  std::array<std::array<std::uint_fast32_t, features>, names.size()> typical{};
+  std::ofstream file(path, std::ios::binary);
+  for (std::size_t feature = 0; feature < features; ++feature) {
+    file << 'f' << feature << ',';
+    for (auto& values : typical) {
+      values[feature] = random() % 40;
+    }
+  }
+  file << "class\n";
+  for (int row = 0; row < 4344; ++row) {
+    std::size_t const label = random() % names.size();
+    for (auto const value : typical[label]) {
+      file << value + random() % 60 << ',';
+    }
+    file << names[label] << '\n';
+  }
+  file.close();
+  return file.good();
+}
+
 } // namespace
 
 int main(int argc, char** argv) {
@@ -38,7 +62,8 @@ int main(int argc, char** argv) {
   std::filesystem::create_directories(folder, ignored);
   std::mt19937 random;
   if (!write_points(folder / "references.fvecs", 100'000, random) ||
-      !write_points(folder / "queries.fvecs", 1'000, random)) {
+      !write_points(folder / "queries.fvecs", 1'000, random) ||
+      !write_table(folder / "table.csv", random)) {
     std::cerr << "kith-demo-data: cannot write in " << folder << ".\n";
     return 1;
   }

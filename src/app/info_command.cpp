@@ -36,18 +36,9 @@ std::string describe_machine(Runtime const& runtime) {
 Summary summarise(Communicator const& comm, Input const& input) {
   ExecutionSpace const space;
   ColumnTotals totals(input.reader().columns());
-  Buffer slice;
-  comm.together([&] {
-    slice = Buffer("Kith::Info::slice", std::min(input.slice_rows(), input.share().count),
-                   input.row_bytes(), false);
-  });
   try {
-    for (Range const rows : input.slices()) {
-      comm.together([&] {
-        input.read_to_device(space, rows, slice.device());
-        totals.add(space, slice.points(input.reader().type(), rows.count), rows.first);
-      });
-    }
+    input.pass([] {})(
+        [&](Points const& part, std::int64_t first) { totals.add(space, part, first); });
   } catch (BadValue const& bad) {
     input.blame(bad);
   }
@@ -83,7 +74,9 @@ void run_info(Runtime const& runtime, Arguments const& arguments) {
     runtime.print(describe_machine(runtime));
     return;
   }
-  Input const input(runtime, arguments.references, {arguments.columns});
+  Input const input(
+      runtime, arguments.references,
+      {arguments.columns, arguments.id_column, {}, arguments.frame, arguments.header});
   runtime.print(describe_points(input.reader(), summarise(runtime.comm, input)));
 }
 

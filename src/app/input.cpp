@@ -19,8 +19,19 @@ Input::Input(Runtime const& runtime, std::vector<std::string> const& paths,
 }
 
 void Input::read(Range rows, void* out) const {
-  if (rows.count > 0) {
-    reader_->read(rows.first, rows.count, out);
+  if (!scaling_) {
+    if (rows.count > 0) {
+      reader_->read(rows.first, rows.count, out);
+    }
+    return;
+  }
+  std::vector<char> stored(narrow<std::size_t>(std::min(rows.count, slice_rows()) *
+                                               point_bytes(reader_->type(), columns())));
+  for (std::int64_t step = 0; step < runs_in(rows.count, slice_rows()); ++step) {
+    Range const slice = rows.run(step, slice_rows());
+    reader_->read(slice.first, slice.count, stored.data());
+    scale_on_host({stored.data(), reader_->type(), slice.count, columns()}, *scaling_,
+                  static_cast<double*>(out) + slice.relative_to(rows).first * columns());
   }
 }
 
@@ -33,7 +44,7 @@ void Input::read_to_device(ExecutionSpace const& space, Range rows, char* out) c
   for (std::int64_t step = 0; step < runs_in(rows.count, slice_rows()); ++step) {
     Range const slice = rows.run(step, slice_rows());
     read(slice, staging.data());
-    copy_to_device(space, {staging.data(), reader_->type(), slice.count, reader_->columns()},
+    copy_to_device(space, {staging.data(), type(), slice.count, columns()},
                    out + (slice.first - rows.first) * row_bytes());
     space.fence();
   }
@@ -48,6 +59,23 @@ Buffer Input::load_share(ExecutionSpace const& space, std::function<void()> cons
     check();
   }
   return rows;
+}
+
+RowPass Input::pass(std::function<void()> const& check) const {
+  return [this, check](std::function<void(Points const&, std::int64_t)> const& take) {
+    Buffer slice;
+    comm_.together([&] {
+      slice =
+          Buffer("Kith::Input::slice", std::min(slice_rows(), share().count), row_bytes(), false);
+    });
+    for (Range const rows : slices()) {
+      comm_.together([&] {
+        read_to_device({}, rows, slice.device());
+        take(slice.points(type(), rows.count), rows.first);
+      });
+      check();
+    }
+  };
 }
 
 std::vector<Range> Input::slices() const {

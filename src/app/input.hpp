@@ -3,6 +3,7 @@
 #include "app/runtime.hpp"
 #include "distributed/buffer.hpp"
 #include "io/reader.hpp"
+#include "learn/statistics.hpp"
 
 #include <functional>
 #include <memory>
@@ -18,9 +19,14 @@ public:
 
   io::Reader& reader() const { return *reader_; }
   std::int64_t rows() const { return reader_->rows(); }
-  std::int64_t row_bytes() const { return point_bytes(reader_->type(), reader_->columns()); }
+  std::int64_t columns() const { return reader_->columns(); }
+  ElementType type() const { return scaling_ ? ElementType::float64 : reader_->type(); }
+  std::int64_t row_bytes() const { return point_bytes(type(), columns()); }
   /// This rank's rows.
   Range share() const { return Partition({0, rows()}, comm_.size())[comm_.rank()]; }
+
+  /// Rows are read scaled from now on.
+  void scale_by(Scaling const& scaling) { scaling_ = scaling; }
 
   /// Copies rows to host memory.
   void read(Range rows, void* out) const;
@@ -29,6 +35,9 @@ public:
 
   /// This rank's share, on the device. `check` is called between slices. Collective.
   Buffer load_share(ExecutionSpace const& space, std::function<void()> const& check) const;
+
+  /// A pass over this rank's share, a slice at a time. `check` is called between slices.
+  RowPass pass(std::function<void()> const& check) const;
 
   /// The rows in a slice: a few megabytes, so that a fault on one rank soon reaches the rest.
   std::int64_t slice_rows() const { return runs_in(16 << 20, row_bytes()); }
@@ -41,6 +50,7 @@ public:
 private:
   Communicator const& comm_;
   std::unique_ptr<io::Reader> reader_;
+  std::optional<Scaling> scaling_;
 };
 
 } // namespace kith::app

@@ -11,8 +11,10 @@
 namespace kith::app {
 
 Outputs::Outputs(Runtime const& runtime, std::vector<Destination> const& destinations,
-                 io::ResultShape const& shape, Settings const& search, bool resume)
-    : comm_(runtime.comm), mark_{0, std::vector<std::int64_t>(destinations.size())} {
+                 io::ResultShape const& shape, Settings const& search, Checkpoints checkpoints)
+    : comm_(runtime.comm),
+      keeps_(checkpoints != Checkpoints::none), mark_{0, std::vector<std::int64_t>(
+                                                             destinations.size())} {
   auto const open = [&](io::Opening opening) {
     for (auto const& [path, content] : destinations) {
       writers_.push_back(io::open_writer(path, content, shape, opening));
@@ -23,7 +25,7 @@ Outputs::Outputs(Runtime const& runtime, std::vector<Destination> const& destina
       for (Destination const& destination : destinations) {
         checkpoints_.emplace_back(destination.path, search);
       }
-      open(prepare(runtime, resume, shape.queries));
+      open(prepare(runtime, checkpoints == Checkpoints::resume, shape.queries));
     }
   });
   comm_.together([&] {
@@ -63,9 +65,9 @@ io::Opening Outputs::prepare(Runtime const& runtime, bool resume, std::int64_t q
 }
 
 bool Outputs::resumable() const {
-  return std::none_of(writers_.begin(), writers_.end(), [](auto const& writer) {
-    return writer->placement() == io::Placement::in_order;
-  });
+  return keeps_ && std::none_of(writers_.begin(), writers_.end(), [](auto const& writer) {
+           return writer->placement() == io::Placement::in_order;
+         });
 }
 
 void Outputs::write(io::ResultRows const& mine, std::int64_t batch_end) {
@@ -73,6 +75,11 @@ void Outputs::write(io::ResultRows const& mine, std::int64_t batch_end) {
     io::Writer& writer = *writers_[at];
     if (writer.placement() == io::Placement::by_row) {
       comm_.together([&] { writer.write(mine); });
+    } else if (writer.placement() == io::Placement::by_count) {
+      Partition const places(comm_.gathered(mine.count > 0 ? mine.offsets[mine.count] : 0));
+      comm_.together(
+          [&] { writer.write_after(mark_.bytes[at] + places[comm_.rank()].first, mine); });
+      mark_.bytes[at] += places.whole().count;
     } else {
       mark_.bytes[at] += write_encoded(writer, mark_.bytes[at], mine);
     }

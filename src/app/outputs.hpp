@@ -8,18 +8,21 @@
 
 namespace kith::app {
 
+enum class Checkpoints { none, afresh, resume };
+
 /// The result files, which all ranks write together. Calls that are not const are collective.
 class Outputs {
 public:
-  /// With `resume`, goes on from the checkpoints if there are any. `search` is all that the bytes
-  /// depend on, and is needed on the leading rank only.
+  /// Checkpoints::resume goes on from the checkpoints if there are any. `search` is all that the
+  /// bytes depend on, and is needed on the leading rank only.
   Outputs(Runtime const& runtime, std::vector<Destination> const& destinations,
-          io::ResultShape const& shape, Settings const& search, bool resume);
+          io::ResultShape const& shape, Settings const& search, Checkpoints checkpoints);
 
   /// How many queries are written.
   std::int64_t done() const { return mark_.queries; }
-  /// Whether every output is a file.
+  /// Whether checkpoints are wanted, and every output is a file.
   bool resumable() const;
+  io::Writer& first() const { return *writers_.front(); }
 
   /// Writes each rank's rows of the next batch. They follow those of the lower ranks.
   void write(io::ResultRows const& mine, std::int64_t batch_end);
@@ -38,6 +41,7 @@ private:
   Communicator const& comm_;
   std::vector<std::unique_ptr<io::Writer>> writers_;
   std::vector<Checkpoint> checkpoints_; ///< On the leading rank.
+  bool keeps_;
   Mark mark_;
 };
 

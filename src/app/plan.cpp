@@ -18,6 +18,10 @@ constexpr std::int64_t ample_chunk_rows_per_query = 8;
 // With this many queries a pass takes longer to search than to read; with more, a stop loses more.
 constexpr std::int64_t most_streamed_batch = on_gpu ? 1 << 20 : 1 << 16;
 
+// A neighbour within a radius is held in lists, in messages, in the result and twice as text.
+constexpr std::int64_t bytes_within = 160;
+constexpr std::int64_t ample_room = 1 << 24;
+
 /// What the weakest rank has.
 struct Means {
   std::int64_t device = 0;
@@ -44,18 +48,22 @@ struct Costs {
   Options options;
   BatchShape shape;
   bool streamed;
+  std::int64_t restriction_bytes; ///< For each reference.
 
   std::int64_t references(std::int64_t rows) const {
     std::int64_t const copies = !streamed ? 1 : on_gpu ? 3 : 2;
-    return copies * rows * point_bytes(problem.reference_type, problem.dimension) +
+    return problem.label_bytes + rows * restriction_bytes +
+           copies * rows * point_bytes(problem.reference_type, problem.dimension) +
            narrow<std::int64_t>(
                prepared_bytes(options, problem.reference_type, rows, problem.dimension));
   }
 
   std::int64_t batch(std::int64_t queries) const {
-    std::int64_t const list = list_bytes(problem.list_length);
+    // A radius search has counts and offsets in the place of lists.
+    std::int64_t const list = list_bytes(problem.list_length > 0 ? problem.list_length : 4);
     // An index and a distance take no more than a neighbour, and their text four times as much.
-    std::int64_t const results = runs_in(queries, shape.ranks) * list * (on_gpu ? 6 : 5);
+    std::int64_t const results =
+        runs_in(queries, shape.ranks) * (list + list_bytes(problem.values)) * (on_gpu ? 6 : 5);
     return shape.bytes(queries) + results + (streamed ? 2 * queries * list : 0);
   }
 
@@ -74,8 +82,13 @@ Plan make_plan(Runtime const& runtime, Arguments const& arguments, Problem const
   Communicator const& comm = runtime.comm;
   Plan plan;
   comm.together([&] {
-    plan.options =
-        resolve({arguments.metric, arguments.filter}, problem.reference_type, problem.dimension);
+    Options options{arguments.metric, arguments.filter};
+    options.p = arguments.p.value_or(options.p);
+    options.packed_bits = arguments.packed_bits;
+    options.box = arguments.box;
+    options.algorithm = arguments.algorithm;
+    resolve(options, problem.query_type, problem.dimension);
+    plan.options = resolve(options, problem.reference_type, problem.dimension);
   });
   comm.require_same({{"the filter", std::string(name_of(plan.options.filter))}});
   Means const means = find_means(runtime, problem.dimension);
@@ -85,15 +98,18 @@ Plan make_plan(Runtime const& runtime, Arguments const& arguments, Problem const
   bool const several = comm.size() > 1;
   BatchShape shape{problem.query_type, problem.dimension, problem.list_length, comm.size(),
                    several && stages_messages(comm, arguments.gpu_aware_mpi)};
-  Costs const streamed{problem, plan.options, shape, true};
-  shape.overlap = several; // Not when streaming: an exchange is nothing beside a pass.
-  Costs const resident{problem, plan.options, shape, false};
+  std::int64_t const restriction_bytes =
+      arguments.allow.empty() && arguments.groups_seen == Groups::all ? 0 : 17;
+  Costs const streamed{problem, plan.options, shape, true, restriction_bytes};
+  shape.overlap = several && problem.list_length >
+                                 0; // Not when streaming: an exchange is nothing beside a pass.
+  Costs const resident{problem, plan.options, shape, false, restriction_bytes};
 
   // References that barely fit would leave room only for tiny batches.
   bool const streams = resident.least(plan.share) > plan.budget / 8 * 7 &&
                        streamed.least(plan.share) < resident.least(plan.share);
   Costs const& costs = streams ? streamed : resident;
-  std::int64_t const spare = plan.budget - costs.least(plan.share);
+  std::int64_t spare = plan.budget - costs.least(plan.share);
   if (spare < 0) {
     throw SharedError(fmt::format(
         "this search needs at least {} on each rank, but {}.", size_text(costs.least(plan.share)),
@@ -102,6 +118,14 @@ Plan make_plan(Runtime const& runtime, Arguments const& arguments, Problem const
             : fmt::format("only {} is free. Lower k", size_text(plan.budget))));
   }
   plan.shape = costs.shape;
+  std::int64_t room_bytes = 0;
+  if (arguments.command == Command::radius && !arguments.count_only) {
+    // However large the batches are, one query's neighbours must fit.
+    room_bytes = std::min(
+        {spare / 2, means.host / 2, std::max(ample_room, problem.references) * bytes_within});
+    plan.room = std::max<std::int64_t>(room_bytes / bytes_within, 1);
+    spare -= room_bytes;
+  }
 
   // Of what is spare, batches take up to a half, chunks up to half the rest, and the scan the rest.
   std::int64_t most = streams ? most_streamed_batch : largest_batch(plan.share, means.pairs);
@@ -120,6 +144,7 @@ Plan make_plan(Runtime const& runtime, Arguments const& arguments, Problem const
     plan.chunk =
         greatest(least, most, [&](auto rows) { return costs.references(rows) <= for_chunks; });
   }
+  plan.batch_bytes += room_bytes;
   plan.reference_bytes = costs.references(streams ? plan.chunk : plan.share);
   plan.working_bytes = std::min(plan.budget - plan.reference_bytes - plan.batch_bytes,
                                 std::max(means.working, costs.working()));

@@ -13,9 +13,11 @@ struct Problem {
   std::int64_t references = 0;
   std::int64_t queries = 0;
   std::int64_t dimension = 0;
-  std::int64_t list_length = 0;
+  std::int64_t list_length = 0; ///< 0 in a radius search.
   ElementType reference_type = ElementType::float32;
   ElementType query_type = ElementType::float32;
+  std::int64_t values = 0;      ///< The predicted numbers of a query.
+  std::int64_t label_bytes = 0; ///< Of all references.
 };
 
 /// How a search spends each rank's memory. The same on all ranks.
@@ -25,6 +27,7 @@ struct Plan {
   std::int64_t share = 0; ///< The most references on a rank.
   std::int64_t chunk = 0; ///< The references in a chunk, or 0 if they are resident.
   std::int64_t batch = 0; ///< The most queries in a batch.
+  std::int64_t room = 0;  ///< The most neighbours within a radius that a rank holds at a time.
 
   std::int64_t budget = 0;
   std::int64_t reference_bytes = 0;

@@ -1,9 +1,9 @@
 #include "app/report.hpp"
 
 #include "app/json.hpp"
-#include "app/search_files.hpp"
 #include "app/units.hpp"
 #include "distributed/partition.hpp"
+#include "io/output/csv.hpp"
 
 #include <fmt/format.h>
 
@@ -28,7 +28,48 @@ std::string exchange_of(BatchShape const& shape) {
   return shape.ranks == 1 ? "none" : shape.staged ? "through the host" : "direct";
 }
 
+std::vector<std::vector<std::int64_t>> confusion_rows(Score const& score, std::size_t classes) {
+  std::vector<std::vector<std::int64_t>> rows;
+  for (std::size_t at = 0; at < score.votes.confusion.size(); at += classes) {
+    rows.emplace_back(&score.votes.confusion[at], &score.votes.confusion[at] + classes);
+  }
+  return rows;
+}
+
+Json json_of(Score const& score, std::size_t classes) {
+  if (!score.regression.rmse.empty()) {
+    return {{"k", score.k}, {"rmse", score.regression.rmse}, {"r2", score.regression.r2}};
+  }
+  Json json{{"k", score.k}, {"right", score.votes.right}, {"accuracy", score.votes.accuracy()}};
+  if (!score.votes.confusion.empty()) {
+    json["confusion"] = confusion_rows(score, classes);
+  }
+  return json;
+}
+
 } // namespace
+
+std::string Account::scores_text() const {
+  std::string text;
+  for (Score const& score : scores) {
+    if (arguments.command == Command::regress) {
+      text +=
+          fmt::format("k={} rmse={:.6g} r2={:.6g}\n", score.k,
+                      fmt::join(score.regression.rmse, ","), fmt::join(score.regression.r2, ","));
+      continue;
+    }
+    text += fmt::format("k={} accuracy={:.2f}%\n", score.k, 100 * score.votes.accuracy());
+    if (auto const rows = confusion_rows(score, labels.size()); !rows.empty()) {
+      std::vector<std::string> fields(labels.size());
+      std::transform(labels.begin(), labels.end(), fields.begin(), io::csv_field);
+      text += fmt::format("true\\predicted,{}\n", fmt::join(fields, ","));
+      for (std::size_t row = 0; row < rows.size(); ++row) {
+        text += fmt::format("{},{}\n", fields[row], fmt::join(rows[row], ","));
+      }
+    }
+  }
+  return text;
+}
 
 std::string Account::plan_text() const {
   std::string text;
@@ -36,8 +77,12 @@ std::string Account::plan_text() const {
     text += fmt::format("{:<12}{}\n", name, value);
   };
   line("search",
-       fmt::format("{} references x {} queries x {} columns, k = {}, {}", problem.references,
-                   problem.queries, problem.dimension, arguments.k, name_of(arguments.metric)));
+       fmt::format("{} references x {} queries x {} columns, {}, {}", problem.references,
+                   problem.queries, problem.dimension,
+                   arguments.radius      ? fmt::format("r = {}", *arguments.radius)
+                   : arguments.k.empty() ? "radii from " + arguments.radii
+                                         : fmt::format("k = {}", fmt::join(arguments.k, ",")),
+                   name_of(arguments.metric)));
   line("ranks", fmt::format("{} ({})", plan.shape.ranks, runtime.device()));
   line("filter", std::string(name_of(plan.options.filter)));
   line("references",
@@ -66,13 +111,14 @@ std::string Account::json() const {
                 {"type", name_of(problem.query_type)},
                 {"resumed", resumed}}},
               {"dimension", problem.dimension},
-              {"k", arguments.k},
+              {"k", arguments.largest_k()},
               {"metric", name_of(arguments.metric)},
               {"distance_type", name_of(distance_type)},
               {"plan",
                {{"ranks", plan.shape.ranks},
                 {"device", runtime.device()},
                 {"filter", name_of(plan.options.filter)},
+                {"algorithm", name_of(plan.options.algorithm)},
                 {"references_per_rank", plan.share},
                 {"streamed", plan.chunk > 0},
                 {"chunk", plan.chunk},
@@ -92,17 +138,27 @@ std::string Account::json() const {
                 {"exchange", seconds.exchange},
                 {"write", seconds.write},
                 {"total", seconds.total}}}};
+  for (auto const& [name, value] : arguments.parameters()) {
+    report["options"][name] = value;
+  }
+  if (arguments.learns()) {
+    report["labels"] = labels;
+  }
+  for (Score const& score : scores) {
+    report["scores"].push_back(json_of(score, labels.size()));
+  }
   return text_of(report) + "\n";
 }
 
 std::string Account::closing_line() const {
   std::vector<std::string> names;
-  for (Destination const& destination : destinations_of(arguments)) {
+  for (Destination const& destination : destinations) {
     names.push_back(destination.path == "-" ? "standard output" : destination.path);
   }
-  return fmt::format("searched {} references for {} queries in {} ({} in all), and wrote {}.",
+  return fmt::format("searched {} references for {} queries in {} ({} in all){}{}.",
                      problem.references, problem.queries - resumed, duration_text(seconds.search),
-                     duration_text(seconds.total), fmt::join(names, " and "));
+                     duration_text(seconds.total), names.empty() ? "" : ", and wrote ",
+                     fmt::join(names, " and "));
 }
 
 } // namespace kith::app

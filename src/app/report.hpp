@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/plan.hpp"
+#include "app/search_files.hpp"
 
 #include <optional>
 #include <string>
@@ -17,6 +18,13 @@ struct Seconds {
   double total = 0;
 };
 
+/// How good the predictions at one k were.
+struct Score {
+  std::int64_t k = 0;
+  ClassScores votes{};
+  RegressionScores regression{};
+};
+
 /// What a search was, and how it went.
 struct Account {
   Runtime const& runtime;
@@ -24,11 +32,16 @@ struct Account {
   Problem problem;
   Plan plan;
   ElementType distance_type;
+  std::vector<Destination> destinations;
+  std::vector<std::string> labels{}; ///< The names of the classes, or of the targets.
+  std::vector<Score> scores{};
   std::int64_t resumed = 0; ///< The queries that an earlier run had done.
   Seconds seconds{};
 
   /// For --dry-run.
   std::string plan_text() const;
+  /// A line for each k, and any confusion matrices.
+  std::string scores_text() const;
   /// For --report. Collective.
   std::string json() const;
   /// The last thing that a search says.

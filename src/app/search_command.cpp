@@ -1,6 +1,11 @@
+// The commands search, radius, classify and regress, which differ only in what they make of a
+// batch's lists.
+
 #include "app/commands.hpp"
 #include "app/cores.hpp"
 #include "app/file_queries.hpp"
+#include "app/results.hpp"
+#include "app/supervisor.hpp"
 #include "core/narrow.hpp"
 #include "io/output/output_file.hpp"
 
@@ -9,128 +14,261 @@
 namespace kith::app {
 namespace {
 
-/// The two sets of points. Without --query they are one.
-struct Inputs {
-  Input references;
-  std::optional<Input> own_queries;
-
-  Inputs(Runtime const& runtime, Arguments const& arguments)
-      : references(runtime, arguments.references, {arguments.columns}) {
-    if (!arguments.queries.empty()) {
-      io::ReadOptions options{arguments.columns};
-      options.like = references.reader().selection();
-      own_queries.emplace(runtime, arguments.queries, options);
-    }
-  }
-
-  Input const& queries() const { return own_queries ? *own_queries : references; }
-};
-
-Request check_request(Communicator const& comm, Arguments const& arguments, Inputs const& inputs) {
-  Request request{arguments.metric, arguments.k};
-  if (!inputs.own_queries) {
-    request.self = arguments.include_self ? Self::first : Self::exclude;
-  }
-  comm.together([&] {
-    std::int64_t const theirs = inputs.queries().reader().columns();
-    if (std::int64_t const ours = inputs.references.reader().columns(); theirs != ours) {
-      throw Error(
-          fmt::format("the queries in {} have {} columns, but the references in {} have {}.",
-                      arguments.queries.front(), theirs, arguments.references.front(), ours));
-    }
-    request.check(inputs.references.rows());
-  });
-  return request;
-}
-
 Account plan_search(Runtime const& runtime, Arguments const& arguments, Inputs const& inputs,
                     Request const& request) {
-  io::Reader const& references = inputs.references.reader();
-  io::Reader const& queries = inputs.queries().reader();
-  Problem const problem{references.rows(),     queries.rows(),    references.columns(),
-                        request.list_length(), references.type(), queries.type()};
-  bool const wide = references.holds_float64() || queries.holds_float64();
-  return {runtime, arguments, problem, make_plan(runtime, arguments, problem),
-          arguments.distance_type.value_or(wide ? ElementType::float64 : ElementType::float32)};
-}
-
-Outputs open_outputs(Account const& account) {
-  Arguments const& arguments = account.arguments;
-  Settings identity;
-  account.runtime.comm.together([&] {
-    if (account.runtime.comm.leads()) {
-      identity = identity_of(arguments, account.distance_type);
+  bool const within = arguments.command == Command::radius;
+  runtime.comm.together([&] {
+    within ? check_radii(request.metric, inputs.radii, inputs.queries().rows())
+           : request.check(inputs.references.rows());
+    check_groups(inputs.restriction, inputs.references.rows(), inputs.queries().rows(),
+                 request.self);
+    if (arguments.learns() && inputs.truth().empty() &&
+        (arguments.k.size() > 1 || arguments.confusion)) {
+      throw Error("the queries have no labels to score. Give --query-labels FILE, or ask only for "
+                  "predictions at one k.");
     }
   });
-  io::ResultShape const shape{
-      account.problem.queries,
-      arguments.k,
-      account.problem.references - 1,
-      account.distance_type,
-      {{"k", std::to_string(arguments.k)}, {"metric", std::string(name_of(arguments.metric))}}};
-  return {account.runtime, destinations_of(arguments), shape, identity, arguments.resume};
+  io::Reader const& references = inputs.references.reader();
+  io::Reader const& queries = inputs.queries().reader();
+  bool const values = arguments.command == Command::regress || !arguments.probabilities.empty();
+  Problem const problem{
+      references.rows(),
+      queries.rows(),
+      references.columns(),
+      within ? 0 : request.list_length(),
+      arguments.scale ? ElementType::float64 : references.type(),
+      arguments.scale ? ElementType::float64 : queries.type(),
+      values ? narrow<std::int64_t>(inputs.label_names.size()) : 0,
+      narrow<std::int64_t>(8 * (inputs.known.classes.size() + inputs.known.targets.size()))};
+  bool const wide = references.holds_float64() || queries.holds_float64() || arguments.learns();
+  return {runtime,
+          arguments,
+          problem,
+          make_plan(runtime, arguments, problem),
+          arguments.distance_type.value_or(wide ? ElementType::float64 : ElementType::float32),
+          destinations_of(arguments, !inputs.truth().empty())};
 }
 
-void search(Inputs const& inputs, Request const& request, Outputs& outputs, Account& account) {
-  Communicator const& comm = account.runtime.comm;
-  Problem const& problem = account.problem;
-  Plan const& plan = account.plan;
-  Seconds& seconds = account.seconds;
-  ExecutionSpace const space;
+/// A search, from opening its outputs to giving them their names. Calls are collective.
+class Run {
+public:
+  Run(Inputs& inputs, Request const& request, Account& account)
+      : comm_(account.runtime.comm), arguments_(account.arguments), inputs_(inputs),
+        request_(request), account_(account), shape_(shape_of(account, inputs)),
+        source_(comm_, inputs, account.seconds.read) {}
 
-  account.resumed = outputs.done();
-  Supervisor supervisor(comm, outputs, account.arguments, problem.queries);
-  FileQueries client(space, inputs.queries(), request, outputs, supervisor, account);
-
-  Input const& input = inputs.references;
-  Range const share = input.share();
-  Options options = plan.options;
-  options.index_offset = share.first;
-  options.working_memory = narrow<std::size_t>(plan.working_bytes);
-  options.borrow = true;
-  Buffer rows;
-  std::unique_ptr<RankReferences> references;
-  if (plan.chunk == 0) {
-    timed(seconds.read, [&] { rows = input.load_share(space, [&] { supervisor.check(); }); });
-    timed(seconds.build, [&] {
-      references = std::make_unique<ResidentReferences>(
-          comm, space, rows.points(problem.reference_type, share.count), options);
-    });
-  } else {
-    StreamedReferences::Source const source{
-        share,
-        problem.reference_type,
-        problem.dimension,
-        plan.chunk,
-        [&](Range chunk, void* out) {
-          use_threads(account.runtime.threads);
-          input.read(chunk, out);
-        },
-        [&](double pass) { supervisor.check(pass * static_cast<double>(client.under_way())); }};
-    references = std::make_unique<StreamedReferences>(comm, source, options);
+  void run() {
+    try {
+      search();
+    } catch (BadValue const& bad) {
+      if (outputs_) {
+        outputs_->discard(); // The input has to change, so this search will never be resumed.
+      }
+      (bad.role() == Role::reference ? inputs_.references : inputs_.queries()).blame(bad);
+    }
   }
 
-  double const read_before = seconds.read;
-  timed(seconds.search, [&] {
-    search_in_batches(comm, space, *references, client, plan.shape,
-                      {account.resumed, problem.queries - account.resumed}, plan.batch);
-  });
-  seconds.search -= seconds.read - read_before + seconds.write;
-  double const busiest = comm.reduced(references->busy_seconds(), Reduction::maximum);
-  seconds.exchange = comm.size() == 1 ? 0 : std::max(0.0, seconds.search - busiest);
-  timed(seconds.write, [&] { outputs.commit(); });
-}
+private:
+  void search() {
+    Seconds& seconds = account_.seconds;
+    // HDF5 is laid out before it is written, so a radius search must first count.
+    bool const counts_first = shape_.neighbours && io::names_hdf5(arguments_.out);
+    if (!counts_first) {
+      open_outputs();
+    } else if (!arguments_.resume) {
+      comm_.together([&] {
+        if (comm_.leads()) { // An output that cannot be written is refused now.
+          io::open_writer(arguments_.out, io::Content::indices, shape_);
+        }
+      });
+    }
+    load_references();
+
+    double const read_before = seconds.read;
+    timed(seconds.search, [&] {
+      if (counts_first) {
+        shape_.neighbours = count_all();
+        open_outputs();
+      }
+      arguments_.command == Command::radius ? find_within() : find_nearest();
+    });
+    seconds.search -= seconds.read - read_before + seconds.write;
+    double const busiest = comm_.reduced(references_->busy_seconds(), Reduction::maximum);
+    seconds.exchange = comm_.size() == 1 ? 0 : std::max(0.0, seconds.search - busiest);
+    timed(seconds.write, [&] {
+      for (std::size_t copy = 0; copy < shape_.copies.size(); ++copy) {
+        copy_points(copy, copy == 0 ? inputs_.references : inputs_.queries());
+      }
+      outputs_->commit();
+    });
+  }
+
+  void open_outputs() {
+    Settings identity;
+    comm_.together([&] {
+      if (comm_.leads()) {
+        identity = identity_of(arguments_, account_.distance_type);
+      }
+    });
+    bool const scores = !inputs_.truth().empty();
+    if (scores && arguments_.resume) {
+      account_.runtime.say("note: scores need every query, so this run keeps no checkpoints.");
+    }
+    outputs_.emplace(account_.runtime, account_.destinations, shape_, identity,
+                     scores              ? Checkpoints::none
+                     : arguments_.resume ? Checkpoints::resume
+                                         : Checkpoints::afresh);
+    account_.resumed = outputs_->done();
+    supervisor_.emplace(comm_, *outputs_, arguments_, account_.problem.queries);
+  }
+
+  void check(double queries_under_way = 0) {
+    if (supervisor_) {
+      supervisor_->check(queries_under_way);
+    }
+  }
+
+  void load_references() {
+    Problem const& problem = account_.problem;
+    Plan const& plan = account_.plan;
+    Input const& input = inputs_.references;
+    Range const share = input.share();
+    Options options = plan.options;
+    options.index_offset = share.first;
+    options.working_memory = narrow<std::size_t>(plan.working_bytes);
+    options.borrow = true;
+    if (arguments_.scale) {
+      timed(account_.seconds.read, [&] { inputs_.fit_scale(*arguments_.scale, [&] { check(); }); });
+    }
+    if (plan.chunk == 0) {
+      timed(account_.seconds.read, [&] { rows_ = input.load_share(space_, [&] { check(); }); });
+      timed(account_.seconds.build, [&] {
+        references_ = std::make_unique<ResidentReferences>(
+            comm_, space_, rows_.points(problem.reference_type, share.count), options);
+      });
+    } else {
+      StreamedReferences::Source const source{
+          share,
+          problem.reference_type,
+          problem.dimension,
+          plan.chunk,
+          [this](Range chunk, void* out) {
+            use_threads(account_.runtime.threads);
+            inputs_.references.read(chunk, out);
+          },
+          [this](double pass) { check(pass * static_cast<double>(source_.under_way())); }};
+      references_ = std::make_unique<StreamedReferences>(comm_, source, options);
+    }
+    references_->restrict_to(space_, inputs_.restriction, share.first);
+  }
+
+  /// The queries that are not yet written.
+  Batches batches() {
+    return {comm_,
+            space_,
+            *references_,
+            source_,
+            account_.plan.shape,
+            {account_.resumed, account_.problem.queries - account_.resumed},
+            account_.plan.batch};
+  }
+
+  /// Writes what `make` gives for this rank's part of some queries.
+  void write(Range rows, BatchQueries const& mine, std::function<HostRows()> const& make) {
+    HostRows made{{mine.first, 0}};
+    comm_.together([&] {
+      if (mine.points.rows > 0) {
+        made = make();
+      }
+    });
+    timed(account_.seconds.write, [&] {
+      outputs_->write(made.view(), rows.end());
+      check();
+    });
+  }
+
+  void find_nearest() {
+    std::optional<Predictor> predictor;
+    if (arguments_.learns()) {
+      comm_.together([&] { predictor.emplace(arguments_, inputs_); });
+    }
+    search_nearest(batches(), [&](Batch const& batch, Buffer const& merged) {
+      BatchQueries const mine = batch.part(batch.pieces[comm_.rank()]);
+      NeighbourLists const lists = merged.matrix<Neighbour>(mine.points.rows);
+      write(batch.pieces.whole(), mine, [&] {
+        return predictor ? predictor->predict(request_, mine, lists)
+                         : nearest_rows(account_, request_, mine, lists);
+      });
+    });
+    if (predictor) {
+      account_.scores = predictor->scores(comm_);
+    }
+  }
+
+  /// With no room, neighbours are only counted.
+  void search_radii(std::int64_t room, decltype(WithinSearch::deliver) const& deliver) {
+    std::vector<double> const& radii = inputs_.radii.values;
+    search_within(batches(),
+                  {request_.metric, request_.self ? std::optional<std::int64_t>(0) : std::nullopt,
+                   [&](Range rows) { return radii.size() == 1 ? radii : values_of(radii, rows); },
+                   [room] { return room; }, room > 0,
+                   [&](Range rows) { return Partition(rows, comm_.size()); }, deliver});
+  }
+
+  std::int64_t count_all() {
+    std::int64_t total = 0;
+    search_radii(0, [&](Range /*rows*/, BatchQueries const& mine, WithinLists const& lists) {
+      total += lists.total + (request_.self == Self::first ? mine.points.rows : 0);
+    });
+    return comm_.reduced(total, Reduction::sum);
+  }
+
+  void find_within() {
+    search_radii(account_.plan.room,
+                 [&](Range rows, BatchQueries const& mine, WithinLists const& lists) {
+                   write(rows, mine, [&] { return within_rows(account_, request_, mine, lists); });
+                 });
+  }
+
+  void copy_points(std::size_t copy, Input const& input) {
+    for (Range const slice : input.slices()) {
+      comm_.together([&] {
+        std::string points(narrow<std::size_t>(slice.count * input.row_bytes()), '\0');
+        input.read(slice, points.data());
+        outputs_->first().write_copy(copy, slice.first, points);
+      });
+    }
+  }
+
+  Communicator const& comm_;
+  ExecutionSpace space_;
+  Arguments const& arguments_;
+  Inputs& inputs_;
+  Request request_;
+  Account& account_;
+  io::ResultShape shape_;
+  FileQueries source_;
+  std::optional<Outputs> outputs_;
+  std::optional<Supervisor> supervisor_;
+  Buffer rows_;
+  std::unique_ptr<RankReferences> references_;
+};
 
 } // namespace
 
 void run_search(Runtime const& runtime, Arguments const& arguments) {
   Communicator const& comm = runtime.comm;
   Stopwatch const watch;
-  Inputs const inputs(runtime, arguments);
+  Inputs inputs(runtime, arguments);
   double const opening = watch.seconds();
-  Request request = check_request(comm, arguments, inputs);
+  Request request{arguments.metric, arguments.largest_k()};
+  if (inputs.self()) {
+    request.self = arguments.include_self ? Self::first : Self::exclude;
+  }
   Account account = plan_search(runtime, arguments, inputs, request);
   account.seconds.read = opening;
+  account.labels =
+      arguments.command == Command::classify ? inputs.classes.names() : inputs.label_names;
   request.metric = account.plan.options.metric;
 
   std::optional<io::OutputFile> report;
@@ -146,13 +284,8 @@ void run_search(Runtime const& runtime, Arguments const& arguments) {
   if (arguments.dry_run) {
     runtime.print(account.plan_text());
   } else {
-    Outputs outputs = open_outputs(account);
-    try {
-      search(inputs, request, outputs, account);
-    } catch (BadValue const& bad) {
-      outputs.discard(); // The input has to change, so this search will never be resumed.
-      (bad.role() == Role::reference ? inputs.references : inputs.queries()).blame(bad);
-    }
+    Run(inputs, request, account).run();
+    runtime.print(account.scores_text());
   }
   account.seconds.total = watch.seconds();
 

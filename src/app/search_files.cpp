@@ -30,19 +30,28 @@ std::string stamp_of(std::vector<std::string> const& paths) {
 
 } // namespace
 
-std::vector<Destination> destinations_of(Arguments const& arguments) {
+std::vector<Destination> destinations_of(Arguments const& arguments, bool scores) {
+  io::Content const content = arguments.command == Command::classify  ? io::Content::classes
+                              : arguments.command == Command::regress ? io::Content::values
+                              : arguments.count_only                  ? io::Content::counts
+                                                                      : io::Content::indices;
   std::vector<Destination> destinations;
-  if (!arguments.out.empty() || arguments.distances.empty()) {
-    destinations.push_back({arguments.out.empty() ? "-" : arguments.out, io::Content::indices});
+  for (Destination const& named : {Destination{arguments.out, content},
+                                   Destination{arguments.distances, io::Content::distances},
+                                   Destination{arguments.probabilities, io::Content::values}}) {
+    if (!named.path.empty()) {
+      destinations.push_back(named);
+    }
   }
-  if (!arguments.distances.empty()) {
-    destinations.push_back({arguments.distances, io::Content::distances});
+  if (destinations.empty() && !scores) {
+    destinations.push_back({"-", content});
   }
   return destinations;
 }
 
 void check_names(Arguments const& arguments) {
-  Settings taken{{"--deck", arguments.deck}};
+  Settings taken = arguments.files();
+  taken.emplace_back("--deck", arguments.deck);
   for (std::string const& path : arguments.references) {
     taken.emplace_back("--ref", io::file_of(path));
   }
@@ -51,6 +60,7 @@ void check_names(Arguments const& arguments) {
   }
   for (auto const& [option, path] : Settings{{"--out", arguments.out},
                                              {"--distances", arguments.distances},
+                                             {"--probabilities", arguments.probabilities},
                                              {"--report", arguments.report}}) {
     if (path.empty()) {
       continue;
@@ -69,15 +79,18 @@ void check_names(Arguments const& arguments) {
 }
 
 Settings identity_of(Arguments const& arguments, ElementType distance_type) {
-  return {{"--ref", stamp_of(arguments.references)},
-          {"--query", stamp_of(arguments.queries)},
-          {"--columns", arguments.columns},
-          {"-k", std::to_string(arguments.k)},
-          {"--metric", std::string(name_of(arguments.metric))},
-          {"--include-self", arguments.include_self ? "true" : "false"},
-          {"--distance-type", std::string(name_of(distance_type))},
-          {"--out", fs::path(arguments.out).filename().string()},
-          {"--distances", fs::path(arguments.distances).filename().string()}};
+  Settings identity = arguments.question();
+  for (auto const& [option, path] : arguments.files()) {
+    identity.emplace_back(option, path.empty() ? "" : stamp_of({path}));
+  }
+  identity.insert(identity.end(),
+                  {{"--ref", stamp_of(arguments.references)},
+                   {"--query", stamp_of(arguments.queries)},
+                   {"--distance-type", std::string(name_of(distance_type))},
+                   {"--out", fs::path(arguments.out).filename().string()},
+                   {"--distances", fs::path(arguments.distances).filename().string()},
+                   {"--probabilities", fs::path(arguments.probabilities).filename().string()}});
+  return identity;
 }
 
 } // namespace kith::app

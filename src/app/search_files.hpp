@@ -10,8 +10,8 @@ struct Destination {
   io::Content content;
 };
 
-/// Where the results go: standard output, if no file is named.
-std::vector<Destination> destinations_of(Arguments const& arguments);
+/// Where the results go: standard output, if no file is named and no scores are printed there.
+std::vector<Destination> destinations_of(Arguments const& arguments, bool scores);
 
 /// Throws if an output would replace an input, or another output.
 void check_names(Arguments const& arguments);

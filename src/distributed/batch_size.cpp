@@ -12,7 +12,7 @@ std::int64_t BatchShape::bytes(std::int64_t queries) const {
     buffers += (ranks + 1) * runs_in(queries, ranks) * list; // The parts, and their merge.
     buffers += queries / ResidentReferences::runs_again * each;
   }
-  std::int64_t const thresholds = queries * 5 * std::int64_t{sizeof(double)};
+  std::int64_t const thresholds = queries * 7 * std::int64_t{sizeof(double)}; // And group ids.
   return (staged ? 2 : 1) * buffers + thresholds;
 }
 

@@ -52,12 +52,14 @@ public:
     }
   }
 
+  void wait() { transfers_.wait(); }
+
   /// The final lists of this rank's piece.
   Buffer const& finish(Batch const& batch) {
     if (comm_.size() == 1) {
       return batch.lists;
     }
-    transfers_.wait();
+    wait();
     std::int64_t const mine = batch.pieces[comm_.rank()].count;
     comm_.together([&] {
       if (mine > 0) {
@@ -83,51 +85,62 @@ private:
 
 } // namespace
 
-void search_in_batches(Communicator const& comm, ExecutionSpace const& space,
-                       RankReferences& references, Client& client, BatchShape const& shape,
-                       Range queries, std::int64_t batch_size) {
+void Batches::for_each(std::function<void(Batch const&)> const& turn) const {
   if (queries.count == 0) {
     return;
   }
-  std::int64_t const steps = runs_in(queries.count, batch_size);
-  batch_size = runs_in(queries.count, steps); // No short batch at the end.
+  std::int64_t const steps = runs_in(queries.count, most);
+  std::int64_t const size = runs_in(queries.count, steps); // No short batch at the end.
 
   std::vector<Batch> batches(shape.overlap && steps > 1 ? 2 : 1);
   comm.together([&] {
     for (Batch& batch : batches) {
-      batch.queries = Buffer("Kith::Batch::queries", batch_size,
-                             point_bytes(shape.type, shape.dimension), shape.staged);
-      batch.lists =
-          Buffer("Kith::Batch::lists", batch_size, list_bytes(shape.list_length), shape.staged);
+      batch.type = shape.type;
+      batch.queries = Buffer("Kith::Batch::queries", size, point_bytes(shape.type, shape.dimension),
+                             shape.staged);
+      batch.lists = Buffer("Kith::Batch::lists", size, list_bytes(shape.list_length), shape.staged);
     }
   });
-  Exchange exchange(comm, space, shape, batch_size);
-
-  Batch const* previous = nullptr; // Searched, and not yet exchanged.
-  for (std::int64_t step = 0; step < steps; ++step) {
+  for (std::int64_t step = 0; step < runs_in(queries.count, size); ++step) {
     Batch& batch = batches[narrow<std::size_t>(step) % batches.size()];
-    Range const rows = queries.run(step, batch_size);
-    batch.pieces = Partition(rows, comm.size());
-    client.fetch(batch);
+    batch.pieces = Partition(queries.run(step, size), comm.size());
+    source.fetch(batch);
     gather_queries(comm, space, batch);
+    if (auto const groups = source.groups(batch.pieces.whole()); !groups.empty()) {
+      comm.together([&] { batch.groups = upload(space, "Kith::Batch::groups", groups); });
+    }
+    turn(batch);
+  }
+}
 
+void search_nearest(Batches const& batches, DeliverNearest const& deliver) {
+  Exchange exchange(batches.comm, batches.space, batches.shape,
+                    std::min(batches.most, batches.queries.count));
+  Batch const* previous = nullptr; // Searched, and not yet exchanged.
+  batches.for_each([&](Batch const& batch) {
+    Range const rows = batch.pieces.whole();
     // Started only now, or the queries would have had to queue behind these lists.
     if (previous != nullptr) {
       exchange.start(*previous);
     }
-    references.search(space, batch.pieces, batch.queries.points(shape.type, rows.count),
-                      batch.lists.matrix<Neighbour>(rows.count));
+    try {
+      batches.references.search(batches.space, batch.pieces, batch.part(rows),
+                                batch.lists.matrix<Neighbour>(rows.count));
+    } catch (...) {
+      exchange.wait(); // The batch that is being sent is about to go.
+      throw;
+    }
     if (previous != nullptr) {
-      client.deliver(*previous, exchange.finish(*previous));
+      deliver(*previous, exchange.finish(*previous));
     }
 
-    if (shape.overlap && step + 1 < steps) {
+    if (batches.shape.overlap && rows.end() < batches.queries.end()) {
       previous = &batch;
     } else {
       exchange.start(batch);
-      client.deliver(batch, exchange.finish(batch));
+      deliver(batch, exchange.finish(batch));
     }
-  }
+  });
 }
 
 } // namespace kith

@@ -40,9 +40,9 @@ Shares agree_on(Communicator const& comm, Points mine, char const* what) {
   return {mine, rows};
 }
 
-/// A merge needs every reference to have an index of its own.
-void check_indices(Communicator const& comm, Range mine) {
-  std::vector<Range> const all = comm.gathered(mine);
+/// The indices of each rank's references. A merge needs every reference to have its own.
+std::vector<Range> agree_on_indices(Communicator const& comm, Range mine) {
+  std::vector<Range> all = comm.gathered(mine);
   comm.together([&] {
     if (mine.first < 0 || mine.count > std::numeric_limits<std::int64_t>::max() - mine.first) {
       throw Error(fmt::format("the index offset {} is out of range.", mine.first));
@@ -57,6 +57,49 @@ void check_indices(Communicator const& comm, Range mine) {
       }
     }
   });
+  return all;
+}
+
+void check_allowed(Restriction const& restriction, std::vector<Range> indices) {
+  if (!restriction.allowed) {
+    return;
+  }
+  indices.erase(
+      std::remove_if(indices.begin(), indices.end(), [](Range rows) { return rows.count == 0; }),
+      indices.end());
+  std::sort(indices.begin(), indices.end(), [](Range a, Range b) { return a.first < b.first; });
+  for (std::int64_t const index : *restriction.allowed) {
+    auto const holder = std::partition_point(indices.begin(), indices.end(),
+                                             [&](Range rows) { return rows.end() <= index; });
+    if (holder == indices.end() || index < holder->first) {
+      throw Error(fmt::format("the allow-list has the index {}, which no rank holds.", index));
+    }
+  }
+}
+
+/// The lists of consecutive runs of queries, as one. It has items only if all runs are complete.
+WithinLists joined(ExecutionSpace const& space, std::vector<WithinLists> const& runs) {
+  std::vector<std::int64_t> offsets{0};
+  for (WithinLists const& run : runs) {
+    std::int64_t const first = offsets.back();
+    for (std::int64_t const offset :
+         fetch(space, run.offsets.data() + 1, narrow<std::int64_t>(run.offsets.size()) - 1)) {
+      offsets.push_back(first + offset);
+    }
+  }
+  WithinLists all{upload(space, "Kith::Within::offsets", offsets), offsets.back(), {}};
+  if (std::all_of(runs.begin(), runs.end(), [](auto const& run) { return run.complete(); })) {
+    all.items = uninitialised<Vector<Neighbour>>(space, "Kith::Within::items", all.total);
+    Neighbour* next = all.items.data();
+    for (WithinLists const& run : runs) {
+      if (run.total > 0) {
+        Kokkos::deep_copy(space, Vector<Neighbour>(next, run.items.size()), run.items);
+        next += run.total;
+      }
+    }
+    space.fence();
+  }
+  return all;
 }
 
 /// The same on all ranks. By default it leaves room for a node's ranks to share one device.
@@ -80,6 +123,7 @@ struct DistributedIndexBase::State {
   std::int64_t memory = 0; ///< The shard leaves a quarter of it to the batches.
   std::int64_t most_batch = 0;
   bool staged = false;
+  std::vector<Range> indices; ///< Of each rank's references.
   std::optional<ResidentReferences> references;
 
   State(MPI_Comm users, ExecutionSpace const& space, Points const& points, Options options,
@@ -93,7 +137,7 @@ struct DistributedIndexBase::State {
     auto const [mine, rows] = agree_on(comm, points, "references");
     size = rows.whole().count;
     options.index_offset = options.index_offset.value_or(rows[comm.rank()].first);
-    check_indices(comm, {*options.index_offset, mine.rows});
+    indices = agree_on_indices(comm, {*options.index_offset, mine.rows});
 
     staged = stages_messages(comm, exchange.gpu_aware_mpi);
     most_batch = comm.reduced(largest_batch(mine.rows, pairs_between_checks(mine.columns)),
@@ -120,38 +164,128 @@ struct DistributedIndexBase::State {
                     [&](std::int64_t queries) { return bytes(queries) <= memory / 4; });
   }
 
-  template <class Distance>
-  Neighbours<Distance> search(ExecutionSpace const& space, Points const& points, std::int64_t k,
-                              std::optional<Self> self) {
-    Request const request{shard().options().metric, k, self};
-    char const* const kind = !self ? "given" : self == Self::first ? "self, first" : "self";
-    comm.require_same({{"k", std::to_string(k)}, {"the query set", kind}});
-    Shares const queries = agree_on(comm, points, "queries");
-    Range const all = queries.rows.whole();
+  /// What any search starts with, checked.
+  struct Job {
+    Request request;
+    Shares queries;
+    std::int64_t first_query; ///< This rank's; in a self-search, its index.
+    BatchShape shape;
+    std::int64_t batch;
+    OwnedQueries source;
+  };
 
-    Neighbours<Distance> result;
+  /// `kind` tells the calls apart. `k` is 0 for a radius search.
+  Job start(ExecutionSpace const& space, char const* kind, Queries const& given, std::int64_t k,
+            Restriction const& restriction,
+            std::function<void(Request const&, std::int64_t)> const& check) {
+    std::optional<Self> const self = given.self;
+    Request const request{shard().options().metric, k, self};
+    constexpr std::array rules{"all", "own", "others"};
+    comm.require_same(
+        {{"the call", kind},
+         {"k", std::to_string(k)},
+         {"the query set", !self                 ? "given"
+                           : self == Self::first ? "self, first"
+                                                 : "self"},
+         {"the allow-list", restriction.allowed ? "given" : "absent"},
+         {"the rule for groups", rules.at(static_cast<std::size_t>(restriction.groups))}});
+    Shares const queries = agree_on(comm, self ? shard().references() : given.points, "queries");
     comm.together([&] {
-      request.check(size);
-      if (all.count > 0) {
+      check(request, queries.mine.rows);
+      if (queries.rows.whole().count > 0) {
         check_dimensions(shard().references().columns, queries.mine.columns);
       }
-      result = {uninitialised<Matrix<std::int64_t>>(space, "Kith::Result::indices", points.rows, k),
-                uninitialised<Matrix<Distance>>(space, "Kith::Result::distances", points.rows, k)};
+      check_groups(restriction, shard().references().rows, queries.mine.rows, self);
+      check_allowed(restriction, indices);
     });
+    references->restrict_to(space, restriction, 0);
 
-    std::int64_t const first =
-        self ? *shard().options().index_offset : queries.rows[comm.rank()].first;
-    auto const finish_rows = [&](Range rows, NeighbourLists const& lists) {
-      finish<Distance>(space, request, points.slice(rows.first, rows.count), first + rows.first,
-                       lists, {rows_of(result.indices, rows), rows_of(result.distances, rows)});
-    };
-    BatchShape const shape{
-        queries.mine.type, queries.mine.columns, request.list_length(), comm.size(), staged,
-        comm.size() > 1};
+    BatchShape const shape{queries.mine.type,
+                           queries.mine.columns,
+                           k > 0 ? request.list_length() : 0,
+                           comm.size(),
+                           staged,
+                           comm.size() > 1 && k > 0};
     std::int64_t const batch = batch_size(shape);
-    OwnedQueries client(comm, space, queries.mine, queries.rows, shape, batch, finish_rows);
-    search_in_batches(comm, space, *references, client, shape, all, batch);
+    auto const* const groups = self ? &restriction.reference_groups : &restriction.query_groups;
+    return {request,
+            queries,
+            self ? *shard().options().index_offset : queries.rows[comm.rank()].first,
+            shape,
+            batch,
+            OwnedQueries(comm, space, queries.mine,
+                         restriction.groups != Groups::all ? groups : nullptr, queries.rows, shape,
+                         batch)};
+  }
+
+  template <class Distance>
+  Neighbours<Distance> search(ExecutionSpace const& space, Queries const& queries, std::int64_t k,
+                              Restriction const& restriction) {
+    Job job = start(space, "search", queries, k, restriction,
+                    [&](Request const& request, std::int64_t /*queries*/) { request.check(size); });
+    Points const& mine = job.queries.mine;
+    Neighbours<Distance> result;
+    comm.together([&] {
+      result = {uninitialised<Matrix<std::int64_t>>(space, "Kith::Result::indices", mine.rows, k),
+                uninitialised<Matrix<Distance>>(space, "Kith::Result::distances", mine.rows, k)};
+    });
+    auto const finish_rows = [&](Range rows, NeighbourLists const& lists) {
+      finish<Distance>(space, job.request, mine.slice(rows.first, rows.count),
+                       job.first_query + rows.first, lists,
+                       {rows_of(result.indices, rows), rows_of(result.distances, rows)});
+    };
+    search_nearest(
+        {comm, space, *references, job.source, job.shape, job.queries.rows.whole(), job.batch},
+        [&](Batch const& batch, Buffer const& merged) {
+          job.source.deliver(batch, merged, finish_rows);
+        });
     return result;
+  }
+
+  /// Calls `finish` with the lists of this rank's queries: if `counts`, or too large, without
+  /// items.
+  void search_within(ExecutionSpace const& space, Queries const& queries, Radii const& radii,
+                     Restriction const& restriction, bool counts,
+                     std::function<void(Job const&, WithinLists const&)> const& finish) {
+    Job job = start(space, counts ? "count" : "radius", queries, 0, restriction,
+                    [&](Request const& request, std::int64_t count) {
+                      check_radii(request.metric, radii, count);
+                    });
+    Partition const& owners = job.queries.rows;
+    // Lists are held again while they travel, and while they are joined.
+    std::int64_t room = counts ? 0 : most_neighbours_in_memory() / (2 * comm.node().size());
+    std::vector<WithinLists> runs;
+    WithinSearch search{
+        job.request.metric,
+        std::nullopt,
+        [&](Range rows) { return job.source.shared(radii.values, rows); },
+        [&] { return comm.reduced(room, Reduction::minimum); },
+        false,
+        [&](Range rows) { return owners.within(rows); },
+        [&](Range /*rows*/, BatchQueries const& /*mine*/, WithinLists const& lists) {
+          room = lists.complete() ? room - lists.total : 0;
+          runs.push_back(lists);
+        }};
+    // In a self-search, a batch has only queries whose indices follow one another.
+    auto const shift = [&](int rank) {
+      return queries.self
+                 ? std::optional(indices[narrow<std::size_t>(rank)].first - owners[rank].first)
+                 : std::nullopt;
+    };
+    for (int rank = 0; rank < comm.size();) {
+      Range rows{owners[rank].first, 0};
+      for (search.self_shift = shift(rank); rank < comm.size() && shift(rank) == search.self_shift;
+           ++rank) {
+        rows.count += owners[rank].count;
+      }
+      kith::search_within({comm, space, *references, job.source, job.shape, rows, job.batch},
+                          search);
+    }
+    comm.together([&] {
+      WithinLists const lists = runs.size() == 1 ? runs.front() : joined(space, runs);
+      runs.clear();
+      finish(job, lists);
+    });
   }
 };
 
@@ -180,24 +314,46 @@ Summary DistributedIndexBase::summary(ExecutionSpace const& space) const {
 
 template <class Distance>
 Neighbours<Distance> DistributedIndexBase::search_as(ExecutionSpace const& space,
-                                                     Points const& my_queries,
-                                                     std::int64_t k) const {
-  return state_->search<Distance>(space, my_queries, k, std::nullopt);
+                                                     Queries const& queries, std::int64_t k,
+                                                     Restriction const& restriction) const {
+  return state_->search<Distance>(space, queries, k, restriction);
 }
 
 template <class Distance>
-Neighbours<Distance> DistributedIndexBase::search_as(ExecutionSpace const& space, std::int64_t k,
-                                                     Self self) const {
-  return state_->search<Distance>(space, state_->shard().references(), k, self);
+NeighboursWithin<Distance>
+DistributedIndexBase::radius_as(ExecutionSpace const& space, Queries const& queries,
+                                Radii const& radii, Restriction const& restriction) const {
+  NeighboursWithin<Distance> result;
+  state_->search_within(space, queries, radii, restriction, false,
+                        [&](State::Job const& job, WithinLists const& lists) {
+                          if (!lists.complete()) {
+                            refuse_size(lists);
+                          }
+                          result = finish<Distance>(space, job.request, job.queries.mine,
+                                                    job.first_query, lists);
+                        });
+  return result;
 }
 
-template Neighbours<float> DistributedIndexBase::search_as(ExecutionSpace const&, Points const&,
-                                                           std::int64_t) const;
-template Neighbours<double> DistributedIndexBase::search_as(ExecutionSpace const&, Points const&,
-                                                            std::int64_t) const;
-template Neighbours<float> DistributedIndexBase::search_as(ExecutionSpace const&, std::int64_t,
-                                                           Self) const;
-template Neighbours<double> DistributedIndexBase::search_as(ExecutionSpace const&, std::int64_t,
-                                                            Self) const;
+Counts DistributedIndexBase::count_for(ExecutionSpace const& space, Queries const& queries,
+                                       Radii const& radii, Restriction const& restriction) const {
+  Counts counts;
+  state_->search_within(space, queries, radii, restriction, true,
+                        [&](State::Job const& job, WithinLists const& lists) {
+                          counts = count_neighbours(space, job.request, lists);
+                        });
+  return counts;
+}
+
+template Neighbours<float> DistributedIndexBase::search_as(ExecutionSpace const&, Queries const&,
+                                                           std::int64_t, Restriction const&) const;
+template NeighboursWithin<float> DistributedIndexBase::radius_as(ExecutionSpace const&,
+                                                                 Queries const&, Radii const&,
+                                                                 Restriction const&) const;
+template Neighbours<double> DistributedIndexBase::search_as(ExecutionSpace const&, Queries const&,
+                                                            std::int64_t, Restriction const&) const;
+template NeighboursWithin<double> DistributedIndexBase::radius_as(ExecutionSpace const&,
+                                                                  Queries const&, Radii const&,
+                                                                  Restriction const&) const;
 
 } // namespace kith

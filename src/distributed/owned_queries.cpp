@@ -10,10 +10,9 @@ std::int64_t OwnedQueries::bytes(BatchShape const& shape, std::int64_t queries) 
 }
 
 OwnedQueries::OwnedQueries(Communicator const& comm, ExecutionSpace const& space,
-                           Points const& mine, Partition owners, BatchShape const& shape,
-                           std::int64_t batch_size, Finish finish)
-    : comm_(comm), space_(space), mine_(mine), owners_(std::move(owners)),
-      finish_(std::move(finish)) {
+                           Points const& mine, std::vector<std::int64_t> const* my_groups,
+                           Partition owners, BatchShape const& shape, std::int64_t batch_size)
+    : comm_(comm), space_(space), mine_(mine), my_groups_(my_groups), owners_(std::move(owners)) {
   std::int64_t const rows = std::min(batch_size, mine.rows);
   comm.together([&] {
     outgoing_ = Buffer("Kith::Owner::outgoing", rows, point_bytes(shape.type, shape.dimension),
@@ -40,7 +39,7 @@ void OwnedQueries::fetch(Batch const& batch) {
   batch.queries.absorb(space_, piece.relative_to(whole));
 }
 
-void OwnedQueries::deliver(Batch const& batch, Buffer const& merged) {
+void OwnedQueries::deliver(Batch const& batch, Buffer const& merged, Finish const& finish) {
   Range const piece = batch.pieces[comm_.rank()];
   Range const owned = batch.pieces.whole().within(owners_[comm_.rank()]);
   merged.publish(space_, {0, piece.count});
@@ -53,7 +52,7 @@ void OwnedQueries::deliver(Batch const& batch, Buffer const& merged) {
   comm_.together([&] {
     if (owned.count > 0) {
       returned_.absorb(space_, {0, owned.count});
-      finish_(owned.relative_to(owners_[comm_.rank()]), returned_.matrix<Neighbour>(owned.count));
+      finish(owned.relative_to(owners_[comm_.rank()]), returned_.matrix<Neighbour>(owned.count));
     }
   });
 }

@@ -63,6 +63,15 @@ public:
   /// A rank's rows, numbered from the start of the whole.
   Range place(int rank) const { return (*this)[rank].relative_to(whole()); }
 
+  /// The same division, of only these rows.
+  Partition within(Range rows) const {
+    Partition part = *this;
+    for (std::int64_t& bound : part.bounds_) {
+      bound = std::clamp(bound, rows.first, rows.end());
+    }
+    return part;
+  }
+
 private:
   std::vector<std::int64_t> bounds_;
 };

@@ -9,15 +9,32 @@
 
 namespace kith {
 
-/// One rank's references, as the loop over batches sees them.
+/// Consecutive queries, which all ranks hold on their devices.
+struct BatchQueries {
+  Points points;
+  std::int64_t first = 0;               ///< The number of the first.
+  std::int64_t const* groups = nullptr; ///< Of each, if groups matter.
+};
+
+/// One rank's references, as the loop over batches sees them. Call restrict_to() before a search.
 class RankReferences {
 public:
   virtual ~RankReferences() = default;
 
+  /// Limits the searches that follow, which `restriction` must outlive. The group of this rank's
+  /// first reference is restriction.reference_groups[first_group]. Collective.
+  virtual void restrict_to(ExecutionSpace const& space, Restriction const& restriction,
+                           std::int64_t first_group) = 0;
+
   /// Fills `lists` with neighbours here of a batch's queries, so that the lists of all ranks hold
-  /// every true neighbour between them. `pieces` numbers the queries. Collective.
-  virtual void search(ExecutionSpace const& space, Partition const& pieces, Points const& queries,
-                      NeighbourLists const& lists) = 0;
+  /// every true neighbour between them. Collective.
+  virtual void search(ExecutionSpace const& space, Partition const& pieces,
+                      BatchQueries const& queries, NeighbourLists const& lists) = 0;
+
+  /// As Shard::search_within, for all of this rank's references. Collective.
+  virtual WithinLists search_within(ExecutionSpace const& space, BatchQueries const& queries,
+                                    Thresholds const& thresholds, bool skip_self,
+                                    std::int64_t most) = 0;
 
   /// The time that this rank has spent searching, without waiting for others.
   double busy_seconds() const { return busy_seconds_; }
@@ -31,14 +48,20 @@ protected:
 /// A rank with 1/P of the references holds about k/P of a query's neighbours, and should not refine
 /// k. So each rank first searches its own piece of a batch, and from what it finds guesses the k-th
 /// key over all ranks. The others search under that guess. A count then proves it high enough, or
-/// the query is searched again.
+/// the query is searched again. Lists hold only eligible references, so the proof stands under any
+/// restriction.
 class ResidentReferences final : public RankReferences {
 public:
   ResidentReferences(Communicator const& comm, ExecutionSpace const& space, Points const& points,
                      Options const& options);
 
-  void search(ExecutionSpace const& space, Partition const& pieces, Points const& queries,
+  void restrict_to(ExecutionSpace const& space, Restriction const& restriction,
+                   std::int64_t first_group) override;
+  void search(ExecutionSpace const& space, Partition const& pieces, BatchQueries const& queries,
               NeighbourLists const& lists) override;
+  WithinLists search_within(ExecutionSpace const& space, BatchQueries const& queries,
+                            Thresholds const& thresholds, bool skip_self,
+                            std::int64_t most) override;
 
   /// The queries that are searched again go in runs of this part of a batch.
   static constexpr std::int64_t runs_again = 8;
@@ -48,6 +71,7 @@ public:
 private:
   Communicator const& comm_;
   std::unique_ptr<Shard const> shard_;
+  std::optional<EligibleRows> eligible_;
   double fraction_; ///< Of all references, that this rank holds.
 };
 
@@ -68,8 +92,13 @@ public:
 
   StreamedReferences(Communicator const& comm, Source source, Options const& options);
 
-  void search(ExecutionSpace const& space, Partition const& pieces, Points const& queries,
+  void restrict_to(ExecutionSpace const& space, Restriction const& restriction,
+                   std::int64_t first_group) override;
+  void search(ExecutionSpace const& space, Partition const& pieces, BatchQueries const& queries,
               NeighbourLists const& lists) override;
+  WithinLists search_within(ExecutionSpace const& space, BatchQueries const& queries,
+                            Thresholds const& thresholds, bool skip_self,
+                            std::int64_t most) override;
 
 private:
   // A GPU copies from pinned memory several times faster.
@@ -79,13 +108,21 @@ private:
   using Chunk = Kokkos::View<char*, Kokkos::HostSpace>;
 #endif
 
+  using ChunkSearch = std::function<void(Shard const&, Eligibility const&)>;
+
   std::future<Points> start_reading(std::int64_t step) const;
+  /// One pass. `before` may communicate, and `search` may not.
+  void for_each_chunk(ExecutionSpace const& space, BatchQueries const& queries,
+                      std::function<void(std::int64_t step)> const& before,
+                      ChunkSearch const& search);
 
   Communicator const& comm_;
   Source source_;
   Options options_;
   std::int64_t steps_; ///< The chunks of the largest share. Other ranks end with empty ones.
   std::array<Chunk, 2> chunks_;
+  Restriction const* restriction_ = nullptr;
+  std::int64_t first_group_ = 0;
 };
 
 } // namespace kith

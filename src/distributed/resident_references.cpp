@@ -31,7 +31,8 @@ void copy_rows(ExecutionSpace const& space, Direction direction, Vector<std::int
 
 /// Replaces the lists of `count` chosen queries by lists found without a threshold.
 void search_again(ExecutionSpace const& space, Shard const& shard, Points const& queries,
-                  NeighbourLists const& lists, std::int64_t const* chosen, std::int64_t count) {
+                  NeighbourLists const& lists, Eligibility eligibility, std::int64_t const* chosen,
+                  std::int64_t count) {
   auto const rows = uninitialised<Vector<std::int64_t>>(space, "Kith::Resident::rows", count);
   Kokkos::deep_copy(space, rows,
                     Kokkos::View<std::int64_t const*, Kokkos::HostSpace>(chosen, rows.size()));
@@ -42,7 +43,14 @@ void search_again(ExecutionSpace const& space, Shard const& shard, Points const&
 
   copy_rows(space, Direction::gather, rows, static_cast<char*>(const_cast<void*>(queries.data)),
             points.device(), row_bytes);
-  shard.search(space, points.points(queries.type, count), 0, found);
+  Vector<std::int64_t> groups;
+  if (eligibility.query_groups != nullptr) {
+    groups = uninitialised<Vector<std::int64_t>>(space, "Kith::Resident::groups", count);
+    copy_rows(space, Direction::gather, rows, const_cast<std::int64_t*>(eligibility.query_groups),
+              groups.data(), 1);
+    eligibility.query_groups = groups.data();
+  }
+  shard.search(space, points.points(queries.type, count), 0, found, {}, eligibility);
   copy_rows(space, Direction::scatter, rows, lists.data(), found.data(),
             narrow<std::int64_t>(lists.extent(1)));
   space.fence();
@@ -58,18 +66,43 @@ ResidentReferences::ResidentReferences(Communicator const& comm, ExecutionSpace 
   fraction_ = mine / std::max(comm.reduced(mine, Reduction::sum), 1.0);
 }
 
+void ResidentReferences::restrict_to(ExecutionSpace const& space, Restriction const& restriction,
+                                     std::int64_t first_group) {
+  comm_.together([&] {
+    eligible_.emplace(space, restriction, shard_->references().rows,
+                      shard_->options().index_offset.value_or(0), first_group);
+  });
+}
+
+WithinLists ResidentReferences::search_within(ExecutionSpace const& space,
+                                              BatchQueries const& queries,
+                                              Thresholds const& thresholds, bool skip_self,
+                                              std::int64_t most) {
+  WithinLists lists;
+  comm_.together([&] {
+    timed(busy_seconds_, [&] {
+      lists = shard_->search_within(space, queries.points, queries.first, thresholds, skip_self,
+                                    most, eligible_->for_queries(queries.groups));
+    });
+  });
+  return lists;
+}
+
 void ResidentReferences::search(ExecutionSpace const& space, Partition const& pieces,
-                                Points const& queries, NeighbourLists const& lists) {
+                                BatchQueries const& queries, NeighbourLists const& lists) {
+  Points const& points = queries.points;
+  Eligibility const eligibility = eligible_->for_queries(queries.groups);
   auto const work = [&](auto const& step) { comm_.together([&] { timed(busy_seconds_, step); }); };
   auto const search_rows = [&](Range rows, double const* thresholds) {
     if (rows.count > 0) {
-      shard_->search(space, queries.slice(rows.first, rows.count),
-                     pieces.whole().first + rows.first, rows_of(lists, rows),
-                     Thresholds(thresholds, thresholds ? narrow<std::size_t>(rows.count) : 0));
+      shard_->search(space, points.slice(rows.first, rows.count), queries.first + rows.first,
+                     rows_of(lists, rows),
+                     Thresholds(thresholds, thresholds ? narrow<std::size_t>(rows.count) : 0),
+                     eligibility.from_query(rows.first));
     }
   };
-  if (comm_.size() == 1 || queries.rows < least_batch_to_guess) {
-    work([&] { search_rows({0, queries.rows}, nullptr); });
+  if (comm_.size() == 1 || points.rows < least_batch_to_guess) {
+    work([&] { search_rows({0, points.rows}, nullptr); });
     return;
   }
 
@@ -78,22 +111,23 @@ void ResidentReferences::search(ExecutionSpace const& space, Partition const& pi
 
   // If references are in no special order, nine batches in ten have no guess that is too low.
   auto const length = narrow<std::int64_t>(lists.extent(1));
-  double const risk = 0.1 / static_cast<double>(queries.rows);
+  double const risk = 0.1 / static_cast<double>(points.rows);
   std::int64_t const rank =
       fraction_ > 0 && fraction_ < 1 ? likely_rank(length, fraction_, risk) : length;
   Thresholds const guesses = guess_thresholds(comm_, space, lists, mine, rank - 1);
   work([&] {
     search_rows({0, mine.first}, guesses.data());
-    search_rows({mine.end(), queries.rows - mine.end()}, guesses.data() + mine.end());
+    search_rows({mine.end(), points.rows - mine.end()}, guesses.data() + mine.end());
   });
 
   std::vector<std::int64_t> const unproved = unproved_queries(comm_, space, lists, guesses);
   work([&] {
     Range const all{0, narrow<std::int64_t>(unproved.size())};
-    std::int64_t const most = queries.rows / runs_again;
+    std::int64_t const most = points.rows / runs_again;
     for (std::int64_t step = 0; step < runs_in(all.count, most); ++step) {
       Range const run = all.run(step, most);
-      search_again(space, *shard_, queries, lists, unproved.data() + run.first, run.count);
+      search_again(space, *shard_, points, lists, eligibility, unproved.data() + run.first,
+                   run.count);
     }
   });
 }

@@ -30,37 +30,74 @@ std::future<Points> StreamedReferences::start_reading(std::int64_t step) const {
   });
 }
 
-void StreamedReferences::search(ExecutionSpace const& space, Partition const& pieces,
-                                Points const& queries, NeighbourLists const& lists) {
-  Range const all{0, queries.rows};
-  NeighbourLists both; // The best so far, and then the best of one chunk: the parts of a merge.
-  std::future<Points> next;
-  comm_.together([&] {
-    both = uninitialised<NeighbourLists>(space, "Kith::Stream::lists", 2 * lists.extent(0),
-                                         lists.extent(1));
-    next = start_reading(0);
-  });
+void StreamedReferences::restrict_to(ExecutionSpace const& /*space*/,
+                                     Restriction const& restriction, std::int64_t first_group) {
+  restriction_ = &restriction;
+  first_group_ = first_group;
+}
 
+void StreamedReferences::for_each_chunk(ExecutionSpace const& space, BatchQueries const& queries,
+                                        std::function<void(std::int64_t step)> const& before,
+                                        ChunkSearch const& search) {
+  std::future<Points> next;
+  comm_.together([&] { next = start_reading(0); });
   for (std::int64_t step = 0; step < steps_; ++step) {
-    Thresholds const thresholds = step == 0 ? Thresholds() : safe_thresholds(comm_, space, lists);
+    before(step);
     auto const search_chunk = [&] {
       Points const chunk = next.get();
       if (step + 1 < steps_) {
         next = start_reading(step + 1);
       }
-      options_.index_offset = source_.rows.run(step, source_.chunk).first;
-      Shard const shard(space, chunk, options_);
-      NeighbourLists const found = step == 0 ? lists : rows_of(both, {all.count, all.count});
-      shard.search(space, queries, pieces.whole().first, found, thresholds);
-      if (step > 0) {
-        Kokkos::deep_copy(space, rows_of(both, all), lists);
-        merge(space, PartialLists(both.data(), 2, lists.extent(0), lists.extent(1)), lists);
-        space.fence();
-      }
+      Range const rows = source_.rows.run(step, source_.chunk);
+      options_.index_offset = rows.first;
+      EligibleRows const eligible(space, *restriction_, rows.count, rows.first,
+                                  first_group_ + rows.relative_to(source_.rows).first);
+      search(Shard(space, chunk, options_), eligible.for_queries(queries.groups));
     };
     comm_.together([&] { timed(busy_seconds_, search_chunk); });
     source_.passed(static_cast<double>(step + 1) / static_cast<double>(steps_));
   }
+}
+
+void StreamedReferences::search(ExecutionSpace const& space, Partition const& /*pieces*/,
+                                BatchQueries const& queries, NeighbourLists const& lists) {
+  Range const all{0, queries.points.rows};
+  NeighbourLists both; // The best so far, and then the best of one chunk: the parts of a merge.
+  comm_.together([&] {
+    both = uninitialised<NeighbourLists>(space, "Kith::Stream::lists", 2 * lists.extent(0),
+                                         lists.extent(1));
+  });
+  bool first = true;
+  Thresholds thresholds;
+  auto const before = [&](std::int64_t step) {
+    first = step == 0;
+    thresholds = first ? Thresholds() : safe_thresholds(comm_, space, lists);
+  };
+  for_each_chunk(space, queries, before, [&](Shard const& shard, Eligibility const& eligibility) {
+    NeighbourLists const found = first ? lists : rows_of(both, {all.count, all.count});
+    shard.search(space, queries.points, queries.first, found, thresholds, eligibility);
+    if (!first) {
+      Kokkos::deep_copy(space, rows_of(both, all), lists);
+      merge(space, PartialLists(both.data(), 2, lists.extent(0), lists.extent(1)), lists);
+      space.fence();
+    }
+  });
+}
+
+WithinLists StreamedReferences::search_within(ExecutionSpace const& space,
+                                              BatchQueries const& queries,
+                                              Thresholds const& thresholds, bool skip_self,
+                                              std::int64_t most) {
+  WithinLists lists;
+  auto const search = [&](Shard const& shard, Eligibility const& eligibility) {
+    WithinLists const found =
+        shard.search_within(space, queries.points, queries.first, thresholds, skip_self,
+                            std::max<std::int64_t>(most - lists.total, 0), eligibility);
+    lists = lists.total == 0 ? found : merge(space, {lists, found});
+  };
+  for_each_chunk(
+      space, queries, [](std::int64_t /*step*/) {}, search);
+  return lists;
 }
 
 } // namespace kith

@@ -5,6 +5,7 @@
 #include "io/failure.hpp"
 #include "io/formats/formats.hpp"
 
+#include <functional>
 #include <iterator>
 
 namespace kith::io {
@@ -45,13 +46,16 @@ public:
   }
 
   std::vector<std::string> ids(std::int64_t first, std::int64_t count) override {
-    return join(first, count, &Reader::ids);
+    return join<std::string>(first, count, &Reader::ids);
   }
   std::vector<std::string> labels(std::int64_t first, std::int64_t count) override {
-    return join(first, count, &Reader::labels);
+    return join<std::string>(first, count, &Reader::labels);
   }
-  std::vector<double> targets(std::int64_t first, std::int64_t count) override {
-    return join(first, count, &Reader::targets);
+  std::vector<double> numbers_in(std::size_t width, std::int64_t first,
+                                 std::int64_t count) override {
+    return join<double>(first, count, [width](Reader& part, std::int64_t row, std::int64_t rows) {
+      return part.numbers_in(width, row, rows);
+    });
   }
 
   std::string place(std::int64_t row, std::int64_t coordinate) override {
@@ -98,11 +102,12 @@ private:
   }
 
   template <class Value>
-  std::vector<Value> join(std::int64_t first, std::int64_t count,
-                          std::vector<Value> (Reader::*get)(std::int64_t, std::int64_t)) {
+  std::vector<Value>
+  join(std::int64_t first, std::int64_t count,
+       std::function<std::vector<Value>(Reader&, std::int64_t, std::int64_t)> const& get) {
     std::vector<Value> all;
     for_each_part(first, count, [&](Reader& part, std::int64_t row, std::int64_t rows) {
-      std::vector<Value> values = (part.*get)(row, rows);
+      std::vector<Value> values = get(part, row, rows);
       std::move(values.begin(), values.end(), std::back_inserter(all));
     });
     return all;

@@ -95,7 +95,7 @@ std::unique_ptr<Reader> open_labels(std::string const& path, std::int64_t rows,
   options.columns.clear();
   options.like.reset();
   auto reader = open_format(path, options);
-  if (reader->rows() != rows) {
+  if (rows != any_rows && reader->rows() != rows) {
     fail(path, "there are {} labels for {} points.", reader->rows(), rows);
   }
   return reader;

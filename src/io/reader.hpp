@@ -17,6 +17,10 @@ struct Columns {
   std::vector<std::int64_t> coordinates{};
   std::optional<std::int64_t> id{};
   std::vector<std::int64_t> labels{};
+
+  std::vector<std::int64_t> first_labels(std::size_t width) const {
+    return {labels.data(), labels.data() + width};
+  }
 };
 
 /// A column is given by its name, its number from 0, or `last`. Lists are separated by commas,
@@ -57,7 +61,12 @@ public:
   /// The label columns of these rows as text, row by row. An empty label is an error.
   virtual std::vector<std::string> labels(std::int64_t first, std::int64_t count) = 0;
   /// The label columns of these rows as finite numbers, row by row.
-  virtual std::vector<double> targets(std::int64_t first, std::int64_t count) = 0;
+  std::vector<double> targets(std::int64_t first, std::int64_t count) {
+    return numbers_in(selection().labels.size(), first, count);
+  }
+  /// The same for only the first `width` label columns.
+  virtual std::vector<double> numbers_in(std::size_t width, std::int64_t first,
+                                         std::int64_t count) = 0;
 
   /// Where a coordinate stands, for a message: `wine.csv, line 212, column "pH"`.
   virtual std::string place(std::int64_t row, std::int64_t coordinate) = 0;
@@ -70,6 +79,9 @@ std::unique_ptr<Reader> open_reader(std::string const& path, ReadOptions const& 
 /// Opens several files as one set of rows, in the order given.
 std::unique_ptr<Reader> open_set(std::vector<std::string> const& paths,
                                  ReadOptions const& options = {});
+
+/// For open_labels(), a list of any length.
+inline constexpr std::int64_t any_rows = -1;
 
 /// Opens a file of labels or targets for `rows` points. Without options.label_columns, every
 /// column but the id column is a label.

@@ -9,17 +9,29 @@
 namespace kith::io {
 namespace {
 
-Format output_format(std::string const& path, Content content) {
+Format output_format(std::string const& path, Content content, ResultShape const& shape) {
   if (file_of(path) != path) {
     fail(path, "an HDF5 output is a file of its own. Leave out the name of the dataset.");
   }
   Format const format = format_of(path);
   bool const indices = content == Content::indices;
-  bool const known = format == Format::table || format == Format::npy || format == Format::hdf5 ||
-                     format == (indices ? Format::ivecs : Format::fvecs);
-  if (!known || ends_with(lower_case(path), ".gz")) {
-    fail(path, "Kith does not write {} in this format. Use .npy, {}, .h5 or .csv.",
-         indices ? "indices" : "distances", indices ? ".ivecs" : ".fvecs");
+  bool const neighbours = indices || content == Content::distances;
+  auto const allow = [&](char const* what, char const* names, std::vector<Format> const& formats) {
+    if (ends_with(lower_case(path), ".gz") ||
+        (format != Format::table && std::count(formats.begin(), formats.end(), format) == 0)) {
+      fail(path, "Kith does not write {} in this format. Use {}.csv.", what, names);
+    }
+  };
+  if (neighbours && shape.neighbours) {
+    allow("rows of differing lengths", ".h5 or ", {Format::hdf5});
+  } else if (indices) {
+    allow("indices", ".npy, .ivecs, .h5 or ", {Format::npy, Format::ivecs, Format::hdf5});
+  } else if (neighbours) {
+    allow("distances", ".npy, .fvecs, .h5 or ", {Format::npy, Format::fvecs, Format::hdf5});
+  } else if (content == Content::classes && shape.class_values.empty()) {
+    allow("labels other than whole numbers", "", {});
+  } else {
+    allow("this result", ".npy, .h5 or ", {Format::npy, Format::hdf5});
   }
   return format;
 }
@@ -29,12 +41,15 @@ public:
   ResultWriter(std::string const& path, Format format, Content content, ResultShape const& shape,
                Opening opening)
       : file_(path, opening), shape_(shape) {
+    if (content == Content::counts || content == Content::classes) {
+      shape_.k = 1;
+    }
     if (format == Format::npy) {
       sections_ = {start_npy(file_, content, shape)};
     } else if (format == Format::hdf5) {
-      sections_ = start_hdf5(file_, shape);
+      start_datasets(content);
     } else if (format == Format::table) {
-      sections_ = {start_csv(file_, shape)};
+      sections_ = {start_csv(file_, content, shape)};
     } else {
       sections_ = {start_vecs(file_, content, shape)};
     }
@@ -44,11 +59,16 @@ public:
     if (file_.is_stream()) {
       return Placement::in_order;
     }
-    return sections_.front().row_bytes == 0 ? Placement::by_offset : Placement::by_row;
+    return sections_.front().row_bytes == 0 ? Placement::by_offset
+           : shape_.neighbours              ? Placement::by_count
+                                            : Placement::by_row;
   }
 
   void write(ResultRows const& rows) override {
     check(rows);
+    if (shape_.neighbours) {
+      fail(file_.name(), "rows of differing lengths have no fixed places.");
+    }
     // In pieces, so that the encoded copy of a large batch stays small.
     std::int64_t const step = 1 + limits::mebibyte / 4 / std::max<std::int64_t>(shape_.k, 1);
     for (std::int64_t done = 0; done < rows.count; done += step) {
@@ -60,6 +80,30 @@ public:
                        section.encode(piece));
       }
     }
+  }
+
+  void write_after(std::int64_t neighbours, ResultRows const& rows) override {
+    check(rows);
+    if (rows.count == 0) {
+      return;
+    }
+    std::int64_t const count = rows.offsets[rows.count];
+    if (count > shape_.neighbours.value_or(0) - neighbours) {
+      fail(file_.name(), "there are more neighbours than were counted. Did an input change?");
+    }
+    for (Section const& section : sections_) {
+      file_.write_at(section.offset + neighbours * section.row_bytes,
+                     section.encode({0, count, rows.indices, rows.distances}));
+    }
+    std::vector<std::int64_t> offsets(rows.offsets, rows.offsets + rows.count + 1);
+    for (std::int64_t& offset : offsets) {
+      offset += neighbours;
+    }
+    write_copy(0, rows.first, {reinterpret_cast<char const*>(offsets.data()), 8 * offsets.size()});
+  }
+
+  void write_copy(std::size_t copy, std::int64_t first, std::string_view points) override {
+    file_.write_at(others_.at(copy).offset + first * others_.at(copy).row_bytes, points);
   }
 
   std::string encode(ResultRows const& rows) const override {
@@ -78,6 +122,29 @@ public:
   void keep() override { file_.keep(); }
 
 private:
+  void start_datasets(Content content) {
+    bool const neighbours = content == Content::indices || content == Content::distances;
+    auto const contents =
+        neighbours ? std::vector{Content::indices, Content::distances} : std::vector{content};
+    std::vector<Dataset> datasets(contents.size());
+    std::transform(contents.begin(), contents.end(), datasets.begin(),
+                   [&](Content one) { return dataset_of(one, shape_); });
+    if (shape_.neighbours) {
+      datasets.push_back({"offsets", {shape_.queries + 1}, std::nullopt});
+    }
+    for (PointCopy const& copy : shape_.copies) {
+      datasets.push_back({copy.name, {copy.rows, copy.columns}, copy.type});
+    }
+    std::vector<std::int64_t> const offsets = start_hdf5(file_, datasets, shape_);
+    for (std::size_t at = 0; at < datasets.size(); ++at) {
+      if (at < contents.size()) {
+        sections_.push_back(raw_section(contents[at], shape_, offsets[at]));
+      } else {
+        others_.push_back({offsets[at], datasets[at].row_bytes(), {}});
+      }
+    }
+  }
+
   void check(ResultRows const& rows) const {
     if (rows.count != 0 &&
         (rows.first < 0 || rows.count < 0 || rows.count > shape_.queries - rows.first)) {
@@ -97,6 +164,7 @@ private:
   OutputFile file_;
   ResultShape shape_;
   std::vector<Section> sections_;
+  std::vector<Section> others_; ///< The offsets of compressed rows, or the copies of points.
 };
 
 } // namespace
@@ -106,8 +174,12 @@ std::unique_ptr<Writer> open_writer(std::string const& path, Content content,
   if (saturated_product(shape.queries, shape.k) > std::int64_t{1} << 56) {
     fail(path, "{} rows of {} neighbours are more than a file can hold.", shape.queries, shape.k);
   }
-  return std::make_unique<ResultWriter>(path, output_format(path, content), content, shape,
+  return std::make_unique<ResultWriter>(path, output_format(path, content, shape), content, shape,
                                         opening);
+}
+
+bool names_hdf5(std::string const& path) {
+  return format_of(path) == Format::hdf5;
 }
 
 } // namespace kith::io

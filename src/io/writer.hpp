@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -12,8 +13,22 @@
 
 namespace kith::io {
 
-/// What an output is for. CSV and HDF5 hold indices and distances, whichever is asked.
-enum class Content { indices, distances };
+/// What an output is for.
+enum class Content {
+  indices, ///< CSV and HDF5 hold indices and distances, whichever is asked.
+  distances,
+  counts,  ///< One for each query, in ResultRows::indices.
+  classes, ///< A class number for each query, or -1, in ResultRows::indices.
+  values   ///< k numbers for each query, in ResultRows::distances.
+};
+
+/// Points that an HDF5 result holds beside the neighbours.
+struct PointCopy {
+  std::string name;
+  std::int64_t rows = 0;
+  std::int64_t columns = 0;
+  ElementType type = ElementType::float32;
+};
 
 /// All that is known of a result before the search.
 struct ResultShape {
@@ -26,6 +41,13 @@ struct ResultShape {
   /// Names by index, for CSV's columns `query_name` and `name`. Several threads call them at once.
   std::function<std::string_view(std::int64_t)> query_name{};
   std::function<std::string_view(std::int64_t)> reference_name{};
+  /// Set for a radius search, whose rows vary in length. Only HDF5 needs the true number.
+  std::optional<std::int64_t> neighbours{};
+  /// The names of the classes by number, or of the values.
+  std::vector<std::string> names{};
+  /// What binary formats store for each class; none unless all are whole numbers.
+  std::vector<std::int64_t> class_values{};
+  std::vector<PointCopy> copies{};
 };
 
 /// The results of `count` queries, from query `first` on, as contiguous rows of k on the host.
@@ -34,6 +56,8 @@ struct ResultRows {
   std::int64_t count = 0;
   std::int64_t const* indices = nullptr;
   void const* distances = nullptr; ///< Of ResultShape::distance_type.
+  /// In a radius search: count + 1 places in those arrays, from 0.
+  std::int64_t const* offsets = nullptr;
 };
 
 /// One process owns an output: it creates or resumes it. Only after that may the others join.
@@ -47,6 +71,7 @@ enum class Opening {
 enum class Placement {
   by_row,    ///< Rows have fixed places: each process calls write(), in any order.
   by_offset, ///< CSV in a file: each calls encode(), then write_at() with a prefix sum of sizes.
+  by_count,  ///< Compressed rows: each calls write_after() with a prefix sum of neighbours.
   in_order   ///< A pipe or device: each calls encode(), and the owner write_at() in order.
 };
 
@@ -62,6 +87,11 @@ public:
   /// Stores rows. Unless placement() is by_row they follow the bytes this process wrote last,
   /// so a lone process that goes in order needs nothing else.
   virtual void write(ResultRows const& rows) = 0;
+
+  /// Stores compressed rows that follow this many neighbours of earlier rows.
+  virtual void write_after(std::int64_t neighbours, ResultRows const& rows) = 0;
+  /// Stores contiguous points of one of ResultShape::copies, from its row `first` on.
+  virtual void write_copy(std::size_t copy, std::int64_t first, std::string_view points) = 0;
 
   /// The bytes of these rows, without the file's header.
   virtual std::string encode(ResultRows const& rows) const = 0;
@@ -81,6 +111,9 @@ public:
 /// written and a result that the format cannot hold. A symbolic link is followed, never replaced.
 std::unique_ptr<Writer> open_writer(std::string const& path, Content content,
                                     ResultShape const& shape, Opening opening = Opening::create);
+
+/// Whether open_writer() takes this name for HDF5.
+bool names_hdf5(std::string const& path);
 
 /// Where the output lies until commit(); empty for a pipe, a device or standard output.
 std::string temporary_path(std::string const& path);

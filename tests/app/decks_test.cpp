@@ -18,7 +18,9 @@ TEST_F(Decks, EveryShippedDeckRuns) {
   ASSERT_EQ(shell("'" + generator.string() + "' build/demo").status, 0);
   for (auto const& deck : fs::directory_iterator(decks)) {
     if (deck.path().filename() != "fashion-mnist.toml") { // It has a test of its own.
-      succeed("search --report r.json --deck '" + deck.path().string() + "'");
+      std::string const name = deck.path().stem().string();
+      succeed((name == "classify" || name == "radius" ? name : "search") +
+              " --report r.json --deck '" + deck.path().string() + "'");
       EXPECT_GT(read_json("r.json")["seconds"]["search"], 0) << deck.path();
     }
   }

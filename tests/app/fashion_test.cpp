@@ -16,10 +16,6 @@ PointSet load(fs::path const& path) {
   return points;
 }
 
-std::vector<std::string> labels(fs::path const& path, std::int64_t rows) {
-  return io::open_labels(path.string(), rows)->labels(0, rows);
-}
-
 TEST_F(Program, SearchesFashionMnistAsShipped) {
   char const* const place = std::getenv("KITH_FASHION_MNIST");
   fs::path const data =
@@ -42,13 +38,12 @@ TEST_F(Program, SearchesFashionMnistAsShipped) {
   ASSERT_EQ(found.indices.size(), 100'000);
   EXPECT_TRUE(
       same(found.slice(9995, 5), oracle::search(load(train), load(test).slice(9995, 5), 10)));
-  auto const known = labels(data / "train-labels-idx1-ubyte.gz", 60000);
-  auto const truth = labels(data / "t10k-labels-idx1-ubyte.gz", 10000);
-  int right = 0;
-  for (std::size_t query = 0; query < truth.size(); ++query) {
-    right += known.at(static_cast<std::size_t>(found.indices[10 * query])) == truth[query] ? 1 : 0;
-  }
-  EXPECT_EQ(right, 8497); // What an exact nearest-neighbour classifier gets.
+
+  // What an exact nearest-neighbour classifier gets: 8,497 of 10,000.
+  EXPECT_EQ(succeed("classify -k 1 --ref '" + train.string() + "' --query '" + test.string() +
+                    "' --labels '" + (data / "train-labels-idx1-ubyte.gz").string() +
+                    "' --query-labels '" + (data / "t10k-labels-idx1-ubyte.gz").string() + "'"),
+            "k=1 accuracy=84.97%\n");
 }
 
 } // namespace

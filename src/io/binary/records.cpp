@@ -70,8 +70,9 @@ public:
     return texts(first, count, columns_.labels);
   }
 
-  std::vector<double> targets(std::int64_t first, std::int64_t count) override {
-    return gather<double>(first, count, columns_.labels, &RecordReader::finite_number);
+  std::vector<double> numbers_in(std::size_t width, std::int64_t first,
+                                 std::int64_t count) override {
+    return gather<double>(first, count, columns_.first_labels(width), &RecordReader::finite_number);
   }
 
   std::string place(std::int64_t row, std::int64_t coordinate) override {

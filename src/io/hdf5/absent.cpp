@@ -19,7 +19,8 @@ std::unique_ptr<Reader> open_hdf5(InputFile const& file, std::string const& /*da
   refuse(file.path());
 }
 
-std::vector<Section> start_hdf5(OutputFile& file, ResultShape const& /*shape*/) {
+std::vector<std::int64_t> start_hdf5(OutputFile& file, std::vector<Dataset> const& /*datasets*/,
+                                     ResultShape const& /*shape*/) {
   refuse(file.name());
 }
 

@@ -62,22 +62,54 @@ Section fvecs_section(std::string const& name, ResultShape const& shape) {
 
 } // namespace
 
+Dataset dataset_of(Content content, ResultShape const& shape) {
+  std::vector<std::int64_t> const extents =
+      shape.neighbours ? std::vector{*shape.neighbours} : std::vector{shape.queries, shape.k};
+  switch (content) {
+  case Content::indices:
+    return {"neighbors", extents, std::nullopt};
+  case Content::distances:
+    return {"distances", extents, shape.distance_type};
+  case Content::counts:
+    return {"counts", {shape.queries}, std::nullopt};
+  case Content::classes:
+    return {"labels", {shape.queries}, std::nullopt};
+  case Content::values:
+    break;
+  }
+  return {"values", extents, shape.distance_type};
+}
+
 Section raw_section(Content content, ResultShape const& shape, std::int64_t offset) {
-  bool const indices = content == Content::indices;
-  std::int64_t const row_bytes =
-      shape.k * (indices || shape.distance_type == ElementType::float64 ? 8 : 4);
-  return {offset, row_bytes, [=](ResultRows const& rows) {
+  Dataset const dataset = dataset_of(content, shape);
+  std::int64_t const row_bytes = dataset.row_bytes();
+  if (content == Content::classes) {
+    return {offset, row_bytes, [values = shape.class_values](ResultRows const& rows) {
+              std::string bytes;
+              for (std::int64_t row = 0; row < rows.count; ++row) {
+                std::int64_t const number = rows.indices[row];
+                if (number < 0) {
+                  fail(fmt::format("query {}", rows.first + row),
+                       "it has no neighbour, and only CSV can leave a label empty. Write .csv.");
+                }
+                bytes.append(reinterpret_cast<char const*>(&values.at(to_size(number))), 8);
+              }
+              return bytes;
+            }};
+  }
+  return {offset, row_bytes, [row_bytes, whole = !dataset.type](ResultRows const& rows) {
             auto const* const bytes =
-                static_cast<char const*>(indices ? rows.indices : rows.distances);
+                static_cast<char const*>(whole ? rows.indices : rows.distances);
             return std::string(bytes, bytes + rows.count * row_bytes);
           }};
 }
 
 Section start_npy(OutputFile& file, Content content, ResultShape const& shape) {
-  std::string header = fmt::format(
-      "{{'descr': '<{}', 'fortran_order': False, 'shape': ({}, {}), }}",
-      content == Content::indices ? "i8" : fmt::format("f{}", size_of(shape.distance_type)),
-      shape.queries, shape.k);
+  Dataset const array = dataset_of(content, shape);
+  std::string header =
+      fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({},{}), }}",
+                  array.type ? 'f' : 'i', array.element_bytes(), array.extents[0],
+                  array.extents.size() > 1 ? fmt::format(" {}", array.extents[1]) : "");
   // Version 1.0 and 118 (0x76) bytes of text, which start the array at a multiple of 64.
   header = std::string("\x93NUMPY\x01\x00\x76\x00", 10) + fmt::format("{:117}\n", header);
   file.start_with(header);

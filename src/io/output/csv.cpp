@@ -8,18 +8,45 @@
 #include <fmt/compile.h>
 
 #include <array>
+#include <cmath>
 
 namespace kith::io {
 namespace {
 
+using Append = void (*)(std::string& text, ResultShape const&, ResultRows const&, std::int64_t row);
+
+std::string query_name_of(ResultShape const& shape, std::int64_t query) {
+  return shape.query_name ? ',' + csv_field(shape.query_name(query)) : "";
+}
+
+template <Content content>
+void append_line(std::string& text, ResultShape const& shape, ResultRows const& rows,
+                 std::int64_t row) {
+  text += std::to_string(rows.first + row);
+  if constexpr (content == Content::counts) {
+    text += ',' + std::to_string(rows.indices[row]);
+  } else if constexpr (content == Content::classes) {
+    text +=
+        ',' + (rows.indices[row] < 0 ? "" : csv_field(shape.names.at(to_size(rows.indices[row]))));
+  } else {
+    for (std::int64_t column = 0; column < shape.k; ++column) {
+      double const value = static_cast<double const*>(rows.distances)[row * shape.k + column];
+      text += std::isnan(value) ? "," : fmt::format(FMT_COMPILE(",{}"), value);
+    }
+  }
+  text += query_name_of(shape, rows.first + row) + '\n';
+}
+
 template <class Distance>
-void append_query(std::string& text, ResultShape const& shape, ResultRows const& rows,
-                  std::int64_t row) {
+void append_neighbours(std::string& text, ResultShape const& shape, ResultRows const& rows,
+                       std::int64_t row) {
   std::int64_t const query = rows.first + row;
-  std::string const query_name = shape.query_name ? ',' + csv_field(shape.query_name(query)) : "";
-  for (std::int64_t rank = 0; rank < shape.k; ++rank) {
-    std::int64_t const index = rows.indices[row * shape.k + rank];
-    Distance const distance = static_cast<Distance const*>(rows.distances)[row * shape.k + rank];
+  std::string const query_name = query_name_of(shape, query);
+  std::int64_t const first = shape.neighbours ? rows.offsets[row] : row * shape.k;
+  std::int64_t const length = shape.neighbours ? rows.offsets[row + 1] - first : shape.k;
+  for (std::int64_t rank = 0; rank < length; ++rank) {
+    std::int64_t const index = rows.indices[first + rank];
+    Distance const distance = static_cast<Distance const*>(rows.distances)[first + rank];
     std::array<char, 96> line; // Three integers of 20 characters, a float64 of 24, and commas.
     text.append(line.data(), fmt::format_to(line.data(), FMT_COMPILE("{},{},{},{}"), query, rank,
                                             index, distance));
@@ -31,10 +58,10 @@ void append_query(std::string& text, ResultShape const& shape, ResultRows const&
   }
 }
 
-std::string encode_csv(ResultShape const& shape, ResultRows const& rows) {
-  auto const append =
-      shape.distance_type == ElementType::float64 ? append_query<double> : append_query<float>;
-  std::int64_t const step = 1 + 8192 / std::max<std::int64_t>(shape.k, 1);
+std::string encode_csv(ResultShape const& shape, Append append, ResultRows const& rows) {
+  std::int64_t const length =
+      rows.offsets != nullptr && rows.count > 0 ? rows.offsets[rows.count] / rows.count : shape.k;
+  std::int64_t const step = 1 + 8192 / std::max<std::int64_t>(length, 1);
   std::vector<std::string> pieces(to_size((rows.count + step - 1) / step));
   run_tasks(length_of(pieces), true, [&](std::int64_t piece) {
     std::string text;
@@ -75,11 +102,30 @@ std::string csv_field(std::string_view text) {
   return field + '"';
 }
 
-Section start_csv(OutputFile& file, ResultShape const& shape) {
-  file.start_with(fmt::format("query,rank,index,distance{}{}\n",
-                              shape.query_name ? ",query_name" : "",
-                              shape.reference_name ? ",name" : ""));
-  return {0, 0, [shape](ResultRows const& rows) { return encode_csv(shape, rows); }};
+Section start_csv(OutputFile& file, Content content, ResultShape const& shape) {
+  std::string header = "query";
+  std::string last;
+  Append append = nullptr;
+  if (content == Content::counts) {
+    header += ",count";
+    append = append_line<Content::counts>;
+  } else if (content == Content::classes) {
+    header += ",label";
+    append = append_line<Content::classes>;
+  } else if (content == Content::values) {
+    for (std::string const& name : shape.names) {
+      header += ',' + csv_field(name);
+    }
+    append = append_line<Content::values>;
+  } else {
+    header += ",rank,index,distance";
+    last = shape.reference_name ? ",name" : "";
+    append = shape.distance_type == ElementType::float64 ? append_neighbours<double>
+                                                         : append_neighbours<float>;
+  }
+  file.start_with(header + (shape.query_name ? ",query_name" : "") + last + '\n');
+  return {0, 0,
+          [shape, append](ResultRows const& rows) { return encode_csv(shape, append, rows); }};
 }
 
 } // namespace kith::io

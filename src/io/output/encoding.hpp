@@ -13,13 +13,29 @@ struct Section {
   std::function<std::string(ResultRows const&)> encode;
 };
 
+/// An array in a binary file.
+struct Dataset {
+  std::string name;
+  std::vector<std::int64_t> extents;
+  std::optional<ElementType> type; ///< None for int64.
+
+  std::int64_t element_bytes() const {
+    return type ? static_cast<std::int64_t>(size_of(*type)) : 8;
+  }
+  std::int64_t row_bytes() const { return (extents.size() > 1 ? extents[1] : 1) * element_bytes(); }
+};
+
 /// Each of these starts `file` in its format, or checks a file that was started before.
-Section start_csv(OutputFile& file, ResultShape const& shape);
+Section start_csv(OutputFile& file, Content content, ResultShape const& shape);
 Section start_npy(OutputFile& file, Content content, ResultShape const& shape);
 Section start_vecs(OutputFile& file, Content content, ResultShape const& shape);
-std::vector<Section> start_hdf5(OutputFile& file, ResultShape const& shape);
+/// Gives the offset of each dataset.
+std::vector<std::int64_t> start_hdf5(OutputFile& file, std::vector<Dataset> const& datasets,
+                                     ResultShape const& shape);
 
-/// The indices or the distances, just as they lie in memory.
+/// A content, just as it lies in memory; but classes are stored by their values.
 Section raw_section(Content content, ResultShape const& shape, std::int64_t offset = 0);
+/// The array that holds a content.
+Dataset dataset_of(Content content, ResultShape const& shape);
 
 } // namespace kith::io

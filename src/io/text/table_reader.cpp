@@ -33,10 +33,11 @@ public:
     return texts(first, count, table_.columns.labels, false);
   }
 
-  std::vector<double> targets(std::int64_t first, std::int64_t count) override {
+  std::vector<double> numbers_in(std::size_t width, std::int64_t first,
+                                 std::int64_t count) override {
     check_range(*this, first, count);
-    std::vector<double> values(to_size(count) * table_.columns.labels.size());
-    numbers(first, count, table_.columns.labels, values.data());
+    std::vector<double> values(to_size(count) * width);
+    numbers(first, count, table_.columns.first_labels(width), values.data());
     return values;
   }
 

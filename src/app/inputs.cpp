@@ -1,0 +1,154 @@
+#include "app/inputs.hpp"
+
+#include "core/narrow.hpp"
+#include "io/failure.hpp"
+
+namespace kith::app {
+namespace {
+
+/// A group column is read as one more label column, after the others.
+io::ReadOptions read_options(Arguments const& arguments) {
+  bool const both = !arguments.label_column.empty() && !arguments.group_column.empty();
+  return {arguments.columns, arguments.id_column,
+          arguments.label_column + (both ? "," : "") + arguments.group_column, arguments.frame,
+          arguments.header};
+}
+
+/// A file with a row for each of some points.
+class SideFile {
+public:
+  SideFile(Runtime const& runtime, std::string const& path, Input const& points)
+      : reader_(io::open_labels(path, points.rows())), path_(path) {
+    for (std::string const& note : reader_->notes()) {
+      runtime.say("note: " + note);
+    }
+  }
+
+  LabelColumns all() const { return {reader_.get(), 0, reader_->selection().labels.size()}; }
+  LabelColumns only(char const* what) const {
+    if (all().count != 1) {
+      io::fail(path_, "the file has {} columns. Give one, of {}.", all().count, what);
+    }
+    return all();
+  }
+
+private:
+  std::unique_ptr<io::Reader> reader_;
+  std::string path_;
+};
+
+} // namespace
+
+Inputs::Inputs(Runtime const& runtime, Arguments const& arguments)
+    : references(runtime, arguments.references, read_options(arguments)), comm_(runtime.comm) {
+  if (!arguments.queries.empty()) {
+    io::ReadOptions options = read_options(arguments);
+    options.like = references.reader().selection();
+    options.frame = arguments.query_frame ? arguments.query_frame : arguments.frame;
+    own_queries_.emplace(runtime, arguments.queries, options);
+  }
+  comm_.together([&] {
+    if (queries().columns() != references.columns()) {
+      throw Error(
+          fmt::format("the queries in {} have {} columns, but the references in {} have {}.",
+                      arguments.queries.front(), queries().columns(), arguments.references.front(),
+                      references.columns()));
+    }
+    auto const names_of = [](Input const& input) {
+      return input.reader().selection().id ? input.reader().ids(0, input.rows())
+                                           : std::vector<std::string>();
+    };
+    names = names_of(references);
+    if (!self()) {
+      query_names_ = names_of(queries());
+    }
+    if (!arguments.allow.empty()) {
+      restriction.allowed = read_allow_list(arguments.allow, references.rows());
+    }
+    if (arguments.groups_seen != Groups::all) {
+      read_groups(runtime, arguments);
+    }
+    if (arguments.learns()) {
+      read_labels(runtime, arguments);
+    }
+    radii = arguments.radii.empty()
+                ? Radii(arguments.radius.value_or(0))
+                : Radii(SideFile(runtime, arguments.radii, queries()).only("radii").numbers());
+  });
+}
+
+void Inputs::read_labels(Runtime const& runtime, Arguments const& arguments) {
+  bool const classifies = arguments.command == Command::classify;
+  auto const read = [&](Input const& input, std::string const& path, Known& to) {
+    std::optional<SideFile> file;
+    std::size_t const own = input.reader().selection().labels.size();
+    LabelColumns columns{&input.reader(), 0,
+                         own - (own > 0 && !arguments.group_column.empty() ? 1 : 0)};
+    if (!path.empty()) {
+      file.emplace(runtime, path, input);
+      columns = classifies ? file->only("labels") : file->all();
+    }
+    if (columns.count > 1 && classifies) {
+      throw Error(
+          fmt::format("--label-column names {} columns, and classify takes one.", columns.count));
+    }
+    if (columns.count > 0) {
+      to = classifies ? Known{classes.read(columns)} : Known{{}, columns.numbers()};
+    }
+    return classifies ? classes.names() : columns.names();
+  };
+  label_names = read(references, arguments.labels, known);
+  class_values = classes.whole_values();
+  if (self()) {
+    return;
+  }
+  std::size_t const count = read(queries(), arguments.query_labels, truth_).size();
+  if (classifies && count > label_names.size()) {
+    auto const first = classes.names().begin() + narrow<std::ptrdiff_t>(label_names.size());
+    runtime.say(fmt::format("note: no reference has these labels of queries: {}.",
+                            io::listed({first, classes.names().end()})));
+  } else if (!truth_.empty() && count != label_names.size()) {
+    throw Error(fmt::format("the queries have {} targets, but the references have {}.", count,
+                            label_names.size()));
+  }
+}
+
+void Inputs::read_groups(Runtime const& runtime, Arguments const& arguments) {
+  Classes groups;
+  auto const read = [&](Input const& input, std::string const& path) {
+    if (!path.empty()) {
+      return groups.read(SideFile(runtime, path, input).only("group ids"));
+    }
+    if (std::size_t const own = input.reader().selection().labels.size();
+        own > 0 && !arguments.group_column.empty()) {
+      return groups.read({&input.reader(), own - 1, 1});
+    }
+    // Queries that lack the labels may still have the group column, under its name.
+    io::Columns const& theirs = references.reader().selection();
+    if (arguments.group_column.empty() || theirs.names.empty() ||
+        input.reader().selection().names.empty()) {
+      io::fail(arguments.queries.front(),
+               "the queries have no group ids. Give --query-groups FILE.");
+    }
+    io::ReadOptions options;
+    options.label_columns = theirs.names[narrow<std::size_t>(theirs.labels.back())];
+    options.header = arguments.header;
+    return groups.read({io::open_set(arguments.queries, options).get(), 0, 1});
+  };
+  restriction.groups = arguments.groups_seen;
+  restriction.reference_groups = read(references, arguments.groups);
+  if (!self()) {
+    restriction.query_groups = read(queries(), arguments.query_groups);
+  }
+}
+
+void Inputs::fit_scale(Scale scale, std::function<void()> const& check) {
+  Scaling const scaling =
+      fit_scaling(comm_, {}, references.columns(), references.pass(check), scale);
+  references.scale_by(scaling);
+  if (own_queries_) {
+    own_queries_->scale_by(scaling);
+  }
+}
+
+} // namespace kith::app

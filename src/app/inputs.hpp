@@ -1,0 +1,58 @@
+#pragma once
+
+#include "app/annotations.hpp"
+#include "app/arguments.hpp"
+#include "app/input.hpp"
+
+#include <kith/restriction.hpp>
+
+namespace kith::app {
+
+/// The labels of a set of points, as the command wants them.
+struct Known {
+  std::vector<std::int64_t> classes{};
+  std::vector<double> targets{};
+
+  bool empty() const { return classes.empty() && targets.empty(); }
+};
+
+/// All that a search reads: the two sets of points, which without --query are one, and what is
+/// known about them. Collective to construct.
+class Inputs {
+public:
+  Inputs(Runtime const& runtime, Arguments const& arguments);
+
+  Input const& queries() const { return own_queries_ ? *own_queries_ : references; }
+  bool self() const { return !own_queries_; }
+  /// The queries' true labels; empty if there are none.
+  Known const& truth() const { return self() ? known : truth_; }
+  std::vector<std::string> const& query_names() const { return self() ? names : query_names_; }
+  std::vector<std::int64_t> const& query_groups() const {
+    return self() ? restriction.reference_groups : restriction.query_groups;
+  }
+
+  /// Fits --scale to the references. Both sets are then read scaled. Collective.
+  void fit_scale(Scale scale, std::function<void()> const& check);
+
+  Input references;
+  std::vector<std::string> names; ///< Of the references; none without an id column.
+  Restriction restriction;
+  Radii radii{0.0};
+
+  Known known;
+  /// The references' classes, or the targets.
+  std::vector<std::string> label_names;
+  std::vector<std::int64_t> class_values; ///< As in io::ResultShape.
+  Classes classes;                        ///< With those that only queries have.
+
+private:
+  void read_labels(Runtime const& runtime, Arguments const& arguments);
+  void read_groups(Runtime const& runtime, Arguments const& arguments);
+
+  Communicator const& comm_;
+  std::optional<Input> own_queries_;
+  std::vector<std::string> query_names_;
+  Known truth_;
+};
+
+} // namespace kith::app

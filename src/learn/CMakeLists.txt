@@ -1,0 +1,1 @@
+target_sources(kith PRIVATE predict.cpp statistics.cpp)
