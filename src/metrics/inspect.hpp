@@ -13,25 +13,20 @@ struct Inspection {
 KITH_COLD_FUNCTION Inspection inspect(Definition definition, Row const& row) {
   Inspection found;
   dispatch(definition, [&](auto metric) {
-    // A metric that measures rows finds values that are not finite that way, in the same pass.
-    bool const screened = metric.may_lack_direction;
-    if (screened) {
-      found.statistics = metric.measure(row);
-      if (found.statistics.norm >= DBL_MIN && found.statistics.norm <= DBL_MAX) {
-        return;
-      }
-    }
-    for (std::int64_t column = 0; column < row.size; ++column) {
-      if (!is_finite(row[column]) || !metric.admits(row[column], column)) {
-        found.fault = column;
-        return;
-      }
-    }
-    if (!screened) {
-      found.statistics = metric.measure(row);
-    }
+    found.statistics = metric.measure(row);
     double const norm = found.statistics.norm;
-    bool const usable = (norm >= DBL_MIN && norm <= DBL_MAX) || (norm == 0 && screened);
+    // A sum is finite only if its terms are, which spares most rows a look at each value.
+    bool const has_rule = metric.value_rule[0] != 0;
+    if (has_rule || !is_finite(metric.inspects ? norm : sum_of(row))) {
+      for (std::int64_t column = 0; column < row.size; ++column) {
+        if (!is_finite(row[column]) || !metric.admits(row[column], column)) {
+          found.fault = column;
+          return;
+        }
+      }
+    }
+    bool const usable =
+        (norm >= DBL_MIN && norm <= DBL_MAX) || (norm == 0 && metric.may_lack_direction);
     found.fault = usable ? -1 : row.size;
   });
   return found;

@@ -118,18 +118,21 @@ Schedule plan_scan(Shape const& shape, Caution caution, bool can_sample) {
   // Few queries get longer lists, so that their sample can have a group for every thread block.
   std::int64_t capacity =
       3 * expected + schedule.groups +
-      std::clamp<std::int64_t>((std::int64_t{1} << 20) / shape.queries, 768, 8192);
+      std::clamp<std::int64_t>((std::int64_t{1} << 20) / shape.queries, 768, on_gpu ? 8192 : 768);
+  schedule.most_queries = shape.queries;
   if (!on_gpu) {
     // int8 passes more candidates. A batch's lists may be an eighth of the float32 references.
-    capacity = std::max(capacity, shape.references * shape.dimension / (16 * host_batch));
+    std::int64_t const room = shape.references * shape.dimension / 16;
+    std::int64_t const threads = ExecutionSpace().concurrency();
+    std::int64_t const most = host_batch * divide_up(threads, 16);
+    capacity = std::max(capacity, room / most);
+    std::int64_t const batch = std::clamp(room / capacity, std::min(96 * threads, most), most);
+    schedule.most_queries = divide_up(shape.queries, divide_up(shape.queries, batch));
   }
   if (caution == Caution::safe) {
     capacity = std::max(4 * capacity, shape.references / safe_list_divisor);
   }
   schedule.capacity = std::min(capacity, tiles * tile_rows);
-  std::int64_t const batches =
-      divide_up(shape.queries, host_batch * divide_up(ExecutionSpace().concurrency(), 16));
-  schedule.most_queries = on_gpu ? shape.queries : divide_up(shape.queries, batches);
   bool const large_teams = shape.queries < few_queries || caution == Caution::safe;
   schedule.tighten_team_size = large_teams ? most_team_size : team_size_for(expected / 8);
   schedule.refine_team_size = large_teams ? most_team_size : team_size_for(shape.k + shape.k / 4);
