@@ -7,3 +7,7 @@ target_link_libraries(kith-benchmark-cases PRIVATE CLI11::CLI11)
 add_executable(kith-benchmark check.cpp generate.cpp main.cpp measure.cpp tools.cpp)
 kith_compile_options(kith-benchmark)
 target_link_libraries(kith-benchmark PRIVATE kith-benchmark-cases kith fmt::fmt)
+
+add_executable(kith-benchmark-tree tools.cpp tree.cpp tree_case.cpp)
+kith_compile_options(kith-benchmark-tree)
+target_link_libraries(kith-benchmark-tree PRIVATE kith fmt::fmt)

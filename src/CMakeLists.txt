@@ -28,7 +28,15 @@ add_library(kith
   select/finish.cpp
   select/merge.cpp
   select/report.cpp
-  select/within.cpp)
+  select/within.cpp
+  tree/by_estimates.cpp
+  tree/by_keys.cpp
+  tree/order.cpp
+  tree/placement.cpp
+  tree/planner.cpp
+  tree/search.cpp
+  tree/sort.cpp
+  tree/tree.cpp)
 add_library(kith::kith ALIAS kith)
 kith_compile_options(kith)
 target_include_directories(kith PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

@@ -2,9 +2,10 @@
 
 #include "core/column_totals.hpp"
 #include "core/shard.hpp"
-#include "core/workspace.hpp"
+#include "core/wide_rows.hpp"
 #include "plan/memory.hpp"
 #include "select/finish.hpp"
+#include "tree/output.hpp"
 
 #include <algorithm>
 #include <mutex>
@@ -28,6 +29,21 @@ struct Job {
   }
 
   Eligibility eligibility() const { return rows.for_queries(query_groups.data()); }
+
+  template <class Distance>
+  tree::FinalRows final_rows(Neighbours<Distance> const& result) const {
+    tree::FinalRows rows;
+    rows.indices = result.indices.data();
+    if constexpr (std::is_same_v<Distance, float>) {
+      rows.narrow_distances = result.distances.data();
+    } else {
+      rows.wide_distances = result.distances.data();
+    }
+    rows.k = request.k;
+    rows.self_first = request.self == Self::first;
+    rows.definition = definition_of(request.metric);
+    return rows;
+  }
 
   WithinLists search_within(ExecutionSpace const& space, Shard const& shard, Radii const& radii,
                             std::int64_t most) const {
@@ -103,18 +119,23 @@ Neighbours<Distance> IndexBase::search_as(ExecutionSpace const& space, Queries c
   Workspace& workspace = state_->workspace;
   std::int64_t const length = job.request.list_length();
   std::int64_t const each = length * std::int64_t{sizeof(Neighbour)};
-  std::int64_t const step =
-      std::max<std::int64_t>(batch_size(shard.options(), Share::lists, workspace, count, each), 1);
-  for (std::int64_t first = 0; first < count; first += step) {
-    Points const batch = job.queries.slice(first, std::min(step, count - first));
-    workspace.reset(space, step * each);
-    NeighbourLists const lists = workspace.take<Neighbour>(batch.rows, length);
-    shard.search(space, batch, job.first_query + first, lists, {},
-                 job.eligibility().from_query(first));
-    std::pair const rows(first, first + batch.rows);
-    finish<Distance>(space, job.request, batch, job.first_query + first, lists,
-                     {Kokkos::subview(result.indices, rows, Kokkos::ALL),
-                      Kokkos::subview(result.distances, rows, Kokkos::ALL)});
+  for (Selection const& run :
+       shard.search_into(space, job.queries, job.request.self ? job.first_query : -1, length,
+                         job.final_rows(result), job.eligibility())) {
+    std::int64_t const step = std::max<std::int64_t>(
+        batch_size(shard.options(), Share::lists, workspace, run.count, each), 1);
+    std::int64_t const end = run.first + run.count;
+    for (std::int64_t first = run.first; first < end; first += step) {
+      Points const batch = job.queries.slice(first, std::min(step, end - first));
+      workspace.reset(space, step * each);
+      NeighbourLists const lists = workspace.take<Neighbour>(batch.rows, length);
+      shard.search(space, batch, job.first_query + first, lists, {},
+                   job.eligibility().from_query(first));
+      std::pair const rows(first, first + batch.rows);
+      finish<Distance>(space, job.request, batch, job.first_query + first, lists,
+                       {Kokkos::subview(result.indices, rows, Kokkos::ALL),
+                        Kokkos::subview(result.distances, rows, Kokkos::ALL)});
+    }
   }
   return result;
 }

@@ -1,10 +1,13 @@
 #include "core/shard.hpp"
 
 #include "core/check_values.hpp"
+#include "core/narrow.hpp"
 #include "core/transfer.hpp"
 #include "plan/memory.hpp"
 #include "scan/filter.hpp"
 #include "scan/ladder.hpp"
+#include "tree/planner.hpp"
+#include "tree/search.hpp"
 
 #include <algorithm>
 #include <mutex>
@@ -34,66 +37,136 @@ void put_in_order(ExecutionSpace const& space, Pool const& pool, WithinLists con
   space.fence();
 }
 
-/// The same destination for the queries from `first` on.
-Destination from_query(Destination to, std::int64_t first) {
-  to.lists += first * to.k;
-  to.first_self += to.first_self >= 0 ? first : 0;
-  to.pool.counts += to.pool.counts != nullptr ? first : 0;
-  to.pool.starts += to.pool.starts != nullptr ? first : 0;
-  return to;
+/// Joins numbers that are in order into runs, where searching what lies between costs less than
+/// starting another search.
+std::vector<Selection> runs_of(std::vector<std::int64_t> const& queries) {
+  constexpr std::int64_t least_gap = on_gpu ? 1 << 16 : 1 << 8;
+  std::vector<Selection> runs;
+  for (std::int64_t const query : queries) {
+    if (runs.empty() || query - (runs.back().first + runs.back().count) >= least_gap) {
+      runs.push_back({query, 0});
+    }
+    runs.back().count = query + 1 - runs.back().first;
+  }
+  return runs;
 }
 
 } // namespace
 
 struct Shard::State {
   State(ExecutionSpace const& space, Points const& points, Options const& wanted)
-      : stored(space, points, wanted), options(resolve(wanted, points.type, points.columns)) {
+      : stored(space, points, wanted), options(resolve(wanted, points.type, points.columns)),
+        may_use_tree(tree::may_use_tree(options, points.rows, points.columns)) {
     References const& references = stored.view();
     options.index_offset = references.index_offset;
-    if (options.filter != Filter::none && points.rows > 0 && points.rows <= Scramble::most_rows &&
-        points.columns <= Format::most_dimensions) {
-      prepared.emplace(space, references, format_of(options.filter, references.definition, &space));
+    // Where the choice depends on the search, the first search builds what it needs.
+    if (!may_use_tree) {
+      prepare(space);
+    } else if (options.algorithm == Algorithm::tree) {
+      built.emplace(space, references, options);
     }
-    // Rows that are not finite are wild in any format that rounds.
-    bool const checked = references.statistics != nullptr || (prepared && prepared->all_fit);
+    // Rows that are not finite are wild in the tree, and in any format that rounds.
+    bool const checked = references.statistics != nullptr || (built && built->is_usable()) ||
+                         (prepared && prepared->all_fit);
     if (!checked) {
       check_values(space, references.points, references.definition, Role::reference,
                    references.index_offset);
     }
   }
 
-  void search(ExecutionSpace const& space, Points const& queries, std::int64_t first_query,
-              Thresholds const& thresholds, Eligibility const& eligibility,
-              Destination const& destination) {
+  /// Null if no filter serves.
+  PreparedReferences const* prepare(ExecutionSpace const& space) {
+    References const& references = stored.view();
+    Points const& points = references.points;
+    if (!prepared && options.filter != Filter::none && points.rows > 0 &&
+        points.rows <= Scramble::most_rows && points.columns <= Format::most_dimensions) {
+      prepared.emplace(space, references, format_of(options.filter, references.definition, &space));
+    }
+    return prepared ? &*prepared : nullptr;
+  }
+
+  /// Says whether the tree is to answer these queries, and if so builds it.
+  bool choose_tree(Search const& search) {
+    if (!may_use_tree || search.queries.rows == 0 ||
+        !planner.prefers_tree(options, search.shape({0, search.queries.rows}), built.has_value(),
+                              prepared.has_value())) {
+      return false;
+    }
+    if (!built) {
+      built.emplace(search.space, search.references, options);
+    }
+    return built->is_usable();
+  }
+
+  /// Checks the queries' shape.
+  Search begin(ExecutionSpace const& space, Points const& queries, Thresholds const& thresholds,
+               Eligibility const& eligibility, Destination const& destination) {
     check_dimensions(stored.view().points.columns, queries.columns);
     definition_of(options, queries.type, queries.columns);
     check_working_memory(options, queries.columns, destination.k);
+    return {space,
+            options,
+            stored.view(),
+            queries,
+            thresholds.size() > 0 ? thresholds.data() : nullptr,
+            eligibility,
+            destination,
+            nullptr,
+            &workspace};
+  }
 
+  void search(Search const& all, std::int64_t first_query) {
     std::lock_guard const lock(turn);
+    Points const& queries = all.queries;
+    bool const uses_tree = choose_tree(all);
+    if (may_use_tree && !uses_tree) {
+      planner.note_scan(options, all.shape({0, queries.rows}));
+    }
     std::int64_t const row_bytes = queries.on_device ? 0 : bytes_of(queries.slice(0, 1));
     std::int64_t const each = row_bytes + ladder_bytes_per_query;
     std::int64_t const size = std::max<std::int64_t>(
         batch_size(options, Share::staging, staging, queries.rows, each, ladder_fixed_bytes), 1);
     for (std::int64_t first = 0; first < queries.rows; first += size) {
-      staging.reset(space, ladder_fixed_bytes + size * each);
-      Points batch = queries.slice(first, std::min(size, queries.rows - first));
-      if (!batch.on_device) {
-        batch = copy_to_device(space, batch, staging.take<char>(bytes_of(batch)));
+      staging.reset(all.space, ladder_fixed_bytes + size * each);
+      Search batch = all;
+      batch.queries = queries.slice(first, std::min(size, queries.rows - first));
+      if (!queries.on_device) {
+        batch.queries =
+            copy_to_device(all.space, batch.queries, staging.take<char>(bytes_of(batch.queries)));
       }
-      climb_ladder({space, options, stored.view(), batch,
-                    thresholds.size() > 0 ? thresholds.data() + first : nullptr,
-                    eligibility.from_query(first), from_query(destination, first), nullptr,
-                    &workspace},
-                   prepared ? &*prepared : nullptr, first_query + first, staging, statistics);
+      batch.thresholds += all.thresholds != nullptr ? first : 0;
+      batch.eligibility = all.eligibility.from_query(first);
+      batch.destination = tree::from_query(all.destination, first);
+      if (!uses_tree || !search_tree(batch, first_query + first)) {
+        climb_ladder(batch, prepare(all.space), first_query + first, staging, statistics);
+      }
     }
+  }
+
+  /// Returns false if the tree left so many queries that filtering all is less work than the keys
+  /// of those. A pool cannot be filled twice.
+  bool search_tree(Search const& batch, std::int64_t first_query) {
+    std::vector<std::int64_t> const left = tree::search_tree(built->view(), batch, {}, ordering);
+    auto const count = narrow<std::int64_t>(left.size());
+    if (batch.destination.k > 0 && count > 16 + batch.queries.rows / 64) {
+      return false;
+    }
+    tree::search_rest(batch, left, first_query, staging);
+    statistics.tree += batch.queries.rows - count;
+    statistics.unfiltered += count;
+    return true;
   }
 
   StoredReferences stored;
   Options options;
-  std::optional<PreparedReferences> prepared;
+  bool may_use_tree;
 
   std::mutex turn; ///< Guards what follows.
+  std::optional<PreparedReferences> prepared;
+  std::optional<tree::Tree> built;
+  tree::Planner planner;
   Workspace staging{"Kith::Shard::staging"};
+  Workspace ordering{"Kith::Shard::ordering"};
   Workspace workspace{"Kith::Shard::workspace"};
   Statistics statistics;
 };
@@ -119,8 +192,28 @@ Statistics Shard::statistics() const {
 void Shard::search(ExecutionSpace const& space, Points const& queries, std::int64_t first_query,
                    NeighbourLists const& lists, Thresholds const& thresholds,
                    Eligibility const& eligibility) const {
-  state_->search(space, queries, first_query, thresholds, eligibility,
-                 {static_cast<std::int64_t>(lists.extent(1)), lists.data(), {}});
+  state_->search(state_->begin(space, queries, thresholds, eligibility,
+                               {static_cast<std::int64_t>(lists.extent(1)), lists.data(), {}}),
+                 first_query);
+}
+
+std::vector<Selection> Shard::search_into(ExecutionSpace const& space, Points const& queries,
+                                          std::int64_t first_self, std::int64_t list_length,
+                                          tree::FinalRows const& rows,
+                                          Eligibility const& eligibility) const {
+  Search const search =
+      state_->begin(space, queries, {}, eligibility, {list_length, nullptr, {}, first_self});
+  std::lock_guard const lock(state_->turn);
+  if (!state_->choose_tree(search) || !queries.on_device) {
+    return {{0, queries.rows}};
+  }
+  std::vector<Selection> runs =
+      runs_of(tree::search_tree(state_->built->view(), search, rows, state_->ordering));
+  state_->statistics.tree += queries.rows;
+  for (Selection const& run : runs) {
+    state_->statistics.tree -= run.count;
+  }
+  return runs;
 }
 
 WithinLists Shard::search_within(ExecutionSpace const& space, Points const& queries,
@@ -128,16 +221,16 @@ WithinLists Shard::search_within(ExecutionSpace const& space, Points const& quer
                                  bool skip_self, std::int64_t most,
                                  Eligibility const& eligibility) const {
   auto const search_into = [&](Pool const& pool) {
-    state_->search(space, queries, first_query, thresholds, eligibility,
-                   {0, nullptr, pool, skip_self ? first_query : -1});
+    state_->search(state_->begin(space, queries, thresholds, eligibility,
+                                 {0, nullptr, pool, skip_self ? first_query : -1}),
+                   first_query);
   };
   WithinLists lists;
   lists.offsets =
       uninitialised<Vector<std::int64_t>>(space, "Kith::Within::offsets", queries.rows + 1);
   auto const starts =
       uninitialised<Vector<std::int64_t>>(space, "Kith::Within::starts", queries.rows);
-  Vector<unsigned long long> const used(
-      Kokkos::view_alloc(space, std::string("Kith::Within::used")), 1);
+  Vector<std::uint64_t> const used(Kokkos::view_alloc(space, std::string("Kith::Within::used")), 1);
   std::int64_t const room =
       std::min({most, std::max(least_pool_items, pool_items_per_query * queries.rows),
                 static_cast<std::int64_t>(working_memory(options()) / 4 / sizeof(Neighbour))});

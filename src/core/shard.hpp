@@ -10,6 +10,11 @@
 
 namespace kith {
 
+struct Selection;
+namespace tree {
+struct FinalRows;
+}
+
 /// For each query, a key above which neighbours are of no interest.
 using Thresholds = Kokkos::View<double const*, MemorySpace>;
 
@@ -34,6 +39,14 @@ public:
   void search(ExecutionSpace const& space, Points const& queries, std::int64_t first_query,
               NeighbourLists const& lists, Thresholds const& thresholds = {},
               Eligibility const& eligibility = {}) const;
+
+  /// Where the tree serves, writes the rows that finish() would make of such lists, and waits for
+  /// that. Returns the runs of queries that still need search() and finish(): all, or few.
+  /// `first_self` is the index of the first query in a self-search, and else -1.
+  std::vector<Selection> search_into(ExecutionSpace const& space, Points const& queries,
+                                     std::int64_t first_self, std::int64_t list_length,
+                                     tree::FinalRows const& rows,
+                                     Eligibility const& eligibility = {}) const;
 
   /// Finds every neighbour whose key is at most its query's threshold, and waits for that. If there
   /// are more than `most` in all, they are only counted. With `skip_self`, `first_query` is also

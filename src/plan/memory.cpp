@@ -3,6 +3,8 @@
 #include "core/workspace.hpp"
 #include "scan/filter.hpp"
 #include "scan/prepare.hpp"
+#include "tree/planner.hpp"
+#include "tree/tree.hpp"
 
 #include <kith/error.hpp>
 
@@ -41,6 +43,7 @@ std::int64_t batch_size(Options const& options, Share share, Workspace const& wo
 Options resolve(Options options, ElementType type, std::int64_t dimension) {
   options.filter = resolve_filter(options.filter, definition_of(options, type, dimension));
   options.metric = canonical_metric(options);
+  tree::check_algorithm(options, dimension);
   return options;
 }
 
@@ -52,6 +55,11 @@ std::size_t prepared_bytes(Options const& options, ElementType type, std::int64_
       inspects_rows(definition) ? references * std::int64_t{sizeof(RowStatistics)} : 0;
   if (filter != Filter::none) {
     bytes += PreparedReferences::bytes(references, dimension, format_of(filter, definition));
+  }
+  if (Options const resolved = resolve(options, type, dimension);
+      tree::may_use_tree(resolved, references, dimension)) {
+    int const axes = tree::axes_for(resolved.metric, dimension);
+    bytes += tree::Tree::bytes(references, axes) + tree::Tree::building_bytes(references, axes);
   }
   return static_cast<std::size_t>(bytes);
 }

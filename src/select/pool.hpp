@@ -12,7 +12,7 @@ struct Pool {
   std::int64_t* counts = nullptr; ///< For each query.
   std::int64_t* starts = nullptr;
   /// The items taken so far; null if `starts` are given, and `counts` need not be written.
-  unsigned long long* used = nullptr;
+  std::uint64_t* used = nullptr;
 };
 
 /// A team puts one query's neighbours in a pool, from a stream that it goes through twice: to count
@@ -39,7 +39,7 @@ public:
       if (counted) {
         pool_.counts[query_] = count;
         pool_.starts[query_] = static_cast<std::int64_t>(
-            Kokkos::atomic_fetch_add(pool_.used, static_cast<unsigned long long>(count)));
+            Kokkos::atomic_fetch_add(pool_.used, static_cast<std::uint64_t>(count)));
       }
     }
     team_.team_barrier();

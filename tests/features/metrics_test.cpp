@@ -53,6 +53,7 @@ TEST_P(EveryMetric, AgreesWithTheTextbook) {
 }
 
 TEST_P(EveryMetric, FilterChangesNothing) {
+  options.algorithm = Algorithm::scan;
   Options unfiltered = options;
   unfiltered.filter = Filter::none;
   for (auto const& [type, columns] :

@@ -1,0 +1,119 @@
+#pragma once
+
+// How points become float32 positions, and what an estimate from those says about a key.
+// docs/tree.md derives the margins.
+
+#include "core/references.hpp"
+#include "tree/lanes.hpp"
+
+namespace kith::tree {
+
+/// How an estimate combines the gaps along the axes.
+enum class Norm { squares, sum, largest };
+
+/// The axes of the tree for this metric and number of columns, or 0 if there can be none.
+int axes_for(Metric metric, std::int64_t columns);
+
+struct Placement {
+  /// Positions are clamped to this, so that every estimate is finite.
+  static constexpr double farthest = 0x1p60;
+
+  Metric metric = Metric::euclidean;
+  Norm norm = Norm::squares;
+  int columns = 0;
+  int axes = 0;
+  bool periodic = false;
+  double p = 2;
+  double scale = 1;    ///< A power of two.
+  double rounding = 0; ///< A query's slack for each unit of its position.
+  double least_slack = 0;
+  double centre[most_axes] = {};
+  double box[most_axes] = {};  ///< 0 for an open axis.
+  float sides[most_axes] = {}; ///< The box scaled; FLT_MAX for an open axis.
+
+  /// Reads a point, with zeros after its last column.
+  template <int Axes>
+  KOKKOS_FORCEINLINE_FUNCTION void read(Points const& points, std::int64_t row,
+                                        double (&point)[Axes]) const {
+    with_elements(points.data, points.type, [&](auto const* values) {
+      KITH_EACH
+      for (int i = 0; i < Axes; ++i) {
+        point[i] =
+            i < columns ? widen(values[row * points.row_stride + i * points.column_stride]) : 0.0;
+      }
+    });
+  }
+
+  /// Puts a latitude and a longitude on the unit sphere, or else makes them NaN.
+  KOKKOS_INLINE_FUNCTION static void embed(double* point) {
+    Pack<double> pack{{point[0], point[1]}};
+    metrics::Haversine::embed(pack);
+    point[2] = metrics::Haversine::admits(point[0], 0) ? pack.value[2] : NAN;
+    point[0] = pack.value[0];
+    point[1] = pack.value[1];
+  }
+
+  /// Gives a point its position, and returns its slack as a query. That is NaN, and the position
+  /// means nothing, if the point is wild. `Plain` promises that there is no sphere.
+  template <bool Plain, bool Periodic, int Axes>
+  KOKKOS_FORCEINLINE_FUNCTION double place(double const (&point)[Axes],
+                                           float (&position)[Axes]) const {
+    double embedded[Axes];
+    KITH_EACH
+    for (int i = 0; i < Axes; ++i) {
+      embedded[i] = point[i];
+    }
+    if constexpr (!Plain) {
+      if (metric == Metric::haversine) {
+        embed(embedded);
+      }
+    }
+    double slack = least_slack;
+    KITH_EACH
+    for (int i = 0; i < Axes; ++i) {
+      position[i] = 0;
+      if (Plain || i < axes) {
+        double value = embedded[i] - centre[i];
+        bool wild = !is_finite(embedded[i]);
+        if (Periodic && box[i] > 0) {
+          wild = wild || !(::fabs(value) / box[i] <= 0x1p12);
+          value = wrap(value, box[i]);
+        }
+        value = wild ? 0.0 : least(most(value * scale, -farthest), +farthest);
+        position[i] = static_cast<float>(value);
+        slack += wild ? NAN : ::fabs(value - position[i]) + rounding * ::fabs(value);
+      }
+    }
+    return slack;
+  }
+
+  /// Every reference with at most this key, and every box round one, has a lower estimate.
+  KOKKOS_FORCEINLINE_FUNCTION Bits limit_for(double key, double slack) const {
+    double reach = most(key, 0.0);
+    if (norm == Norm::squares && metric != Metric::minkowski) {
+      reach = ::sqrt(metric == Metric::haversine ? reach / metrics::Haversine::key_factor : reach) +
+              0x1p-530;
+    }
+    reach = (reach * scale + slack) * (1 + 0x1p-19);
+    double const limit = norm == Norm::squares ? reach * reach : reach;
+    return limit < FLT_MAX ? same_bits<Bits>(static_cast<float>(limit)) : infinite;
+  }
+};
+
+inline constexpr std::int64_t most_samples = 127;
+
+/// Centres and scales by a sample of the references, so that outliers do not matter. `scratch` has
+/// room for most_samples rows of most_axes.
+Placement choose_placement(ExecutionSpace const& space, References const& references,
+                           Options const& options, double* scratch);
+
+struct PlacementStatus {
+  int wild;  ///< Set if a point is.
+  int moved; ///< Set if a position differs from its point.
+};
+
+/// Writes the positions as contiguous rows. `status` is scratch on the device.
+PlacementStatus place_all(ExecutionSpace const& space, Placement const& placement,
+                          Points const& points, float* positions, PlacementStatus* status);
+
+} // namespace kith::tree

@@ -1,0 +1,163 @@
+#include "tree/search.hpp"
+
+#include "core/check_values.hpp"
+#include "core/narrow.hpp"
+#include "core/transfer.hpp"
+#include "plan/memory.hpp"
+#include "tree/order.hpp"
+#include "tree/task.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace kith::tree {
+namespace {
+
+/// Each query may be on the list of those that each attempt leaves.
+constexpr std::int64_t list_bytes = 3 * sizeof(std::uint32_t);
+constexpr std::int64_t alignment_bytes = 10 * Workspace::alignment;
+
+/// Beyond this many steps a scan answers a query sooner. A GPU gives a whole team to each query
+/// of a scan but one thread to each of these, so the fewer they are the sooner it pays.
+int most_steps(Task const& task) {
+  std::int64_t const rows = task.tree.references.rows;
+  std::int64_t const usual = (384 + 4 * task.output.length) << (task.tree.placement.axes / 2);
+  std::int64_t const crowd = 8192;
+  std::int64_t const break_even =
+      rows / 64 * (on_gpu ? std::min(task.count, crowd) : crowd) / crowd;
+  return narrow<int>(std::min<std::int64_t>(std::max(usual, break_even), INT32_MAX));
+}
+
+/// The task for `count` queries from `first` on, but for their order.
+Task task_for(TreeView const& tree, Search const& search, FinalRows rows, std::int64_t first,
+              std::int64_t count) {
+  Task task;
+  task.tree = tree;
+  task.queries = search.queries.slice(first, count);
+  task.count = count;
+  task.thresholds = search.thresholds != nullptr ? search.thresholds + first : nullptr;
+  task.eligibility = search.eligibility.from_query(first);
+  auto const advance = [](auto*& pointer, std::int64_t by) {
+    pointer += pointer != nullptr ? by : 0;
+  };
+  advance(rows.indices, first * rows.k);
+  advance(rows.narrow_distances, first * rows.k);
+  advance(rows.wide_distances, first * rows.k);
+  Destination const to = from_query(search.destination, first);
+  task.output = {to.k, to.lists, rows, to.pool, to.first_self};
+  return task;
+}
+
+std::uint32_t const* order_queries(ExecutionSpace const& space, Task const& task,
+                                   Workspace& workspace) {
+  Placement const& placement = task.tree.placement;
+  auto* const order = workspace.take<std::uint32_t>(task.count);
+  auto* const positions = workspace.take<float>(task.count * placement.axes);
+  place_all(space, placement, task.queries, positions, workspace.take<PlacementStatus>(1));
+  order_by_curve(space, positions, task.count, placement.axes, order, workspace);
+  return order;
+}
+
+/// Runs `kernels` on a task, which then holds the queries that they left.
+template <class Kernels>
+void attempt(ExecutionSpace const& space, Task& task, Workspace& workspace,
+             Kernels const& kernels) {
+  if (task.count == 0) {
+    return;
+  }
+  task.unanswered = {workspace.take<std::uint32_t>(task.count), workspace.take<std::uint32_t>(1)};
+  task.most_steps = most_steps(task);
+  Kokkos::deep_copy(space, Vector<std::uint32_t>(task.unanswered.size, 1), 0);
+  kernels();
+  task.order = task.unanswered.queries;
+  task.count = fetch(space, task.unanswered.size);
+}
+
+void select(Search const& search, Task& task, Workspace& workspace) {
+  // Estimates only bound a Minkowski distance, so they do not tell which are the nearest.
+  if (task.output.length <= most_selected && task.tree.placement.metric != Metric::minkowski) {
+    attempt(search.space, task, workspace, [&] { select_by_estimates(search.space, task); });
+  }
+  attempt(search.space, task, workspace, [&] {
+    Workspace& heaps = *search.workspace;
+    std::int64_t const each = task.output.length * std::int64_t{sizeof(Neighbour)};
+    std::int64_t const size = std::max<std::int64_t>(
+        batch_size(search.options, Share::lists, heaps, task.count, each), 1);
+    heaps.reset(search.space, size * each);
+    auto* const memory = heaps.take<Neighbour>(size * task.output.length);
+    Task part = task;
+    for (std::int64_t first = 0; first < task.count; first += size) {
+      part.order = task.order + first;
+      part.count = std::min(size, task.count - first);
+      select_by_keys(search.space, part, memory);
+    }
+  });
+}
+
+/// Short lists are tried first, since they cost less and nothing says how long the lists will be.
+void collect(ExecutionSpace const& space, Task& task, Workspace& workspace) {
+  for (std::int64_t const length : {std::int64_t{38}, most_selected}) {
+    task.output.length = length;
+    attempt(space, task, workspace, [&] { select_by_estimates(space, task); });
+  }
+  attempt(space, task, workspace, [&] { collect_by_keys(space, task); });
+}
+
+} // namespace
+
+std::vector<std::int64_t> search_tree(TreeView const& tree, Search const& search,
+                                      FinalRows const& rows, Workspace& workspace) {
+  Points const& queries = search.queries;
+  Points const& references = tree.references;
+  int const axes = tree.placement.axes;
+  bool const is_self = queries.data == references.data && queries.type == references.type &&
+                       queries.rows == references.rows && is_contiguous(queries) &&
+                       batch_size(search.options, Share::lists, workspace, 1,
+                                  queries.rows * list_bytes, alignment_bytes) > 0;
+  // Ordering takes a fixed part, and a part that grows with the count.
+  std::int64_t const fixed = alignment_bytes + (is_self ? 0 : order_bytes(1, axes));
+  std::int64_t const each =
+      list_bytes + (is_self ? 0 : 4 * (axes + 1) + divide_up(order_bytes(1 << 20, axes), 1 << 20));
+  std::int64_t const size =
+      is_self ? queries.rows
+              : batch_size(search.options, Share::lists, workspace, queries.rows, each, fixed);
+  std::vector<std::int64_t> left(narrow<std::size_t>(size == 0 ? queries.rows : 0));
+  std::iota(left.begin(), left.end(), 0);
+
+  for (std::int64_t first = 0; size > 0 && first < queries.rows; first += size) {
+    workspace.reset(search.space, fixed + size * each);
+    Task task = task_for(tree, search, rows, first, std::min(size, queries.rows - first));
+    task.order = is_self ? tree.rows : order_queries(search.space, task, workspace);
+    if (task.output.length > 0) {
+      select(search, task, workspace);
+    } else {
+      collect(search.space, task, workspace);
+    }
+    if (task.count > 0) {
+      for (std::uint32_t const query : fetch(search.space, task.order, task.count)) {
+        left.push_back(first + query);
+      }
+    }
+  }
+  std::sort(left.begin(), left.end());
+  return left;
+}
+
+void search_rest(Search search, std::vector<std::int64_t> const& queries, std::int64_t first_query,
+                 Workspace& bookkeeping) {
+  if (queries.empty()) {
+    return;
+  }
+  check_values(search.space, search.queries, search.references.definition, Role::query,
+               first_query);
+  Selection const selection{0, narrow<std::int64_t>(queries.size())};
+  search.status = bookkeeping.take<RoundStatus>(1);
+  auto* const list = bookkeeping.take<std::int64_t>(selection.count);
+  Kokkos::deep_copy(
+      search.space, Vector<std::int64_t>(list, queries.size()),
+      Kokkos::View<std::int64_t const*, Kokkos::HostSpace>(queries.data(), queries.size()));
+  run_unfiltered_round(search, {0, selection.count, list});
+  search.space.fence();
+}
+
+} // namespace kith::tree

@@ -1,0 +1,113 @@
+#include "tree/sort.hpp"
+
+#include "core/arithmetic.hpp"
+#include "core/narrow.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#ifdef KOKKOS_ENABLE_CUDA
+#include <cub/device/device_radix_sort.cuh>
+#endif
+
+namespace kith::tree {
+
+#ifdef KOKKOS_ENABLE_CUDA
+
+namespace {
+
+/// With no scratch, only says how much it needs.
+std::size_t sort_with_cub(cub::DoubleBuffer<Item>& buffers, std::int64_t count, char* scratch,
+                          std::size_t bytes, cudaStream_t stream) {
+  cudaError_t const status =
+      cub::DeviceRadixSort::SortKeys(scratch, bytes, buffers, narrow<int>(count), 32, 64, stream);
+  if (status != cudaSuccess) {
+    throw Error(std::string("sorting failed on the device: ") + cudaGetErrorString(status));
+  }
+  return bytes;
+}
+
+} // namespace
+
+// CUB needs a quarter to a half of a byte for each item. Asking it would need a device, which a
+// plan does not.
+std::int64_t sort_scratch_bytes(std::int64_t count) {
+  return count + (std::int64_t{1} << 16);
+}
+
+void sort_by_code(ExecutionSpace const& space, Item*& items, Item*& spare, std::int64_t count,
+                  char* scratch) {
+  cub::DoubleBuffer<Item> buffers(items, spare);
+  std::size_t const bytes = sort_with_cub(buffers, count, nullptr, 0, space.cuda_stream());
+  Vector<char> more;
+  if (narrow<std::int64_t>(bytes) > sort_scratch_bytes(count)) {
+    more = uninitialised<Vector<char>>(space, "Kith::Tree::sort_scratch", bytes);
+    scratch = more.data();
+  }
+  sort_with_cub(buffers, count, scratch, bytes, space.cuda_stream());
+  items = buffers.Current();
+  spare = buffers.Alternate();
+}
+
+#else
+
+namespace {
+
+constexpr int digit_bits = 11;
+constexpr std::int64_t digits = 1 << digit_bits;
+
+std::int64_t most_parts(std::int64_t count) {
+  return divide_up(count, 4 * digits);
+}
+
+/// One pass of a radix sort. Each thread counts a part of the items, and later moves that part.
+void sort_by_digit(ExecutionSpace const& space, Item const* from, Item* to, std::int64_t count,
+                   int shift, std::uint32_t* places) {
+  std::int64_t const parts = std::min<std::int64_t>(most_parts(count), space.concurrency());
+  std::int64_t const size = divide_up(count, parts);
+  Kokkos::parallel_for(
+      "Kith::Tree::count_digits", range(space, parts), KOKKOS_LAMBDA(std::int64_t part) {
+        std::uint32_t* const own = places + part * digits;
+        for (std::int64_t digit = 0; digit < digits; ++digit) {
+          own[digit] = 0;
+        }
+        for (std::int64_t i = part * size; i < (part + 1) * size && i < count; ++i) {
+          ++own[(from[i] >> shift) % digits];
+        }
+      });
+  Kokkos::parallel_scan(
+      "Kith::Tree::place_digits", range(space, parts * digits),
+      KOKKOS_LAMBDA(std::int64_t i, std::uint32_t & sum, bool last_pass) {
+        std::uint32_t& place = places[i % parts * digits + i / parts];
+        std::uint32_t const counted = place;
+        if (last_pass) {
+          place = sum;
+        }
+        sum += counted;
+      });
+  Kokkos::parallel_for(
+      "Kith::Tree::move_digits", range(space, parts), KOKKOS_LAMBDA(std::int64_t part) {
+        std::uint32_t* const own = places + part * digits;
+        for (std::int64_t i = part * size; i < (part + 1) * size && i < count; ++i) {
+          to[own[(from[i] >> shift) % digits]++] = from[i];
+        }
+      });
+}
+
+} // namespace
+
+std::int64_t sort_scratch_bytes(std::int64_t count) {
+  return most_parts(count) * digits * std::int64_t{sizeof(std::uint32_t)};
+}
+
+void sort_by_code(ExecutionSpace const& space, Item*& items, Item*& spare, std::int64_t count,
+                  char* scratch) {
+  for (int shift = 32; shift < 64; shift += digit_bits) {
+    sort_by_digit(space, items, spare, count, shift, reinterpret_cast<std::uint32_t*>(scratch));
+    std::swap(items, spare);
+  }
+}
+
+#endif
+
+} // namespace kith::tree

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "scan/eligibility.hpp"
+#include "tree/output.hpp"
+#include "tree/tree.hpp"
+
+namespace kith::tree {
+
+/// Numbers of queries, on the device.
+struct QueryList {
+  std::uint32_t* queries = nullptr;
+  std::uint32_t* size = nullptr;
+
+  KOKKOS_FORCEINLINE_FUNCTION void add(std::int64_t query) const {
+    queries[Kokkos::atomic_fetch_add(size, 1U)] = static_cast<std::uint32_t>(query);
+  }
+};
+
+/// What a kernel is to search for.
+struct Task {
+  TreeView tree;
+  Points queries;
+  std::uint32_t const* order = nullptr; ///< The `count` queries to take, near ones together.
+  std::int64_t count = 0;
+  double const* thresholds = nullptr; ///< For each query; may be null.
+  Eligibility eligibility;
+  Output output;
+  int most_steps = 0; ///< A query whose walk needs more is given up.
+  QueryList unanswered;
+
+  KOKKOS_FORCEINLINE_FUNCTION double threshold(std::int64_t query) const {
+    return thresholds != nullptr ? thresholds[query] : HUGE_VAL;
+  }
+  /// Whether the queries are the references, in the tree's order.
+  KOKKOS_FORCEINLINE_FUNCTION bool is_self() const { return order == tree.rows; }
+};
+
+/// The longest lists that select_by_estimates() finds.
+inline constexpr std::int64_t most_selected = on_gpu ? 134 : 262;
+
+/// Keeps the least estimates, and takes keys only at the end. Leaves unanswered the queries with
+/// too many ties at the end of the list, or for a pool with more neighbours than its length.
+void select_by_estimates(ExecutionSpace const& space, Task const& task);
+
+/// Takes the key of each reference whose estimate passes. `heaps` has a list for each of `count`.
+void select_by_keys(ExecutionSpace const& space, Task const& task, Neighbour* heaps);
+
+/// The same for an output that takes all neighbours within the thresholds.
+void collect_by_keys(ExecutionSpace const& space, Task const& task);
+
+} // namespace kith::tree

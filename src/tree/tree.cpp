@@ -1,0 +1,139 @@
+#include "tree/tree.hpp"
+
+#include "core/narrow.hpp"
+#include "tree/order.hpp"
+
+namespace kith::tree {
+namespace {
+
+/// The groups of siblings on each level.
+std::vector<std::int64_t> groups_by_level(std::int64_t rows) {
+  std::vector<std::int64_t> groups{divide_up(rows, width * width)};
+  while (groups.back() > 1) {
+    groups.push_back(divide_up(groups.back(), width));
+  }
+  return groups;
+}
+
+std::int64_t count_groups(std::int64_t rows) {
+  std::int64_t count = 0;
+  for (std::int64_t const groups : groups_by_level(rows)) {
+    count += groups;
+  }
+  return count;
+}
+
+void fill_leaves(ExecutionSpace const& space, TreeView const& tree, float const* positions) {
+  Kokkos::parallel_for(
+      "Kith::Tree::fill_leaves", range(space, round_up(tree.references.rows, width)),
+      KOKKOS_LAMBDA(std::int64_t place) {
+        std::int64_t const axes = tree.placement.axes;
+        for (std::int64_t axis = 0; axis < axes; ++axis) {
+          tree.leaves[place / width * axes + axis].value[place % width] =
+              place < tree.references.rows ? positions[tree.rows[place] * axes + axis] : HUGE_VALF;
+        }
+      });
+}
+
+/// For a node whose box is a point, which distinct references may have been rounded to.
+KOKKOS_INLINE_FUNCTION std::int32_t first_copy(TreeView const& tree, int level, std::int64_t node,
+                                               int children) {
+  std::int32_t first = INT32_MAX;
+  for (std::int64_t child = node * width; child < node * width + children; ++child) {
+    std::int32_t const row = level == 0 ? static_cast<std::int32_t>(tree.rows[child])
+                                        : tree.copies[tree.slot_of(level - 1, child)];
+    if (row < 0) {
+      return -1;
+    }
+    for (int i = 0; first != INT32_MAX && !tree.holds_references && i < tree.placement.columns;
+         ++i) {
+      if (coordinate_of(tree.references, row, i) != coordinate_of(tree.references, first, i)) {
+        return -1;
+      }
+    }
+    first = least(first, row);
+  }
+  return first;
+}
+
+/// `below` is the number of points, or of nodes on the level below.
+void fill_level(ExecutionSpace const& space, TreeView const& tree, int level, std::int64_t below) {
+  Kokkos::parallel_for(
+      "Kith::Tree::fill_level", range(space, round_up(divide_up(below, width), width)),
+      KOKKOS_LAMBDA(std::int64_t node) {
+        std::int64_t const axes = tree.placement.axes;
+        std::int64_t const slot = tree.slot_of(level, node);
+        auto const children = static_cast<int>(least<std::int64_t>(below - node * width, width));
+        bool is_point = children > 0;
+        for (std::int64_t axis = 0; axis < axes; ++axis) {
+          float low = HUGE_VALF;
+          float high = -HUGE_VALF;
+          if (children > 0) {
+            Strip const* const from =
+                level == 0 ? tree.leaves + node * axes + axis
+                           : tree.boxes + 2 * ((tree.first_group[level - 1] + node) * axes + axis);
+            Strip const lows = from[0];
+            Strip const highs = from[level == 0 ? 0 : 1];
+            KITH_EACH
+            for (int child = 0; child < width; ++child) {
+              low = smaller(low, lows.value[child]);
+              high = larger(high, child < children ? highs.value[child] : high);
+            }
+          }
+          Strip* const to = tree.boxes + 2 * (slot / width * axes + axis);
+          to[0].value[slot % width] = low;
+          to[1].value[slot % width] = high;
+          is_point = is_point && low == high;
+        }
+        tree.copies[slot] = is_point ? first_copy(tree, level, node, children) : -1;
+      });
+}
+
+} // namespace
+
+std::int64_t Tree::bytes(std::int64_t rows, int axes) {
+  return 4 * (round_up(rows, width) * (axes + 1) + count_groups(rows) * width * (2 * axes + 1)) +
+         4 * Workspace::alignment;
+}
+
+std::int64_t Tree::building_bytes(std::int64_t rows, int axes) {
+  return 4 * rows * axes + order_bytes(rows, axes) + 8 * most_samples * most_axes +
+         3 * Workspace::alignment;
+}
+
+Tree::Tree(ExecutionSpace const& space, References const& references, Options const& options) {
+  std::int64_t const rows = references.points.rows;
+  int const axes = axes_for(options.metric, references.points.columns);
+  Workspace building("Kith::Tree::building");
+  building.reset(space, building_bytes(rows, axes));
+  view_.references = references.points;
+  view_.index_offset = references.index_offset;
+  view_.placement =
+      choose_placement(space, references, options, building.take<double>(most_samples * most_axes));
+  auto* const positions = building.take<float>(rows * axes);
+  PlacementStatus const status = place_all(space, view_.placement, references.points, positions,
+                                           building.take<PlacementStatus>(1));
+  if (status.wild != 0) {
+    return;
+  }
+  view_.holds_references = status.moved == 0 && axes == references.points.columns;
+
+  storage_.reset(space, bytes(rows, axes));
+  view_.rows = storage_.take<std::uint32_t>(round_up(rows, width));
+  view_.leaves = storage_.take<Strip>(divide_up(rows, width) * axes);
+  view_.boxes = storage_.take<Strip>(2 * count_groups(rows) * axes);
+  view_.copies = storage_.take<std::int32_t>(count_groups(rows) * width);
+  order_by_curve(space, positions, rows, axes, view_.rows, building);
+  fill_leaves(space, view_, positions);
+  std::int64_t below = rows;
+  std::int64_t first = 0;
+  for (std::int64_t const groups : groups_by_level(rows)) {
+    view_.first_group[view_.height] = narrow<std::int32_t>(first);
+    fill_level(space, view_, view_.height++, below);
+    first += groups;
+    below = divide_up(below, width);
+  }
+  space.fence();
+}
+
+} // namespace kith::tree
