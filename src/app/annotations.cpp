@@ -88,6 +88,17 @@ std::vector<std::int64_t> Classes::read(LabelColumns const& column) {
   return classes;
 }
 
+std::vector<std::string> Classes::lookalikes() const {
+  std::unordered_map<std::string, std::string const*> seen;
+  for (std::string const& name : names_) {
+    std::string const plain = io::lower_case(name.substr(0, name.find_last_not_of(". ") + 1));
+    if (auto const [entry, is_new] = seen.try_emplace(plain, &name); !is_new) {
+      return {*entry->second, name};
+    }
+  }
+  return {};
+}
+
 std::vector<std::int64_t> Classes::whole_values() const {
   std::vector<std::int64_t> values;
   for (std::string const& name : names_) {

@@ -34,6 +34,8 @@ public:
   std::vector<std::int64_t> read(LabelColumns const& column);
 
   std::vector<std::string> const& names() const { return names_; }
+  /// Two names that differ only in letter case or a closing full stop, if there are any.
+  std::vector<std::string> lookalikes() const;
   /// None unless all are whole numbers.
   std::vector<std::int64_t> whole_values() const;
 

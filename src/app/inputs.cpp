@@ -14,6 +14,13 @@ io::ReadOptions read_options(Arguments const& arguments) {
           arguments.header};
 }
 
+void note_lookalikes(Runtime const& runtime, Classes const& classes, char const* what) {
+  if (auto const pair = classes.lookalikes(); !pair.empty()) {
+    runtime.say(fmt::format("note: {} and {} are different {}. If they are one, spell them alike.",
+                            io::shown(pair[0]), io::shown(pair[1]), what));
+  }
+}
+
 /// A file with a row for each of some points.
 class SideFile {
 public:
@@ -70,6 +77,7 @@ Inputs::Inputs(Runtime const& runtime, Arguments const& arguments)
     }
     if (arguments.learns()) {
       read_labels(runtime, arguments);
+      note_lookalikes(runtime, classes, "classes");
     }
     radii = arguments.radii.empty()
                 ? Radii(arguments.radius.value_or(0))
@@ -140,6 +148,7 @@ void Inputs::read_groups(Runtime const& runtime, Arguments const& arguments) {
   if (!self()) {
     restriction.query_groups = read(queries(), arguments.query_groups);
   }
+  note_lookalikes(runtime, groups, "groups");
 }
 
 void Inputs::fit_scale(Scale scale, std::function<void()> const& check) {

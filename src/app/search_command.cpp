@@ -144,7 +144,8 @@ private:
       timed(account_.seconds.read, [&] { rows_ = input.load_share(space_, [&] { check(); }); });
       timed(account_.seconds.build, [&] {
         references_ = std::make_unique<ResidentReferences>(
-            comm_, space_, rows_.points(problem.reference_type, share.count), options);
+            comm_, space_, rows_.points(problem.reference_type, share.count), options,
+            options.working_memory / 4); // What a shard leaves to its caller.
       });
     } else {
       StreamedReferences::Source const source{

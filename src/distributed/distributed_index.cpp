@@ -144,8 +144,9 @@ struct DistributedIndexBase::State {
                               Reduction::minimum);
     most_batch = exchange.batch > 0 ? std::min(exchange.batch, most_batch) : most_batch;
     memory = agree_on_memory(comm, options);
+    bool const limited = options.working_memory > 0;
     options.working_memory = narrow<std::size_t>(memory);
-    references.emplace(comm, space, mine, options);
+    references.emplace(comm, space, mine, options, limited ? 0 : options.working_memory / 4);
   }
 
   Shard const& shard() const { return references->shard(); }

@@ -52,8 +52,9 @@ protected:
 /// restriction.
 class ResidentReferences final : public RankReferences {
 public:
+  /// It may take `spare_bytes` beside what its shard does.
   ResidentReferences(Communicator const& comm, ExecutionSpace const& space, Points const& points,
-                     Options const& options);
+                     Options const& options, std::size_t spare_bytes);
 
   void restrict_to(ExecutionSpace const& space, Restriction const& restriction,
                    std::int64_t first_group) override;
@@ -72,6 +73,7 @@ private:
   Communicator const& comm_;
   std::unique_ptr<Shard const> shard_;
   std::optional<EligibleRows> eligible_;
+  std::size_t spare_bytes_;
   double fraction_; ///< Of all references, that this rank holds.
 };
 

@@ -2,6 +2,7 @@
 
 #include "core/narrow.hpp"
 #include "distributed/stopwatch.hpp"
+#include "distributed/subsets.hpp"
 #include "distributed/thresholds.hpp"
 #include "plan/schedule.hpp"
 
@@ -59,8 +60,9 @@ void search_again(ExecutionSpace const& space, Shard const& shard, Points const&
 } // namespace
 
 ResidentReferences::ResidentReferences(Communicator const& comm, ExecutionSpace const& space,
-                                       Points const& points, Options const& options)
-    : comm_(comm) {
+                                       Points const& points, Options const& options,
+                                       std::size_t spare_bytes)
+    : comm_(comm), spare_bytes_(spare_bytes) {
   comm.together([&] { shard_ = std::make_unique<Shard const>(space, points, options); });
   auto const mine = static_cast<double>(points.rows);
   fraction_ = mine / std::max(comm.reduced(mine, Reduction::sum), 1.0);
@@ -93,8 +95,11 @@ void ResidentReferences::search(ExecutionSpace const& space, Partition const& pi
   Points const& points = queries.points;
   Eligibility const eligibility = eligible_->for_queries(queries.groups);
   auto const work = [&](auto const& step) { comm_.together([&] { timed(busy_seconds_, step); }); };
+  // A rank whose lists are final then only answers the others.
+  bool done = false;
+  work([&] { done = search_subsets(space, *shard_, eligibility, points, lists, spare_bytes_); });
   auto const search_rows = [&](Range rows, double const* thresholds) {
-    if (rows.count > 0) {
+    if (rows.count > 0 && !done) {
       shard_->search(space, points.slice(rows.first, rows.count), queries.first + rows.first,
                      rows_of(lists, rows),
                      Thresholds(thresholds, thresholds ? narrow<std::size_t>(rows.count) : 0),
@@ -122,7 +127,7 @@ void ResidentReferences::search(ExecutionSpace const& space, Partition const& pi
 
   std::vector<std::int64_t> const unproved = unproved_queries(comm_, space, lists, guesses);
   work([&] {
-    Range const all{0, narrow<std::int64_t>(unproved.size())};
+    Range const all{0, done ? 0 : narrow<std::int64_t>(unproved.size())};
     std::int64_t const most = points.rows / runs_again;
     for (std::int64_t step = 0; step < runs_in(all.count, most); ++step) {
       Range const run = all.run(step, most);

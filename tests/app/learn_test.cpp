@@ -47,6 +47,15 @@ TEST_F(Learning, TiesGoToTheSmallestLabelAndLabelsStayText) {
   EXPECT_EQ(io::open_labels((folder / "p.npy").string(), 1)->labels(0, 1).front(), "-7");
 }
 
+TEST_F(Learning, ReadsLabelsAsPeopleSaveThem) {
+  write("r.csv", "x;y\n0;10,5\n2;2,25\n");
+  write("q.csv", "x\n1\n");
+  std::string const classify = "classify --ref r.csv --query q.csv --label-column y -k 2";
+  EXPECT_EQ(succeed(classify), "query,label\n0,2.25\n");
+  write("r.csv", "x,y\n0,Cat\n2,cat\n");
+  EXPECT_TRUE(holds(run(classify).err, "\"Cat\" and \"cat\" are different classes"));
+}
+
 TEST_F(Learning, LeavesOneOutAndShowsTheConfusion) {
   write("r.csv", "0,cat\n1,cat\n3,dog\n10,dog\n");
   EXPECT_EQ(succeed("classify --ref r.csv --label-column 1 -k 1 --confusion --report r.json"),

@@ -61,6 +61,31 @@ TEST(DistributedIndex, RestrictsAndSearchesRadiiAsIndexDoes) {
   }
 }
 
+// So few references are eligible that a CPU copies them out, on some ranks or on all.
+TEST(DistributedIndex, NarrowRestrictionsKeepIndicesAndTies) {
+  PointSet const points = grid(ElementType::float32, 4000, 3, 1, 5);
+  Random random(3);
+  Range const held = random_share(points, random);
+  Index<double> const whole({}, points_of(points));
+  DistributedIndex<double> const index(MPI_COMM_WORLD, {}, part(points, held));
+  for (int const kind : {0, 1, 2}) {
+    Restriction all{std::vector<std::int64_t>(), kind > 0 ? Groups::own : Groups::all};
+    for (std::int64_t row = 0; row < points.rows(); ++row) {
+      if (random.uniform() < (kind > 0 ? 0.9 : 0.1)) {
+        all.allowed->push_back(row);
+      }
+      all.reference_groups.push_back(kind == 1 ? row / 399 : row % 7);
+    }
+    Restriction mine{all.allowed, all.groups, part(all.reference_groups, held)};
+    if (kind == 0) {
+      all.reference_groups = mine.reference_groups = {};
+    }
+    EXPECT_TRUE(rows_of(index.search({}, 12, Self::exclude, mine)) ==
+                part(rows_of(whole.search({}, 12, Self::exclude, all)), held))
+        << kind;
+  }
+}
+
 TEST(DistributedIndex, RadiusLeavesOutThePointItselfUnderAnyOffsets) {
   PointSet const points = grid(ElementType::float32, 20 * ranks(), 2, 1, 4);
   Range const held{20 * (ranks() - 1 - my_rank()), 20};

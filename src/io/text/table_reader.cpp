@@ -26,11 +26,11 @@ public:
 
   std::vector<std::string> ids(std::int64_t first, std::int64_t count) override {
     auto const& id = table_.columns.id;
-    return id ? texts(first, count, {*id}, true) : std::vector<std::string>{};
+    return id ? texts(first, count, {*id}, false) : std::vector<std::string>{};
   }
 
   std::vector<std::string> labels(std::int64_t first, std::int64_t count) override {
-    return texts(first, count, table_.columns.labels, false);
+    return texts(first, count, table_.columns.labels, true);
   }
 
   std::vector<double> numbers_in(std::size_t width, std::int64_t first,
@@ -84,8 +84,7 @@ private:
   }
 
   std::vector<std::string> texts(std::int64_t first, std::int64_t count,
-                                 std::vector<std::int64_t> const& columns,
-                                 bool may_be_empty) const {
+                                 std::vector<std::int64_t> const& columns, bool are_labels) const {
     check_range(*this, first, count);
     std::vector<std::string> values(to_size(count) * columns.size());
     for_each_row(first, columns.empty() ? 0 : count, [&](std::size_t index, Lines const& row) {
@@ -93,11 +92,14 @@ private:
       std::size_t next = index * columns.size();
       for (std::int64_t const column : columns) {
         std::string_view const field = fields[to_size(column)];
-        if (!may_be_empty && is_empty(field)) {
+        if (are_labels && is_empty(field)) {
           fail(cell_title(row, table_, column),
                "the label is missing. Fill it in, or remove the row.");
         }
         values[next++] = table_.dialect.quotes ? unquoted(field) : std::string(field);
+        if (are_labels && table_.dialect.decimal_mark == ',' && to_number(field, ',')) {
+          std::replace(values[next - 1].begin(), values[next - 1].end(), ',', '.');
+        }
       }
     });
     return values;
