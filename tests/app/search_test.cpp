@@ -67,8 +67,8 @@ TEST_F(Search, KMayExceedAChunk) {
   PointSet const references = grid(ElementType::uint8, 6000, 200, 1, 2);
   write_npy("r.npy", references);
   write_npy("q.npy", references.slice(10, 3));
-  succeed("search --ref r.npy --query q.npy -k 2500 --out i.npy --distances d.npy --memory 2MB "
-          "--report r.json");
+  succeed("search --ref r.npy --query q.npy -k 2500 --out i.npy --distances d.npy "
+          "--memory 1500KB --report r.json");
   EXPECT_TRUE(same(read_answer("i.npy", "d.npy", 2500),
                    oracle::search(references, references.slice(10, 3), 2500)));
   auto const plan = read_json("r.json")["plan"];
