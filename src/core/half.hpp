@@ -35,7 +35,7 @@ KOKKOS_INLINE_FUNCTION double widen(Half value) {
   std::uint32_t const rebias = magnitude >= 0x7c00U ? 224U << 23U : 112U << 23U;
   float const result = magnitude < 0x400U ? static_cast<float>(magnitude) * 0x1p-24F
                                           : same_bits<float>((magnitude << 13U) + rebias);
-  return (value.bits & 0x8000U) != 0 ? -result : result;
+  return same_bits<float>(same_bits<std::uint32_t>(result) | (value.bits & 0x8000U) << 16U);
 #endif
 }
 
