@@ -31,9 +31,10 @@ struct RowStatistics {
   double norm = 1; ///< 0 if the row has no direction.
 };
 
-/// δ − L·rint(δ/L), or δ on an open axis.
+/// δ − L·rint(δ/L), or δ on an open axis or if it has overflowed.
 KOKKOS_FORCEINLINE_FUNCTION double wrap(double difference, double side) {
-  return side > 0 ? ::fma(-side, ::rint(difference / side), difference) : difference;
+  return side > 0 && is_finite(difference) ? ::fma(-side, ::rint(difference / side), difference)
+                                           : difference;
 }
 
 struct MetricDefaults {

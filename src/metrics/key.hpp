@@ -16,10 +16,8 @@ KITH_HOT_FUNCTION double key_of(Metric /*metric*/, WideRows const& queries, std:
       return 1;
     }
   }
-  double const key = Metric::key(Pair<Metric>{queries[query], row_of(references.points, row),
-                                              statistics, references.parameters});
-  // In a box, a difference that overflows wraps to NaN.
-  return Metric::variant == Variant::periodic ? ::fmin(key, HUGE_VAL) : key;
+  return Metric::key(Pair<Metric>{queries[query], row_of(references.points, row), statistics,
+                                  references.parameters});
 }
 
 /// Stands for whichever definition the references have.

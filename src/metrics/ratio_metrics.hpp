@@ -51,19 +51,20 @@ struct BrayCurtis : RatioDefaults {
     float sums;
   };
 
-  /// Sums that overflow give a key that sorts first, so that it is always reported.
+  /// Sums that overflow are taken again, of smaller values.
   template <class Pair>
   KOKKOS_FORCEINLINE_FUNCTION static double key(Pair const& pair) {
-    ProductSum differences;
-    ProductSum sums;
-    pair.for_each([&](int lane, double q, double r) {
-      differences.add(lane, ::fabs(q - r));
-      sums.add(lane, ::fabs(q + r));
-    });
-    if (!is_finite(differences.total()) || !is_finite(sums.total())) {
-      return -HUGE_VAL;
+    for (double scale = 1;; scale = 0x1p-64) {
+      ProductSum differences;
+      ProductSum sums;
+      pair.for_each([&](int lane, double q, double r) {
+        differences.add(lane, ::fabs(::fma(q, scale, -r * scale)));
+        sums.add(lane, ::fabs(::fma(q, scale, r * scale)));
+      });
+      if (scale < 1 || is_finite(differences.total() + sums.total())) {
+        return differences.total() > 0 ? differences.total() / sums.total() : 0.0;
+      }
     }
-    return differences.total() > 0 ? differences.total() / sums.total() : 0.0;
   }
   KOKKOS_FORCEINLINE_FUNCTION static void step(Accumulator& total, float q, float r, float, float) {
     total.differences += ::fabsf(q - r);

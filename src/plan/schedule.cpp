@@ -22,6 +22,7 @@ constexpr std::int64_t least_references_per_neighbour = 64;
 constexpr std::int64_t least_sample_tiles = 4;
 /// A safe round's lists hold this part of the references. Past it, a better filter is cheaper.
 constexpr std::int64_t safe_list_divisor = 16;
+constexpr std::int64_t least_safe_list = 1 << 15;
 
 /// Enough queries to hide the reading of the references from 16 cores.
 constexpr std::int64_t host_batch = 576;
@@ -119,20 +120,20 @@ Schedule plan_scan(Shape const& shape, Caution caution, bool can_sample) {
   std::int64_t capacity =
       3 * expected + schedule.groups +
       std::clamp<std::int64_t>((std::int64_t{1} << 20) / shape.queries, 768, on_gpu ? 8192 : 768);
-  schedule.most_queries = shape.queries;
-  if (!on_gpu) {
-    // int8 passes more candidates. A batch's lists may be an eighth of the float32 references.
-    std::int64_t const room = shape.references * shape.dimension / 16;
-    std::int64_t const threads = ExecutionSpace().concurrency();
-    std::int64_t const most = host_batch * divide_up(threads, 16);
-    capacity = std::max(capacity, room / most);
-    std::int64_t const batch = std::clamp(room / capacity, std::min(96 * threads, most), most);
-    schedule.most_queries = divide_up(shape.queries, divide_up(shape.queries, batch));
-  }
+  // On a CPU, int8 passes more candidates. A batch's lists may be an eighth of the float32
+  // references.
+  std::int64_t const room = shape.references * shape.dimension / 16;
+  std::int64_t const threads = ExecutionSpace().concurrency();
+  std::int64_t const most = host_batch * divide_up(threads, 16);
+  capacity = on_gpu ? capacity : std::max(capacity, room / most);
   if (caution == Caution::safe) {
-    capacity = std::max(4 * capacity, shape.references / safe_list_divisor);
+    capacity = std::max({4 * capacity, shape.references / safe_list_divisor, least_safe_list});
   }
   schedule.capacity = std::min(capacity, tiles * tile_rows);
+  std::int64_t const least = std::min((caution == Caution::bold ? 96 : 12) * threads, most);
+  std::int64_t const batch =
+      on_gpu ? shape.queries : std::clamp(room / schedule.capacity, least, most);
+  schedule.most_queries = divide_up(shape.queries, divide_up(shape.queries, batch));
   bool const large_teams = shape.queries < few_queries || caution == Caution::safe;
   schedule.tighten_team_size = large_teams ? most_team_size : team_size_for(expected / 8);
   schedule.refine_team_size = large_teams ? most_team_size : team_size_for(shape.k + shape.k / 4);

@@ -9,7 +9,7 @@ namespace kith {
 
 /// Sets of references with equal coordinates, as kernels see them.
 struct Copies {
-  static constexpr int most_sets = 4;
+  static constexpr int most_sets = 32;
   int sets = 0;
   std::int64_t const* rows[most_sets] = {}; ///< Ascending.
   std::int64_t sizes[most_sets] = {};

@@ -55,6 +55,11 @@ Vector<double> own_keys(ExecutionSpace const& space, Points const& points, Metri
 
 void refuse_distance(Definition definition, std::int64_t query, Neighbour const& neighbour) {
   std::string const pair = fmt::format("query {} and reference {}", query, neighbour.index);
+  if (definition.number == definition_of(Metric::braycurtis).number && neighbour.key == HUGE_VAL) {
+    throw Error(fmt::format("the braycurtis distance of {} is infinite, as one is minus the other. "
+                            "Lower k, or use another metric.",
+                            pair));
+  }
   if (!is_finite(neighbour.key)) {
     throw Error(fmt::format("the key of {} overflows float64. Rescale the data.", pair));
   }

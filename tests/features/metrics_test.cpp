@@ -123,6 +123,23 @@ TEST(Metrics, BoxWrapsPointsOnAndPastItsEdge) {
   EXPECT_EQ(found.distances, (std::vector<double>{0, 0, 1e-9, 10 - 9.9, 9.9}));
 }
 
+TEST(Metrics, DifferenceThatOverflowsInABoxIsAnError) {
+  PointSet const points(float64, {{1e308, 0}, {-1e308, 1}});
+  for (MetricCase const& metric : metric_cases()) {
+    if (!metric.options.box.empty()) {
+      expect_error("overflows", [&] { search(points, points, 2, metric.options); });
+    }
+  }
+}
+
+TEST(Metrics, BrayCurtisAtItsExtremes) {
+  PointSet const references(float64, {{1e308, 1e308}, {1, 2}, {-1, -2}});
+  PointSet const query = references.slice(1, 1);
+  EXPECT_EQ(search(references, query, 2, {Metric::braycurtis}).distances,
+            (std::vector<double>{0, 1}));
+  expect_error("minus the other", [&] { search(references, query, 3, {Metric::braycurtis}); });
+}
+
 TEST(Metrics, RefuseWhatTheyAreNotDefinedFor) {
   PointSet const good(float64, {{1, 2}, {0.5, 4}});
   auto const refused = [&](char const* words, PointSet const& bad, Options const& options) {

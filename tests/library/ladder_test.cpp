@@ -115,6 +115,11 @@ TEST_P(Search, CopiesOfOnePointFillNoList) {
   EXPECT_TRUE(is_exact(references.slice(0, 2500), 400, Self::exclude));
 }
 
+TEST_P(Search, FewDistinctPointsAreFiltered) {
+  EXPECT_TRUE(is_exact(grid(uint8, 4 * many, 3, 1, 2), grid(uint8, m, 3, 2, 2), 10));
+  EXPECT_TRUE(was_filtered());
+}
+
 TEST_P(Search, NearCopiesThatFillAListGoRoundAgain) {
   Random random(3);
   PointSet references = gaussian(float32, 4 * many, d, 1);
