@@ -133,7 +133,9 @@ Plan make_plan(Runtime const& runtime, Arguments const& arguments, Problem const
   }
 
   // Of what is spare, batches take up to a half, chunks up to half the rest, and the scan the rest.
-  std::int64_t most = streams ? most_streamed_batch : largest_batch(plan.share, means.pairs);
+  std::int64_t most = streams
+                          ? most_streamed_batch
+                          : largest_batch(plan.options, plan.share, problem.dimension, means.pairs);
   most = std::min({most, problem.queries, arguments.batch > 0 ? arguments.batch : most});
   std::int64_t const for_batch = std::min(costs.batch(1) + spare / 2, means.host / 2);
   plan.batch = greatest(1, most, [&](auto queries) { return costs.batch(queries) <= for_batch; });

@@ -1,6 +1,7 @@
 #include "distributed/batch_size.hpp"
 
 #include "distributed/references.hpp"
+#include "tree/planner.hpp"
 
 namespace kith {
 
@@ -23,10 +24,15 @@ std::int64_t pairs_between_checks(std::int64_t dimension) {
   return products / (dimension + cost_of_a_pair);
 }
 
-std::int64_t largest_batch(std::int64_t references, std::int64_t pairs_between_checks) {
+std::int64_t largest_batch(Options const& options, std::int64_t references, std::int64_t dimension,
+                           std::int64_t pairs_between_checks) {
   // A smaller batch than this would wait on memory, not on arithmetic.
   constexpr std::int64_t least = on_gpu ? 2048 : 256;
   constexpr std::int64_t most = 1 << 16;
+  // A tree looks at few pairs, and is several times faster where queries lie close together.
+  if (dimension <= 4 && tree::may_use_tree(options, references, dimension)) {
+    return std::clamp(references / 4, most, 32 * most);
+  }
   return std::clamp(pairs_between_checks / std::max<std::int64_t>(references, 1), least, most);
 }
 

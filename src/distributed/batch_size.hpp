@@ -1,6 +1,7 @@
 #pragma once
 
 #include <kith/element.hpp>
+#include <kith/options.hpp>
 
 #include <cstdint>
 
@@ -24,7 +25,8 @@ struct BatchShape {
 std::int64_t pairs_between_checks(std::int64_t dimension);
 
 /// The most queries in a batch against resident references, however much memory there is.
-std::int64_t largest_batch(std::int64_t references, std::int64_t pairs_between_checks);
+std::int64_t largest_batch(Options const& options, std::int64_t references, std::int64_t dimension,
+                           std::int64_t pairs_between_checks);
 
 /// The greatest count from `least` to `most` that `fits`, or else `least`.
 template <class Predicate>

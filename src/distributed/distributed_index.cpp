@@ -140,8 +140,9 @@ struct DistributedIndexBase::State {
     indices = agree_on_indices(comm, {*options.index_offset, mine.rows});
 
     staged = stages_messages(comm, exchange.gpu_aware_mpi);
-    most_batch = comm.reduced(largest_batch(mine.rows, pairs_between_checks(mine.columns)),
-                              Reduction::minimum);
+    most_batch = comm.reduced(
+        largest_batch(options, mine.rows, mine.columns, pairs_between_checks(mine.columns)),
+        Reduction::minimum);
     most_batch = exchange.batch > 0 ? std::min(exchange.batch, most_batch) : most_batch;
     memory = agree_on_memory(comm, options);
     bool const limited = options.working_memory > 0;
