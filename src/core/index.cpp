@@ -13,18 +13,28 @@
 namespace kith {
 namespace {
 
-/// What any search of a shard starts with, checked.
+/// Where a run of the shard's own references begins.
+std::int64_t row_of(Points const& run, Shard const& shard) {
+  Points const& all = shard.references();
+  return (static_cast<char const*>(run.data) - static_cast<char const*>(all.data)) /
+         (all.columns * static_cast<std::int64_t>(size_of(all.type)));
+}
+
+/// What any search of a shard starts with, checked. A self-search is of all references, unless
+/// `points` is a run of them, which lets a caller that lent them search in slices.
 struct Job {
   Job(ExecutionSpace const& space, Shard const& shard, Points const& points,
       std::optional<Self> self, std::int64_t k, Restriction const& restriction)
-      : queries(self ? shard.references() : points),
-        first_query(self ? shard.options().index_offset.value_or(0) : 0),
+      : queries(self && points.data == nullptr ? shard.references() : points),
+        first_query(self ? shard.options().index_offset.value_or(0) + row_of(queries, shard) : 0),
         request{shard.options().metric, k, self},
         rows(space, checked(restriction, shard), shard.references().rows,
              shard.options().index_offset.value_or(0)) {
     if (restriction.groups != Groups::all) {
-      query_groups = upload(space, "Kith::Index::query_groups",
-                            self ? restriction.reference_groups : restriction.query_groups);
+      auto const first = self ? restriction.reference_groups.begin() + row_of(queries, shard)
+                              : restriction.query_groups.begin();
+      query_groups =
+          upload(space, "Kith::Index::query_groups", std::vector(first, first + queries.rows));
     }
   }
 
