@@ -25,15 +25,10 @@ lint_shell() {
 }
 
 lint_python() {
-  local tools=$cache/python-linters
-  if ! cmp -s scripts/lint-requirements.txt "$tools/requirements.txt"; then
-    python3 -m venv --clear "$tools"
-    "$tools/bin/pip" install --quiet --disable-pip-version-check -r scripts/lint-requirements.txt
-    cp scripts/lint-requirements.txt "$tools/requirements.txt"
-  fi
-  each '*.py' -- "$tools/bin/ruff" check
-  each '*.py' -- "$tools/bin/ruff" format --check
-  each '*.py' -- "$tools/bin/mypy"
+  install_python_tools
+  each '*.py' '*.pyi' -- "$python_tools/bin/ruff" check
+  each '*.py' '*.pyi' -- "$python_tools/bin/ruff" format --check
+  each '*.py' '*.pyi' -- "$python_tools/bin/mypy"
 }
 
 # The tensor-core kernels include no Kokkos header, so a machine without a GPU can compile them.

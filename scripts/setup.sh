@@ -4,6 +4,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$(realpath -m "${KITH_BUILD_DIR:-$root/build}")
 cache=$(realpath -m "${KITH_CACHE_DIR:-${XDG_CACHE_HOME:-${HOME:-$build}/.cache}/kith}")
+python_tools=$cache/python
 # nproc obeys OpenMP's variables, which are meant for the search.
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT nproc)}
 
@@ -47,8 +48,9 @@ is_configured() {
     [[ -z $(choices) || $(choices) == "$(cat "$build/setup/choices" 2>/dev/null)" ]]
 }
 
-# configure_afresh LACKING: LACKING is what install_missing has left, to be named with the rest.
-configure_afresh() {
+# find_kokkos LACKING: prints the CMake options that select Kokkos, one to a line. LACKING is what
+# install_missing has left, to be named with the rest.
+find_kokkos() {
   local lacking=$1 options
   mapfile -t options < <(kokkos_options)
   if ((${#options[@]} == 0)) && have_program apt-get; then
@@ -57,11 +59,30 @@ configure_afresh() {
   fi
   ((${#options[@]})) || lacking+=$'\nkokkos\nkokkos-kernels'
   fail_if_missing "$lacking"
+  printf '%s\n' "${options[@]}"
+}
 
+# configure_afresh LACKING
+configure_afresh() {
+  local found options
+  found=$(find_kokkos "$1")
+  mapfile -t options <<<"$found"
   rm -rf "$build"/{CMakeCache.txt,CMakeFiles,build.ninja,Makefile} "$build"/setup/*.ready
-  cmake -S "$root" -B "$build" -G "$(generator)" -DKITH_BUILD_TESTS=OFF "${options[@]}"
+  cmake -S "$root" -B "$build" -G "$(generator)" "${options[@]}" \
+    -DKITH_BUILD_TESTS=OFF -DKITH_BUILD_PYTHON=OFF
   choices >"$build/setup/choices"
 }
+
+# Makes $python_tools an environment with requirements.txt in it.
+install_python_tools() (
+  local wanted=$root/scripts/requirements.txt
+  lock "$python_tools.lock"
+  if ! cmp -s "$wanted" "$python_tools/requirements.txt"; then
+    python3 -m venv --clear "$python_tools"
+    "$python_tools/bin/pip" install --quiet --disable-pip-version-check -r "$wanted"
+    cp "$wanted" "$python_tools/requirements.txt"
+  fi
+)
 
 mention_unused_gpu() {
   [[ $(cached KITH_KOKKOS_DEVICES) =~ CUDA|HIP|SYCL ]] && return
@@ -86,8 +107,13 @@ set_up() (
     fail_if_missing "$lacking"
     touch "$ready"
   fi
-  if [[ $stage == test && $(cached KITH_BUILD_TESTS) != ON ]]; then
-    options+=(-DKITH_BUILD_TESTS=ON)
+  if [[ $stage == test ]]; then
+    install_python_tools
+    if [[ $(cached KITH_BUILD_TESTS) != ON ||
+      $(cached Python_EXECUTABLE) != "$python_tools/bin/python" ]]; then
+      options=(-DKITH_BUILD_TESTS=ON -DKITH_BUILD_PYTHON=ON
+        "-DPython_EXECUTABLE=$python_tools/bin/python" "${options[@]}")
+    fi
   fi
   if ((${#options[@]})); then
     cmake -S "$root" -B "$build" "${options[@]}"

@@ -1,5 +1,3 @@
-find_package(GTest REQUIRED)
-
 # Tests share cores with each other and with whatever else runs, so threads that wait must sleep.
 set(KITH_TEST_ENVIRONMENT OMP_WAIT_POLICY=passive OMP_PROC_BIND=false)
 # Lets Open MPI (4, then 5) start more ranks than there are cores, and as root in a container.
@@ -51,8 +49,25 @@ add_subdirectory(features)
 add_subdirectory(scan)
 add_subdirectory(tree)
 add_subdirectory(distributed)
-add_subdirectory(io)
-add_subdirectory(app)
+if(KITH_BUILD_PROGRAM)
+  add_subdirectory(io)
+  add_subdirectory(app)
+endif()
+if(KITH_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
+
+if(KITH_BUILD_PROGRAM AND PROJECT_IS_TOP_LEVEL)
+  add_test(NAME kith-test-install
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/consumer/check.sh ${PROJECT_BINARY_DIR}
+                   ${MPIEXEC_EXECUTABLE} -G ${CMAKE_GENERATOR}
+                   -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER})
+  set_tests_properties(kith-test-install PROPERTIES TIMEOUT 600
+                       ENVIRONMENT "${KITH_MPI_TEST_ENVIRONMENT}")
+  # Never built here: it tells the linters how to compile the consumer.
+  add_library(kith-consumer OBJECT EXCLUDE_FROM_ALL consumer/simulation.cpp)
+  target_link_libraries(kith-consumer PRIVATE kith)
+endif()
 
 if(TARGET kith-benchmark)
   # It fails if a result is wrong.

@@ -1,0 +1,78 @@
+#include "engine/array.hpp"
+
+#include "bindings/bindings.hpp"
+#include "core/narrow.hpp"
+
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/pair.h>
+
+#include <array>
+
+namespace kith::python {
+namespace {
+
+using Tensor = nb::ndarray<nb::ro>;
+
+/// The Python side has checked the device, and ordered its producer's work before Kith's stream.
+Array array_from(Tensor const& tensor, DeviceType device) {
+  if (tensor.ndim() < 1 || tensor.ndim() > 2 || tensor.dtype().lanes != 1) {
+    throw Error("an array has " + std::to_string(tensor.ndim()) + " dimensions, not 1 or 2.");
+  }
+  Array array{tensor.data(), TypeCode{tensor.dtype().code}, tensor.dtype().bits,
+              tensor.ndim() == 1};
+  array.rows = narrow<std::int64_t>(tensor.shape(0));
+  array.row_stride = tensor.stride(0);
+  if (!array.is_vector) {
+    array.columns = narrow<std::int64_t>(tensor.shape(1));
+    array.column_stride = tensor.stride(1);
+  }
+  if (device != DeviceType::cpu) {
+    array.device = {device, tensor.device_id()};
+  }
+  array.owner = std::make_shared<Tensor>(tensor);
+  return array;
+}
+
+template <class... Framework>
+nb::ndarray<Framework...> tensor_of(Array const& array) {
+  nb::capsule const owner(new std::shared_ptr<void>(array.owner), [](void* share) noexcept {
+    delete static_cast<std::shared_ptr<void>*>(share);
+  });
+  std::array const shape{narrow<std::size_t>(array.rows), narrow<std::size_t>(array.columns)};
+  std::array const strides{array.row_stride, array.column_stride};
+  return nb::ndarray<Framework...>(
+      const_cast<void*>(array.data), array.is_vector ? 1 : 2, shape.data(), owner, strides.data(),
+      nb::dlpack::dtype{static_cast<std::uint8_t>(array.code), array.bits, 1},
+      static_cast<int>(array.device.type), array.device.id);
+}
+
+Array host_array(Array const& array) {
+  if (array.device.type == DeviceType::cpu) {
+    return array;
+  }
+  WithoutGil const unlocked;
+  return to_host(array);
+}
+
+} // namespace
+
+void bind_array(nb::module_& module) {
+  nb::class_<Array>(module, "Array")
+      .def("__init__",
+           [](Array* self, Tensor const& tensor, int device_type) {
+             new (self) Array(array_from(tensor, DeviceType{device_type}));
+           })
+      .def_ro("rows", &Array::rows)
+      .def_ro("columns", &Array::columns)
+      .def_ro("is_vector", &Array::is_vector)
+      .def_prop_ro("is_float64", &Array::is_float64)
+      .def("check_points", &check_points)
+      .def("numpy", [](Array const& array) { return tensor_of<nb::numpy>(host_array(array)); })
+      // Kith's work is complete before Python sees an array, so any stream may read it at once.
+      .def("__dlpack__", [](Array const& array, nb::kwargs const&) { return tensor_of(array); })
+      .def("__dlpack_device__", [](Array const& array) {
+        return std::pair(static_cast<int>(array.device.type), array.device.id);
+      });
+}
+
+} // namespace kith::python

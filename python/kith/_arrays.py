@@ -1,0 +1,173 @@
+"""Takes arrays from NumPy and, through DLPack, from other libraries, and gives results back."""
+
+import importlib
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any, SupportsIndex, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _core
+from ._runtime import CPU, stream_on
+
+ArrayLike: TypeAlias = Any
+"""Whatever NumPy takes, or an array with DLPack support. Results are of the same library."""
+
+Home: TypeAlias = Callable[[_core.Array], ArrayLike]
+"""Turns a result into an array of the caller's library, on the caller's device."""
+
+_PINNED = (3, 11)
+_GPU_OF = {2: 2, 13: 2, 10: 10}  # CUDA, CUDA's managed memory, ROCm.
+_STORED = frozenset(np.dtype(name) for name in ("f2", "f4", "f8", "i1", "u1"))
+_WIDER = {"b1": "u1", "i2": "f4", "u2": "f4", "i4": "f8", "u4": "f8"}
+
+
+def _library(array: object) -> str:
+    """The library that defines the array's class, or the known one from which that derives."""
+    names = [kind.__module__.partition(".")[0] for kind in type(array).__mro__]
+    return next((name for name in names if name in ("torch", "cupy", "jax", "jaxlib")), names[0])
+
+
+def _is_foreign(array: object) -> bool:
+    return hasattr(array, "__dlpack_device__") and not isinstance(array, np.ndarray)
+
+
+def _on_gpu(array: ArrayLike) -> bool:
+    return _is_foreign(array) and array.__dlpack_device__()[0] not in (CPU, *_PINNED)
+
+
+def _detached(array: ArrayLike) -> ArrayLike:
+    return array.detach() if getattr(array, "requires_grad", False) else array
+
+
+def _from_gpu(array: ArrayLike) -> _core.Array:
+    kind, number = array.__dlpack_device__()
+    stream = stream_on(int(number))
+    if _GPU_OF.get(int(kind)) != _core.device_type:
+        raise ValueError(f"this build of Kith cannot read DLPack's device type {int(kind)}.")
+    try:
+        # The producer makes this stream wait for the work that it has queued.
+        return _core.Array(_detached(array).__dlpack__(stream=stream), _core.device_type)
+    except BufferError as error:
+        raise ValueError(f"an array cannot be shared through DLPack: {error}") from error
+
+
+def to_numpy(array: ArrayLike, name: str) -> NDArray[Any]:
+    """Copies only what is on a GPU or is not an array."""
+    if type(array) is np.ndarray:
+        return array
+    if _on_gpu(array):
+        return _from_gpu(array).numpy()
+    if np.ma.is_masked(array):
+        raise ValueError(f"the {name} have masked values. Fill them, or drop their rows.")
+    if hasattr(array, "toarray"):
+        raise ValueError(f"the {name} are sparse. Make them dense with toarray().")
+    try:
+        if _is_foreign(array) and not hasattr(array, "__array__"):
+            return np.from_dlpack(array)
+        return np.asarray(_detached(array))
+    except (BufferError, RuntimeError, TypeError) as error:
+        raise ValueError(f"the {name} cannot be read as an array: {error}") from error
+
+
+def _exactly(array: NDArray[Any], dtype: DTypeLike, name: str) -> NDArray[Any]:
+    """Converts numbers, unless one would change."""
+    if array.dtype == dtype:
+        return array
+    if array.dtype.kind not in "biuf":
+        raise ValueError(f"the {name} are of type {array.dtype}. Give real numbers.")
+    with np.errstate(all="ignore"):
+        converted = array.astype(dtype)
+        changed = (converted.astype(array.dtype) != array) | ((converted < 0) != (array < 0))
+    if converted.dtype.kind == "f":
+        changed &= array == array  # A NaN is left for the library to report.
+    if changed.any():
+        raise ValueError(
+            f"the {name} hold {array[changed].flat[0]}, which {converted.dtype} cannot represent. "
+            "Convert them yourself if rounding is acceptable."
+        )
+    return converted
+
+
+def _from_host(array: NDArray[Any]) -> _core.Array:
+    return _core.Array(array if array.flags.aligned else array.copy(), CPU)
+
+
+def points(array: ArrayLike, name: str) -> _core.Array:
+    """Shares the memory of any array of a type that Kith stores."""
+    on_gpu = type(array) is not np.ndarray and _on_gpu(array)
+    if not on_gpu:
+        array = to_numpy(array, name)
+    if len(array.shape) != 2:
+        raise ValueError(
+            f"the {name} have the shape {tuple(array.shape)}, but must have a row for each point. "
+            "For one point use reshape(1, -1)."
+        )
+    if on_gpu:
+        shared = _from_gpu(array)
+        shared.check_points()
+        return shared
+    if array.dtype not in _STORED:
+        native = array.dtype.newbyteorder("=")
+        wider = native if native in _STORED else _WIDER.get(native.str[1:], "f8")
+        array = _exactly(array, wider, name)
+    return _from_host(array)
+
+
+def values(array: ArrayLike, name: str, *dtypes: str) -> _core.Array:
+    """A vector or matrix of one of these types. Any other is converted to the first."""
+    if _on_gpu(array) and str(getattr(array, "dtype", "")).endswith(dtypes):
+        return _from_gpu(array)
+    host = to_numpy(array, name)
+    return _from_host(host if str(host.dtype) in dtypes else _exactly(host, dtypes[0], name))
+
+
+def vector(array: ArrayLike, name: str, dtype: DTypeLike) -> NDArray[Any]:
+    """Contiguous numbers on the host."""
+    host = to_numpy(array, name)
+    if host.ndim > 1:
+        raise ValueError(f"the {name} have the shape {host.shape}, but must be a flat list.")
+    return np.require(_exactly(host.reshape(-1), dtype, name), requirements=("C", "A"))
+
+
+def whole(number: SupportsIndex, name: str, least: int = 0) -> int:
+    try:
+        value = operator.index(number)
+    except TypeError:
+        raise ValueError(f"{name} is {number!r}, but it must be a whole number.") from None
+    if value < least:
+        raise ValueError(f"{name} is {value}, but it must be at least {least}.")
+    if value >> 63:
+        raise ValueError(f"{name} is {value}, which is too large.")
+    return value
+
+
+def choice(word: str, name: str, words: Sequence[str]) -> int:
+    """The number of the enumerator that a word names."""
+    if word not in words:
+        raise ValueError(f"{name} is {word!r}. Choose from {', '.join(words)}.")
+    return words.index(word)
+
+
+def _to_jax(result: _core.Array, on_gpu: bool) -> ArrayLike:
+    jax = importlib.import_module("jax")
+    if on_gpu:
+        return jax.numpy.from_dlpack(result)
+    return jax.device_put(result.numpy(), jax.devices("cpu")[0])
+
+
+def home_of(array: ArrayLike) -> Home:
+    """It keeps no reference to the array."""
+    if not _is_foreign(array):
+        return _core.Array.numpy
+    library, on_gpu = _library(array), _on_gpu(array)
+    if library in ("jax", "jaxlib"):
+        return lambda result: _to_jax(result, on_gpu)
+    if library in ("torch", "cupy"):
+        take = importlib.import_module(library).from_dlpack
+    elif hasattr(array, "__array_namespace__"):
+        take = array.__array_namespace__().from_dlpack
+    else:
+        return (lambda result: result) if on_gpu else _core.Array.numpy
+    return lambda result: take(result if on_gpu else result.numpy())

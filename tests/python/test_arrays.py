@@ -1,0 +1,109 @@
+import gc
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import oracle
+import pytest
+from oracle import Array, assert_same, grid_points
+from scipy import sparse
+
+import kith
+from kith import _core
+
+REFERENCES = grid_points(600, 10)
+QUERIES = grid_points(30, 10, seed=1)
+EXPECTED = oracle.search(REFERENCES, QUERIES, 5)
+
+
+class Foreign:
+    """An array of a library that Kith does not know."""
+
+    def __init__(self, array: Array) -> None:
+        self.__dlpack__ = array.__dlpack__
+        self.__dlpack_device__ = array.__dlpack_device__
+
+
+def in_records(array: Array) -> Array:
+    records = np.zeros(len(array), [("tag", "u1"), ("point", array.dtype, array.shape[1])])
+    records["point"] = array
+    return records["point"]
+
+
+LAYOUTS: dict[str, Callable[[Array], Any]] = {
+    "fortran": np.asfortranarray,
+    "strided": lambda array: array.repeat(2, 0).repeat(3, 1)[::2, ::3],
+    "reversed": lambda array: array[::-1, ::-1].copy()[::-1, ::-1],
+    "read-only": lambda array: np.frombuffer(array.tobytes(), array.dtype).reshape(array.shape),
+    "big-endian": lambda array: array.astype(array.dtype.newbyteorder(">")),
+    "unaligned": in_records,
+    "list": lambda array: array.tolist(),
+    "dlpack": Foreign,
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "i1", "u1", "i2", "i8", "u8"])
+def test_types_and_layouts(dtype: str, layout: str) -> None:
+    references, queries = (LAYOUTS[layout](rows.astype(dtype)) for rows in (REFERENCES, QUERIES))
+    assert_same(kith.Index(references).search(queries, 5), EXPECTED)
+
+
+def test_broadcast_and_empty_queries() -> None:
+    index = kith.Index(REFERENCES)
+    assert (index.search(np.broadcast_to(QUERIES[0], (20, 10)), 5).indices == EXPECTED[1][0]).all()
+    assert index.search(QUERIES[:0], 5).indices.shape == (0, 5)
+    assert index.radius(QUERIES[:0], 1).offsets.tolist() == [0]
+
+
+def test_distance_types() -> None:
+    narrow = REFERENCES.astype(np.float32)
+    assert kith.Index(narrow).search(narrow, 1).distances.dtype == np.float32
+    assert kith.Index(narrow).search(QUERIES, 1).distances.dtype == np.float64
+    assert kith.Index(narrow, distance_type=np.float64).search(k=1).distances.dtype == np.float64
+
+
+def test_index_and_results_own_their_memory() -> None:
+    references = REFERENCES.copy()
+    index = kith.Index(references)
+    references[:] = np.nan
+    alive = weakref.ref(references)
+    del references
+    assert alive() is None
+    found = index.search(QUERIES, 5)
+    index.search(QUERIES[::-1], 5)
+    del index
+    gc.collect()
+    assert_same(found, EXPECTED)
+
+
+def test_capsules_go_in_and_out() -> None:
+    """The path of GPU arrays, as far as a CPU can take it."""
+    strided = REFERENCES[5::2, ::3]
+    shared = _core.Array(strided.__dlpack__(), 1)
+    assert shared.__dlpack_device__() == (1, 0)
+    back = np.from_dlpack(shared)
+    del shared
+    assert np.shares_memory(back, strided)
+    assert (back == strided).all()
+
+
+@pytest.mark.parametrize(
+    ("queries", "message"),
+    [
+        (QUERIES[0], "reshape"),
+        (QUERIES[None], "shape"),
+        (QUERIES[:, :3], "3 columns"),
+        (np.where(QUERIES[0, 0] == QUERIES, np.inf, QUERIES), "queries, row 0, column 0"),
+        (QUERIES + 1j, "real numbers"),
+        ([["a"] * 10], "real numbers"),
+        (np.full((1, 10), 2**53 + 1), "9007199254740993"),
+        (np.full((1, 10), 2**63 - 1), "cannot represent"),
+        (np.ma.masked_equal(QUERIES, 1), "masked"),
+        (sparse.csr_array(QUERIES), "sparse"),
+    ],
+)
+def test_bad_arrays(queries: Any, message: str) -> None:
+    with pytest.raises(ValueError, match=message):
+        kith.Index(REFERENCES).search(queries, 1)

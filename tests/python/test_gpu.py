@@ -1,0 +1,118 @@
+"""PyTorch, CuPy and JAX arrays. Each test skips without its library, or its GPU."""
+
+import gc
+import os
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import oracle
+import pytest
+from oracle import Array, assert_same, grid_points
+
+import kith
+
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
+REFERENCES = grid_points(3000, 24).astype(np.float32)
+QUERIES = grid_points(200, 24, seed=1).astype(np.float32)
+EXPECTED = oracle.search(REFERENCES, QUERIES, 5)
+
+
+class Library(NamedTuple):
+    give: Callable[[Array], Any]
+    take: Callable[[Any], Array]
+
+
+def on_gpu(name: str) -> Any:
+    if kith.backend().gpu is None:
+        pytest.skip("this is not a GPU build")
+    return pytest.importorskip(name)
+
+
+@pytest.fixture(params=["torch on the CPU", "torch", "cupy", "jax"])
+def library(request: pytest.FixtureRequest) -> Library:
+    if request.param == "torch on the CPU":
+        return Library(pytest.importorskip("torch").tensor, lambda array: array.numpy())
+    module = on_gpu(request.param)
+    if request.param == "torch":
+        return Library(lambda rows: module.tensor(rows).cuda(), lambda array: array.cpu().numpy())
+    if request.param == "cupy":
+        return Library(module.asarray, module.asnumpy)
+    return Library(module.numpy.asarray, np.asarray)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16", "uint8"])
+def test_results_stay_where_the_queries_are(library: Library, dtype: str) -> None:
+    queries = library.give(QUERIES.astype(dtype))
+    index = kith.Index(library.give(REFERENCES.astype(dtype)))
+    found = index.search(queries, 5)
+    for result in (*found, *index.search(k=2), *index.radius(queries, 0), index.count(queries, 1)):
+        assert type(result) is type(queries)
+        assert result.device == queries.device
+    assert_same(index.search(QUERIES, 5), EXPECTED)
+    del index, queries
+    gc.collect()
+    assert_same(tuple(map(library.take, found)), EXPECTED)
+
+
+def test_strides_restrictions_and_votes(library: Library) -> None:
+    index = kith.Index(library.give(REFERENCES.T.copy()).T)
+    padded = np.zeros((400, 49), np.float32)
+    padded[1::2, 1::2] = QUERIES
+    queries, mask = library.give(padded)[1::2, 1::2], np.arange(3000) % 3 == 0
+    assert_same(tuple(map(library.take, index.search(queries, 5))), EXPECTED)
+    found = index.search(queries, 5, allowed=library.give(mask))
+    on_host = index.search(QUERIES, 5, allowed=mask)
+    assert_same(tuple(map(library.take, found)), on_host)
+    labels = np.arange(3000) % 4
+    assert (
+        library.take(kith.vote(found, library.give(labels))) == kith.vote(on_host, labels)
+    ).all()
+    with pytest.raises(ValueError, match="reshape"):
+        index.search(queries[0], 1)
+
+
+def test_work_queued_on_a_torch_stream_comes_first() -> None:
+    torch = on_gpu("torch")
+    index, right = kith.Index(REFERENCES), torch.tensor(QUERIES).cuda()
+    queries = torch.zeros_like(right)
+    index.search(queries, 5)  # Its allocations would wait for the device, and hide a fault.
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda._sleep(1 << 29)
+        queries.copy_(right)
+        found = index.search(queries.requires_grad_(), 5)
+        assert_same(tuple(result.cpu().numpy() for result in found), EXPECTED)
+
+
+def test_work_queued_on_a_cupy_stream_comes_first() -> None:
+    cupy = on_gpu("cupy")
+    index, right = kith.Index(REFERENCES), cupy.asarray(QUERIES)
+    queries, busy = cupy.zeros_like(right), cupy.ones((8192, 8192))
+    index.search(queries, 5)
+    cupy.cuda.Device().synchronize()
+    with cupy.cuda.Stream(non_blocking=True):
+        for _ in range(200):
+            cupy.sin(busy, out=busy)
+        cupy.copyto(queries, right)
+        assert_same(tuple(map(cupy.asnumpy, index.search(queries, 5))), EXPECTED)
+
+
+def test_other_gpu_types_are_refused() -> None:
+    torch = on_gpu("torch")
+    for dtype in (torch.bfloat16, torch.int64):
+        with pytest.raises(ValueError, match="float16, float32"):
+            kith.Index(torch.zeros((3, 2), dtype=dtype, device="cuda"))
+
+
+def test_arrays_of_another_gpu_are_refused() -> None:
+    class Elsewhere:
+        shape = (1, 1)
+
+        def __dlpack_device__(self) -> tuple[int, int]:
+            return 2, 99
+
+    kith.backend()
+    with pytest.raises(ValueError, match="GPU"):
+        kith.Index(Elsewhere())

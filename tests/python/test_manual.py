@@ -1,0 +1,48 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from manual import PAGES, ROOT, blocks
+from oracle import run_script
+
+# What a page may use without making it.
+GIVEN = """
+import numpy, kith
+references, queries = numpy.split(numpy.random.default_rng(0).random((1100, 8), "f4"), [1000])
+"""
+
+
+def run_example(name: str, *arguments: Path) -> str:
+    return run_script((ROOT / "examples" / name).read_text("utf-8"), *map(str, arguments))
+
+
+def number(label: str, output: str) -> float:
+    return float(re.findall(rf"{label} ?= ?([0-9.]+)", output)[0])
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
+def test_code_in_the_manual_runs(page: str) -> None:
+    assert run_script(GIVEN + "".join(blocks(page, "python")) + "print('end')").endswith("end\n")
+
+
+def test_recall(tmp_path: Path) -> None:
+    assert 0.3 < number("recall@10", run_example("recall.py")) < 1
+    # Query 0 has three references at its second distance, and query 1 gets one wrong.
+    arrays = [[0], [1], [1], [1], [9]], [[0], [9]], [[0, 3], [4, 0]]
+    paths = [tmp_path / f"{i}.npy" for i in range(3)]
+    for path, array in zip(paths, arrays, strict=True):
+        np.save(path, array)
+    assert number("recall@2", run_example("recall.py", *paths)) == 0.75
+
+
+def test_density() -> None:
+    output = run_example("density.py")
+    assert number("median density", output) == pytest.approx(10, rel=0.05)
+    assert number("peak density", output) == pytest.approx(500 / (2 * np.pi * 0.04) ** 1.5, rel=0.4)
+
+
+def test_choose_k() -> None:
+    output = run_example("choose_k.py")
+    assert number("best k", output) > 5
+    assert number("k=65 accuracy", output) == pytest.approx(86.6, abs=2)  # The Bayes rate.
