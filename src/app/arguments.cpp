@@ -141,6 +141,8 @@ void Arguments::check() const {
   refuse(p && metric != Metric::minkowski, "--p is for --metric minkowski.");
   refuse(scale && (packed_bits || !box.empty() || metric == Metric::haversine),
          "--scale would change the meaning of packed bits, a periodic box or angles.");
+  refuse(scale && (metric == Metric::hellinger || metric == Metric::jensenshannon),
+         "--scale would change the meaning of distributions.");
   check_restriction(*this);
   if (learns()) {
     check_learning(*this);

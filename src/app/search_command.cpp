@@ -6,6 +6,7 @@
 #include "app/file_queries.hpp"
 #include "app/results.hpp"
 #include "app/supervisor.hpp"
+#include "core/check_values.hpp"
 #include "core/narrow.hpp"
 #include "io/output/output_file.hpp"
 
@@ -82,6 +83,7 @@ private:
         }
       });
     }
+    check_queries();
     load_references();
 
     double const read_before = seconds.read;
@@ -126,6 +128,21 @@ private:
     if (supervisor_) {
       supervisor_->check(queries_under_way);
     }
+  }
+
+  /// A bad query must not be found hours later, or after part of the result has been printed.
+  void check_queries() {
+    Problem const& problem = account_.problem;
+    if (inputs_.self() || problem.queries <= account_.plan.batch) {
+      return;
+    }
+    Definition const definition =
+        definition_of(account_.plan.options, problem.query_type, problem.dimension);
+    timed(account_.seconds.read, [&] {
+      inputs_.queries().pass([&] { check(); })([&](Points const& part, std::int64_t first) {
+        check_values(space_, part, definition, Role::query, first);
+      });
+    });
   }
 
   void load_references() {

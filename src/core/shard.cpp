@@ -17,7 +17,7 @@ namespace kith {
 namespace {
 
 /// A radius search first offers this much room. If that is too little, it scans again.
-constexpr std::int64_t pool_items_per_query = 256;
+constexpr std::int64_t pool_items_per_query = on_gpu ? 256 : 8192; // Unused pages are free.
 constexpr std::int64_t least_pool_items = 1 << 16;
 
 /// Copies each query's list from where the pool had room for it to its place in the result.

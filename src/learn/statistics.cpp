@@ -215,6 +215,10 @@ RegressionScores scores_of_all(Communicator const& comm, ExecutionSpace const& s
   for (std::size_t target = 0; target < summary.sum.size(); ++target) {
     double const rmse = std::sqrt(summary.sum[target] / static_cast<double>(summary.count));
     double const deviation = spread.unit[target];
+    if (deviation > 0 && deviation < 1e-130) {
+      throw SharedError(
+          "the targets differ by so little that squared errors are below float64. Rescale them.");
+    }
     double const ratio = deviation > 0 ? rmse / deviation : rmse > 0 ? 1 : 0;
     scores.rmse.push_back(rmse);
     scores.r2.push_back(1 - ratio * ratio);

@@ -47,6 +47,7 @@ TEST_F(Errors, ANaNIsNamedWhereverItIsFound) {
   EXPECT_TRUE(refused(search("--ref nan.npy --query r.npy -k 1 --memory 300kB", 2), place));
   EXPECT_TRUE(refused(
       search("--ref r.npy --query nan.npy -k 1 --batch 1100 --checkpoint-every 0", 2), place));
+  EXPECT_TRUE(refused(command("search --ref r.npy --query nan.npy -k 1 --batch 7"), place));
   EXPECT_TRUE(refused(command("info nan.npy"), place));
 }
 

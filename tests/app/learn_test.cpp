@@ -112,6 +112,9 @@ TEST_F(Learning, MistakesAreNamed) {
   EXPECT_TRUE(
       failed(run(classify + "-k 1 --query q.csv --query-labels l.txt"), 1, "3 labels for 1"));
   EXPECT_TRUE(failed(run("regress --ref r.csv --label-column y -k 1"), 1, "line 2"));
+  EXPECT_TRUE(failed(run(classify + "-k 1 --metric hellinger --scale standard"), 2, "--scale"));
+  write("r.csv", "x,y\n0,1.5e-200\n1,1.6e-200\n2,1.7e-200\n");
+  EXPECT_TRUE(failed(run("regress --ref r.csv --label-column y -k 2"), 1, "Rescale"));
   EXPECT_EQ(files(), (std::set<std::string>{"l.txt", "q.csv", "r.csv"}));
 }
 
