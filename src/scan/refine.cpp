@@ -25,19 +25,19 @@ struct Refine {
     std::int64_t const query = job % task.queries.count;
     auto* const scratch = static_cast<Neighbour*>(
         team.team_shmem().get_shmem_aligned(scratch_bytes(), alignof(Neighbour)));
-    auto* const shared = reinterpret_cast<unsigned long long*>(scratch);
     Destination const& to = task.destination;
     if constexpr (ToPool) {
       if (task.candidates.items != nullptr && task.candidates.cuts[query] == HUGE_VALF) {
         return; // Its list was full.
       }
-      PoolWriter writer(team, to.pool, task.rows[job], shared, task.thresholds[query]);
+      PoolWriter writer(team, to.pool, task.rows[job], reinterpret_cast<std::uint64_t*>(scratch),
+                        task.thresholds[query]);
       while (writer.next_pass()) {
         stream(team, writer, to.first_self < 0 ? -1 : to.first_self + task.rows[job]);
       }
     } else {
-      TopK best(team, buffers == nullptr ? scratch + 1 : buffers + job * capacity, capacity, shared,
-                to.k, task.thresholds[query]);
+      TopK best(team, buffers == nullptr ? scratch + 1 : buffers + job * capacity, capacity,
+                reinterpret_cast<TeamCount*>(scratch), to.k, task.thresholds[query]);
       stream(team, best, -1);
       best.write(to.lists + task.rows[job] * to.k);
     }
@@ -114,7 +114,8 @@ void refine(ExecutionSpace const& space, RefineTask const& task, int team_size,
             Workspace& workspace) {
   std::int64_t const k = task.destination.k;
   std::int64_t const jobs = task.queries.count * task.slices;
-  std::int64_t const capacity = k > 0 ? TopK::capacity(k, team_size) : 0;
+  std::int64_t const capacity =
+      k > 0 ? narrow<std::int64_t>(narrow<TeamCount>(TopK::capacity(k, team_size))) : 0;
   Neighbour* const buffers =
       refine_bytes(k, team_size) > 0 ? workspace.take<Neighbour>(jobs * capacity) : nullptr;
   auto const run = [&](auto const& kernel) {

@@ -21,7 +21,7 @@ class PoolWriter {
 public:
   /// `shared` is a word that the team shares.
   KOKKOS_FUNCTION PoolWriter(Team const& team, Pool const& pool, std::int64_t query,
-                             unsigned long long* shared, double threshold)
+                             std::uint64_t* shared, double threshold)
       : team_(team), pool_(pool), query_(query), shared_(shared), limit_{threshold, INT64_MAX} {}
 
   /// Says whether to go through the stream (again).
@@ -56,7 +56,7 @@ public:
 
   KOKKOS_FUNCTION void offer(Neighbour const& neighbour) {
     if (neighbour < limit_) {
-      unsigned long long const place = team_increment(shared_);
+      std::uint64_t const place = team_increment(shared_);
       if (list_ != nullptr) {
         list_[place] = neighbour;
       }
@@ -67,7 +67,7 @@ private:
   Team const& team_;
   Pool pool_;
   std::int64_t query_;
-  unsigned long long* shared_;
+  std::uint64_t* shared_;
   Neighbour limit_;
   Neighbour* list_ = nullptr;
   int passes_ = 0;

@@ -4,6 +4,9 @@
 
 namespace kith {
 
+/// A GPU adds atomically to 32 bits of a team's memory in one step, and to 64 only in a loop.
+using TeamCount = std::conditional_t<on_gpu, std::uint32_t, std::uint64_t>;
+
 /// A team keeps the k best of a stream of neighbours in a buffer of fixed size, so it ends on any
 /// number of ties. All threads of the team make each call together.
 class TopK {
@@ -14,8 +17,8 @@ public:
   }
 
   /// `size` is a counter that the team shares. Keys above `threshold` are ignored.
-  KOKKOS_FUNCTION TopK(Team const& team, Neighbour* buffer, std::int64_t capacity,
-                       unsigned long long* size, std::int64_t k, double threshold)
+  KOKKOS_FUNCTION TopK(Team const& team, Neighbour* buffer, std::int64_t capacity, TeamCount* size,
+                       std::int64_t k, double threshold)
       : team_(team), buffer_(buffer), capacity_(capacity), size_(size),
         k_(k), worst_{threshold, INT64_MAX} {
     set_size(0);
@@ -51,7 +54,7 @@ private:
   KOKKOS_FUNCTION void set_size(std::int64_t size) {
     held_ = size;
     if (team_.team_rank() == 0) {
-      *size_ = static_cast<unsigned long long>(size);
+      *size_ = static_cast<TeamCount>(size);
     }
     team_.team_barrier();
   }
@@ -59,7 +62,7 @@ private:
   Team const& team_;
   Neighbour* buffer_;
   std::int64_t capacity_;
-  unsigned long long* size_;
+  TeamCount* size_;
   std::int64_t k_;
   std::int64_t held_ = 0;
   Neighbour worst_;
