@@ -47,7 +47,7 @@ def main() -> None:
         return tree.kneighbors(points, n_jobs=given.threads)
 
     table = subprocess.run(
-        [given.program, f"n={given.n},k={given.k},repeats={given.repeats}"],
+        [given.program.resolve(), f"n={given.n},k={given.k},repeats={given.repeats}"],
         env={**os.environ, "OMP_NUM_THREADS": str(given.threads)},
         stdout=subprocess.PIPE,
         text=True,

@@ -47,7 +47,26 @@ void check_rows(ExecutionSpace const& space, Points const& points, Definition de
                                      : visit(definition, [](auto it) { return it.value_rule; }));
 }
 
+template <class T>
+bool are_finite(ExecutionSpace const& space, T const* values, std::int64_t count) {
+  std::int64_t faults = 0;
+  Kokkos::parallel_reduce(
+      "Kith::Check::are_finite", range(space, count),
+      KOKKOS_LAMBDA(std::int64_t i, std::int64_t & sum) {
+        sum += is_finite(widen(values[i])) ? 0 : 1;
+      },
+      faults);
+  return faults == 0;
+}
+
 } // namespace
+
+bool are_finite(ExecutionSpace const& space, Points const& points) {
+  return visit(points.type, [&](auto element) {
+    return are_finite(space, static_cast<decltype(element) const*>(points.data),
+                      points.rows * points.columns);
+  });
+}
 
 void check_values(ExecutionSpace const& space, Points const& points, Definition definition,
                   Role role, std::int64_t first_row, RowStatistics* statistics) {

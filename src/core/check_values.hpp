@@ -12,4 +12,7 @@ namespace kith {
 void check_values(ExecutionSpace const& space, Points const& points, Definition definition,
                   Role role, std::int64_t first_row, RowStatistics* statistics = nullptr);
 
+/// A quick pass over contiguous points on the device, for a caller that has no other to make.
+bool are_finite(ExecutionSpace const& space, Points const& points);
+
 } // namespace kith

@@ -67,7 +67,8 @@ struct Shard::State {
     }
     // Rows that are not finite are wild in the tree, and in any format that rounds.
     bool const checked = references.statistics != nullptr || (built && built->is_usable()) ||
-                         (prepared && prepared->all_fit);
+                         (prepared && prepared->all_fit) ||
+                         (may_use_tree && are_finite(space, references.points));
     if (!checked) {
       check_values(space, references.points, references.definition, Role::reference,
                    references.index_offset);

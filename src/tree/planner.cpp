@@ -45,9 +45,10 @@ Costs costs_of(Options const& options, Shape const& shape) {
   // Queries that lie far apart share no walk, and find nothing in the cache.
   double const apart = std::pow(std::clamp(n / m / 4, 1.0, 250.0), 0.58);
   double const listing = takes_keys ? 100 * k : 15 * k;
-  double const walk = std::pow(1.85, axes - 3) * (130 + 15 * passed);
-  return {2e4 + 40 * n, m * (apart * std::min(walk, 0.5 * n / std::min(share * 4, 1.0)) + listing),
-          25 * n, 0.5 * n + m * (scanned * (direct ? 0.06 * (axes + 1) : 0.065) + 600 + 140 * k)};
+  double const walk = std::pow(1.7, axes - 3) * (250 + 6 * passed);
+  return {2e4 + axes * n * std::min(6 + n * 6e-6, 12.0),
+          m * (apart * std::min(walk, 0.3 * n / std::min(share * 4, 1.0)) + listing), 45 * n,
+          0.5 * n + m * (scanned * (direct ? 0.06 * (axes + 1) : 0.065) + 600 + 140 * k)};
 }
 
 } // namespace

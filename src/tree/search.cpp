@@ -22,10 +22,11 @@ constexpr std::int64_t alignment_bytes = 10 * Workspace::alignment;
 int most_steps(Task const& task) {
   std::int64_t const rows = task.tree.references.rows;
   std::int64_t const usual = (384 + 4 * task.output.length) << (task.tree.placement.axes / 2);
-  std::int64_t const crowd = 8192;
-  std::int64_t const break_even =
-      rows / 64 * (on_gpu ? std::min(task.count, crowd) : crowd) / crowd;
-  return narrow<int>(std::min<std::int64_t>(std::max(usual, break_even), INT32_MAX));
+  constexpr std::int64_t crowd = 8192;
+  std::int64_t const waiting = on_gpu ? std::min(task.count, crowd) : crowd;
+  bool const stragglers = waiting <= 4 && rows > 1 << 16;
+  return narrow<int>(std::min<std::int64_t>(
+      std::max(stragglers ? usual / 4 : usual, rows / 64 * waiting / crowd), INT32_MAX));
 }
 
 /// The task for `count` queries from `first` on, but for their order.

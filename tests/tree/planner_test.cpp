@@ -18,8 +18,8 @@ TEST(Planner, TakesTheScanWhereThereIsNoTree) {
 }
 
 TEST(Planner, BuildsNoTreeForOneQuery) {
-  Trial trial(uniform(float32, 400'000, 3, 3));
-  trial.queries = uniform(float32, 1, 3, 4);
+  Trial trial(uniform(float32, 400'000, 8, 3));
+  trial.queries = uniform(float32, 1, 8, 4);
   EXPECT_EQ(trial.run(Algorithm::automatic).by_tree, 0);
 }
 
@@ -27,7 +27,7 @@ TEST(Planner, BuildsOneWhenSmallSearchesKeepComing) {
   Shape const shape{100'000'000, 20, 3, 10};
   tree::Planner planner;
   int scans = 0;
-  for (; scans < 1000 && !planner.prefers_tree({}, shape, false, scans > 0); ++scans) {
+  for (; scans < 1000 && !planner.prefers_tree({}, shape, false, true); ++scans) {
     planner.note_scan({}, shape);
   }
   EXPECT_GT(scans, 1);
