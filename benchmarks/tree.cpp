@@ -25,8 +25,8 @@ auto on_host(View const& view) {
 template <class T>
 Matrix<T> make_points(TreeCase const& wanted, std::int64_t count, unsigned seed) {
   std::vector<double> const values = generate(wanted, count, seed);
-  Matrix<T> const points("Kith::Benchmark::points", static_cast<std::size_t>(count),
-                         static_cast<std::size_t>(wanted.d));
+  Matrix<T> points("Kith::Benchmark::points", static_cast<std::size_t>(count),
+                   static_cast<std::size_t>(wanted.d));
   auto const host = Kokkos::create_mirror_view(points);
   std::transform(values.begin(), values.end(), host.data(),
                  [](double value) { return static_cast<T>(value); });
