@@ -7,7 +7,7 @@
 #include <kith/error.hpp>
 #include <kith/points.hpp>
 
-#include <cstdlib>
+#include <string>
 
 namespace kith::python {
 
@@ -47,11 +47,15 @@ inline constexpr DeviceType built_for = DeviceType::cpu;
 /// Makes Kokkos's GPU the thread's current one, and then gives the caller's libraries theirs back.
 class ThreadScope {
 public:
-  ThreadScope() {
+  explicit ThreadScope(int wanted_gpu) {
     int count = 0;
     if (count_gpus(&count) != 0 || count == 0 || get_gpu(&before_) != 0) {
       throw Error("this build of Kith needs a GPU, and cannot use one here. Run it on a node with "
                   "a GPU, or install a CPU build.");
+    }
+    if (wanted_gpu >= count) { // Kokkos would abort.
+      throw Error("there is no GPU " + std::to_string(wanted_gpu) + " among the " +
+                  std::to_string(count) + " that are visible. They are numbered from 0.");
     }
   }
   ThreadScope(ThreadScope const&) = delete;
@@ -81,6 +85,8 @@ inline void describe_gpu(Backend&) {}
 /// Kokkos would do too, but waking it costs more than a small search.
 class ThreadScope {
 public:
+  explicit ThreadScope(int /*wanted_gpu*/) {}
+
   void enter(Backend const& backend) {
 #if defined(KOKKOS_ENABLE_OPENMP) && KOKKOS_VERSION < 30700
     static auto* const instance = Kokkos::Impl::t_openmp_instance;

@@ -76,7 +76,7 @@ void run(std::function<void()> const& work, int gpu = -1) {
                                : "Python is shutting down.");
   }
   auto const on_this_thread = [&] {
-    ThreadScope scope;
+    ThreadScope scope(gpu);
     Turn const turn;
     if (runtime.phase == Phase::waiting) {
       runtime.backend = start_kokkos(gpu);
@@ -111,7 +111,7 @@ Backend start(int gpu) {
 void stop() {
   std::lock_guard const lock(runtime.turn);
   if (runtime.phase == Phase::running) {
-    run([] {});
+    run([] {}); // Empties the bin.
     run([] {
       runtime.phase = Phase::stopped;
       Kokkos::finalize();
@@ -136,8 +136,12 @@ void dispose(std::shared_ptr<void> object) {
   }
   if (!has_turn) {
     std::unique_lock const lock(runtime.turn, std::try_to_lock);
-    if (lock && runtime.phase == Phase::running) {
-      run([] {});
+    try {
+      if (lock && runtime.phase == Phase::running) {
+        run([] {});
+      }
+    } catch (std::exception const&) {
+      // This is called from destructors. The object stays in the bin for a later turn.
     }
   }
 }

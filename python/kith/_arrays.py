@@ -150,11 +150,19 @@ def choice(word: str, name: str, words: Sequence[str]) -> int:
     return words.index(word)
 
 
-def _to_jax(result: _core.Array, on_gpu: bool) -> ArrayLike:
-    jax = importlib.import_module("jax")
-    if on_gpu:
-        return jax.numpy.from_dlpack(result)
-    return jax.device_put(result.numpy(), jax.devices("cpu")[0])
+class ToJax:
+    def __init__(self, on_gpu: bool) -> None:
+        self._jax = importlib.import_module("jax")
+        self._on_gpu = on_gpu
+
+    def __call__(self, result: _core.Array) -> ArrayLike:
+        if self._on_gpu:
+            return self._jax.numpy.from_dlpack(result)
+        return self._jax.device_put(result.numpy(), self._jax.devices("cpu")[0])
+
+    def check_holds(self, largest: int) -> None:
+        if largest >> 31 and not self._jax.config.jax_enable_x64:
+            raise ValueError(f"JAX would cut {largest} to 32 bits. Switch jax_enable_x64 on.")
 
 
 def home_of(array: ArrayLike) -> Home:
@@ -163,7 +171,7 @@ def home_of(array: ArrayLike) -> Home:
         return _core.Array.numpy
     library, on_gpu = _library(array), _on_gpu(array)
     if library in ("jax", "jaxlib"):
-        return lambda result: _to_jax(result, on_gpu)
+        return ToJax(on_gpu)
     if library in ("torch", "cupy"):
         take = importlib.import_module(library).from_dlpack
     elif hasattr(array, "__array_namespace__"):

@@ -22,6 +22,8 @@ def backend(gpu: int | None = None) -> Backend:
     A process uses one GPU: `gpu`, or that of the first GPU array it gives, or Kokkos's choice.
     """
     if gpu is not None:
+        if not isinstance(gpu, int) or not 0 <= gpu < 1 << 31:
+            raise ValueError(f"gpu is {gpu!r}, but GPUs are numbered from 0.")
         stream_on(gpu)
     name, number, _, concurrency = _core.start(-1)
     return Backend(name, None if _core.device_type == CPU else number, concurrency)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _core
-from ._arrays import ArrayLike, Home, choice, home_of, points, to_numpy, vector, whole
+from ._arrays import ArrayLike, Home, ToJax, choice, home_of, points, to_numpy, vector, whole
 
 _NEAREST, _WITHIN, _COUNT = range(3)
 
@@ -155,7 +155,10 @@ class Searcher:
     def _ask(self, kind: int, queries: ArrayLike, *arguments: ArrayLike) -> list[ArrayLike]:
         question, rows = self._prepare(kind, queries, *arguments)
         home = self._home if queries is None else home_of(queries)
-        return [home(result) for result in self._searcher.ask(question, rows)]
+        results = self._searcher.ask(question, rows)
+        if isinstance(home, ToJax):
+            home.check_holds(max(self.index_offset + len(self) - 1, results[0].rows))
+        return [home(result) for result in results]
 
     def _prepare(
         self, kind: int, queries: ArrayLike, *arguments: ArrayLike

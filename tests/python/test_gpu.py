@@ -30,10 +30,13 @@ def on_gpu(name: str) -> Any:
     return pytest.importorskip(name)
 
 
-@pytest.fixture(params=["torch on the CPU", "torch", "cupy", "jax"])
+@pytest.fixture(params=["torch on the CPU", "jax on the CPU", "torch", "cupy", "jax"])
 def library(request: pytest.FixtureRequest) -> Library:
     if request.param == "torch on the CPU":
         return Library(pytest.importorskip("torch").tensor, lambda array: array.numpy())
+    if request.param == "jax on the CPU":
+        jax = pytest.importorskip("jax")
+        return Library(lambda rows: jax.device_put(rows, jax.devices("cpu")[0]), np.asarray)
     module = on_gpu(request.param)
     if request.param == "torch":
         return Library(lambda rows: module.tensor(rows).cuda(), lambda array: array.cpu().numpy())
@@ -47,13 +50,25 @@ def test_results_stay_where_the_queries_are(library: Library, dtype: str) -> Non
     queries = library.give(QUERIES.astype(dtype))
     index = kith.Index(library.give(REFERENCES.astype(dtype)))
     found = index.search(queries, 5)
-    for result in (*found, *index.search(k=2), *index.radius(queries, 0), index.count(queries, 1)):
+    for result in (*found, *index.search(k=2), *index.radius(queries, 20), index.count(queries, 1)):
         assert type(result) is type(queries)
         assert result.device == queries.device
     assert_same(index.search(QUERIES, 5), EXPECTED)
     del index, queries
     gc.collect()
     assert_same(tuple(map(library.take, found)), EXPECTED)
+
+
+def test_empty_results(library: Library) -> None:
+    index = kith.Index(REFERENCES)
+    assert library.take(index.radius(library.give(QUERIES), 0).indices).shape == (0,)
+    assert library.take(index.search(library.give(QUERIES[:0]), 5).indices).shape == (0, 5)
+
+
+def test_jax_does_not_cut_indices() -> None:
+    queries = pytest.importorskip("jax").numpy.asarray(QUERIES)
+    with pytest.raises(ValueError, match="jax_enable_x64"):
+        kith.Index(REFERENCES, index_offset=1 << 31).search(queries, 1)
 
 
 def test_strides_restrictions_and_votes(library: Library) -> None:
