@@ -57,11 +57,10 @@ protected:
   template <class Distance>
   NeighboursWithin<Distance> radius_as(ExecutionSpace const& space, Queries const& queries,
                                        Radii const& radii, Restriction const& restriction) const;
-
-private:
   Counts count_for(ExecutionSpace const& space, Queries const& queries, Radii const& radii,
                    Restriction const& restriction) const;
 
+private:
   struct State;
   std::shared_ptr<State> state_;
 };

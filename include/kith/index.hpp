@@ -53,7 +53,7 @@ public:
   }
 
 protected:
-  /// Points, or with `self` the references.
+  /// Points, or with `self` the references: all, or the run of them that `points` is.
   struct Queries {
     Points points;
     std::optional<Self> self = std::nullopt;
@@ -65,11 +65,10 @@ protected:
   template <class Distance>
   NeighboursWithin<Distance> radius_as(ExecutionSpace const& space, Queries const& queries,
                                        Radii const& radii, Restriction const& restriction) const;
-
-private:
   Counts count_for(ExecutionSpace const& space, Queries const& queries, Radii const& radii,
                    Restriction const& restriction) const;
 
+private:
   struct State;
   std::shared_ptr<State> state_;
 };
