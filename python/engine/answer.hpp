@@ -13,8 +13,7 @@ class Answering : public Base {
 public:
   using Base::Base;
 
-  /// `points` are the queries. In a self-search they are a run of the references, or none for all;
-  /// a count always takes all.
+  /// `points` are the queries. In a self-search they are a run of the references, or none for all.
   Arrays answer(Question const& question, Points const& points) const {
     return question.float64 ? answer_as<double>(question, points)
                             : answer_as<float>(question, points);
@@ -45,8 +44,7 @@ private:
           this->template radius_as<Distance>(space, queries, question.radii, restriction);
       return {array_of(found.distances), array_of(found.indices), array_of(found.offsets)};
     }
-    return {array_of(queries.self ? this->count(space, question.radii, question.self, restriction)
-                                  : this->count(space, points, question.radii, restriction))};
+    return {array_of(this->count_for(space, queries, question.radii, restriction))};
   }
 };
 

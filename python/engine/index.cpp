@@ -41,8 +41,7 @@ public:
     Points const queries = points_of(question.queries != nullptr ? *question.queries : references);
     Slices slices(size, dimension, index_.filter());
     Arrays answer;
-    bool const indivisible = question.kind == Kind::count && question.queries == nullptr;
-    if (indivisible || slices.next(queries.rows) == queries.rows) {
+    if (slices.next(queries.rows) == queries.rows) {
       in_turn([&] { answer = index_.answer(question, queries); });
       return answer;
     }

@@ -79,7 +79,7 @@ def test_restrictions() -> None:
 @pytest.mark.parametrize("self_search", [False, True])
 def test_slices_of_a_long_search_join_up(self_search: bool) -> None:
     # Without a filter the first slice is short.
-    rows = 9000 if kith.backend().gpu is None else 200_000
+    rows = 8500 if kith.backend().gpu is None else 200_000
     references = grid_points(rows, 4).astype(np.float32)
     sliced = kith.Index(references, filter="none", algorithm="scan", index_offset=7)
     whole = kith.Index(references, algorithm="scan", index_offset=7)
@@ -91,6 +91,7 @@ def test_slices_of_a_long_search_join_up(self_search: bool) -> None:
     radii = (np.arange(rows) % 3) * 0.6
     assert_same(sliced.search(queries, 3, **limits), whole.search(queries, 3, **limits))
     assert_same(sliced.radius(queries, radii, **limits), whole.radius(queries, radii, **limits))
+    assert (sliced.count(queries, radii, **limits) == whole.count(queries, radii, **limits)).all()
     references[-1, 2] = np.nan
     with pytest.raises(ValueError, match=f"queries, row {rows - 1}, column 2"):
         sliced.count(references, 0)
