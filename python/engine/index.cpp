@@ -1,7 +1,9 @@
 #include "engine/answer.hpp"
 #include "engine/slices.hpp"
+#include "plan/memory.hpp"
 #include "scan/eligibility.hpp"
 #include "select/within.hpp"
+#include "tree/planner.hpp"
 
 #include <kith/index.hpp>
 
@@ -35,11 +37,17 @@ public:
     dimension = index_.dimension();
     index_offset = options.index_offset.value_or(0);
     filter = name_of(index_.filter());
+    has_tree_ =
+        tree::may_use_tree(resolve(options, points_of(copy).type, dimension), size, dimension);
   }
 
   Arrays ask(Question question, std::function<void()> const& pause) const override {
     Points const queries = points_of(question.queries != nullptr ? *question.queries : references);
     Slices slices(size, dimension, index_.filter());
+    // A radius or a restriction can make a walk as long as a scan.
+    if (has_tree_ && question.kind == Kind::nearest && !question.restriction.restricts()) {
+      slices.expect_tree(dimension, question.k, start().concurrency);
+    }
     Arrays answer;
     if (slices.next(queries.rows) == queries.rows) {
       in_turn([&] { answer = index_.answer(question, queries); });
@@ -129,6 +137,7 @@ private:
 
   Answering<IndexBase> index_;
   Metric metric_;
+  bool has_tree_ = false;
 };
 
 } // namespace

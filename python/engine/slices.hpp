@@ -5,6 +5,7 @@
 #include <kith/options.hpp>
 
 #include <algorithm>
+#include <cmath>
 
 namespace kith::python {
 
@@ -17,6 +18,15 @@ public:
     double const slowness = filter == Filter::none ? 64 : filter == Filter::direct ? 8 : 1;
     double const terms = static_cast<double>(references + 1) * static_cast<double>(dimension + 8);
     size_ = std::max(quick_terms / slowness / terms, least);
+  }
+
+  /// Lengthens the first slice to about a second of walks in a tree. A short one would go to the
+  /// scan, and a tree is fastest for a self-search in one piece.
+  void expect_tree(std::int64_t dimension, std::int64_t k, int threads) {
+    double const walks_a_second = on_gpu ? 1e10 : 5e7 * threads;
+    size_ =
+        std::max(size_, std::ldexp(walks_a_second, 3 - std::max(static_cast<int>(dimension), 3)) /
+                            (static_cast<double>(k) + 12));
   }
 
   /// How many of the remaining queries to take.

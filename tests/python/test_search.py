@@ -97,6 +97,15 @@ def test_slices_of_a_long_search_join_up(self_search: bool) -> None:
         sliced.count(references, 0)
 
 
+def test_slices_of_a_self_search_in_a_tree() -> None:
+    # A restriction makes the first slice short.
+    references = np.random.default_rng(0).random((100_000, 3), np.float32)
+    index = kith.Index(references, algorithm="tree", index_offset=7)
+    sliced = index.search(k=3, allowed=np.ones(100_000, bool))
+    assert_same(sliced, index.search(k=3))
+    assert (index.count(radius=sliced.distances[:, 1] * 0.999999) == 1).mean() > 0.999
+
+
 def test_pickle() -> None:
     index = kith.Index(REFERENCES, "manhattan", box=9, distance_type=np.float32)
     copy = pickle.loads(pickle.dumps(index))
