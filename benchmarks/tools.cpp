@@ -8,6 +8,7 @@
 #include <chrono>
 #include <list>
 #include <map>
+#include <mutex>
 #include <string_view>
 #include <vector>
 
@@ -26,6 +27,7 @@ struct CallbackScope {
 
 // The callbacks are plain functions, so their state is global.
 struct {
+  std::mutex turn; ///< Kokkos 3 allocates from all of its threads at once.
   std::map<void const*, std::size_t> sizes;
   std::size_t held = 0;
   std::size_t peak = 0;
@@ -33,6 +35,7 @@ struct {
 
 void allocated(SpaceHandle space, char const*, void const* pointer, std::uint64_t size) {
   if (std::string_view(space.name) == MemorySpace::name()) {
+    std::lock_guard const lock(memory.turn);
     memory.sizes[pointer] = size;
     memory.held += size;
     memory.peak = std::max(memory.peak, memory.held);
@@ -40,6 +43,7 @@ void allocated(SpaceHandle space, char const*, void const* pointer, std::uint64_
 }
 
 void deallocated(SpaceHandle, char const*, void const* pointer, std::uint64_t) {
+  std::lock_guard const lock(memory.turn);
   memory.held -= memory.sizes[pointer];
   memory.sizes.erase(pointer);
 }

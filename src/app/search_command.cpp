@@ -228,7 +228,9 @@ private:
     std::vector<double> const& radii = inputs_.radii.values;
     search_within(batches(),
                   {request_.metric, request_.self ? std::optional<std::int64_t>(0) : std::nullopt,
-                   [&](Range rows) { return radii.size() == 1 ? radii : values_of(radii, rows); },
+                   [&](Range rows) {
+                     return radii.size() == 1 ? Radii(radii[0]) : Radii(values_of(radii, rows));
+                   },
                    [room] { return room; }, room > 0,
                    [&](Range rows) { return Partition(rows, comm_.size()); }, deliver});
   }

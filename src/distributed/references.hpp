@@ -112,7 +112,7 @@ private:
 
   using ChunkSearch = std::function<void(Shard const&, Eligibility const&)>;
 
-  std::future<Points> start_reading(std::int64_t step) const;
+  std::future<Points> start_reading(std::int64_t step);
   /// One pass. `before` may communicate, and `search` may not.
   void for_each_chunk(ExecutionSpace const& space, BatchQueries const& queries,
                       std::function<void(std::int64_t step)> const& before,
@@ -121,7 +121,8 @@ private:
   Communicator const& comm_;
   Source source_;
   Options options_;
-  std::int64_t steps_; ///< The chunks of the largest share. Other ranks end with empty ones.
+  std::int64_t steps_;      ///< The chunks of the largest share. Other ranks end with empty ones.
+  bool reads_wait_ = false; ///< Whether the last read spent most of its time off a core.
   std::array<Chunk, 2> chunks_;
   Restriction const* restriction_ = nullptr;
   std::int64_t first_group_ = 0;

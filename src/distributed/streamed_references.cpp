@@ -5,7 +5,19 @@
 #include "distributed/thresholds.hpp"
 #include "select/merge.hpp"
 
+#include <ctime>
+
 namespace kith {
+namespace {
+
+/// The time that the calling thread has spent on a core.
+double thread_seconds() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+}
+
+} // namespace
 
 StreamedReferences::StreamedReferences(Communicator const& comm, Source source,
                                        Options const& options)
@@ -21,11 +33,17 @@ StreamedReferences::StreamedReferences(Communicator const& comm, Source source,
   });
 }
 
-std::future<Points> StreamedReferences::start_reading(std::int64_t step) const {
+// A read that waits for a disk overlaps the search. On a CPU, one that computes (from the page
+// cache, or text) cannot, and would only take cores from threads that the others then wait for.
+std::future<Points> StreamedReferences::start_reading(std::int64_t step) {
   Range const rows = source_.rows.run(step, source_.chunk);
   char* const out = chunks_.at(narrow<std::size_t>(step % 2)).data();
-  return std::async(std::launch::async, [this, rows, out] {
+  auto const when = on_gpu || reads_wait_ ? std::launch::async : std::launch::deferred;
+  return std::async(when, [this, rows, out] {
+    Stopwatch const watch;
+    double const before = thread_seconds();
     source_.read(rows, out);
+    reads_wait_ = thread_seconds() - before < watch.seconds() / 2;
     return Points(out, source_.type, rows.count, source_.dimension);
   });
 }
