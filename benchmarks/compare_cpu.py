@@ -96,6 +96,16 @@ def enter_environment(folder: Path) -> None:
     os.execv(python, [str(python), *sys.argv, "--installed"])
 
 
+def choose_blas_kernels() -> None:
+    """Let the peers use the widest instructions: FAISS's OpenBLAS does not know new processors."""
+    os.environ.pop("OPENBLAS_L2_SIZE", None)
+    os.environ.pop("OPENBLAS_CORETYPE", None)
+    processor = Path("/proc/cpuinfo")
+    flags = processor.read_text().split() if processor.exists() else []
+    if "avx2" in flags:
+        os.environ["OPENBLAS_CORETYPE"] = "SkylakeX" if "avx512f" in flags else "Haswell"
+
+
 def main() -> None:
     """Print the table."""
     parser = argparse.ArgumentParser(description=__doc__)
@@ -109,9 +119,7 @@ def main() -> None:
     if not arguments.installed:
         enter_environment(arguments.program.resolve().parent.parent / "peers")
 
-    # These would hold OpenBLAS, and so the peers, to an old instruction set.
-    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
-        os.environ.pop(name, None)
+    choose_blas_kernels()
     peers = arguments.peers.split(",")
     options = ["--metric", arguments.metric, "--p", "3"]
     options += ["--data", "uniform"] if arguments.metric == "jensenshannon" else []

@@ -89,7 +89,9 @@ std::string tree_of(Span const& parent, std::size_t depth) {
 
 std::size_t peak_memory_of(std::function<void()> const& work) {
   CallbackScope const scope;
-  memory = {};
+  memory.sizes.clear();
+  memory.held = 0;
+  memory.peak = 0;
   tools::set_allocate_data_callback(allocated);
   tools::set_deallocate_data_callback(deallocated);
   work();

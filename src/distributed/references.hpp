@@ -77,8 +77,8 @@ private:
   double fraction_; ///< Of all references, that this rank holds.
 };
 
-/// References that are read again for every batch, a chunk at a time. A second thread reads the
-/// next chunk while this one is searched. Collective to construct.
+/// References that are read again for every batch, a chunk at a time. A second thread may read
+/// the next chunk while this one is searched. Collective to construct.
 class StreamedReferences final : public RankReferences {
 public:
   struct Source {

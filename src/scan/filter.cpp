@@ -87,7 +87,7 @@ int run_filter(ExecutionSpace const& space, Filter filter, FilterTask const& tas
     return 0;
   }
   if (auto const* const int8 = cpu::find_int8_filter(filter)) {
-    cpu::run_int8_filter(space, int8->kernel, task);
+    cpu::run_int8_filter(space, *int8, task);
     return 0;
   }
 #ifdef KITH_TENSOR_CORES

@@ -4,6 +4,10 @@
 #include "metrics/key.hpp"
 #include "select/top_k.hpp"
 
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
 namespace kith {
 namespace {
 
@@ -15,13 +19,14 @@ struct Refine {
   RefineTask task;
   std::int64_t capacity; ///< Of a team's buffer.
   Neighbour* buffers;    ///< Null if they are in scratch.
+  int const* order;      ///< Of the jobs; null if they are taken as they come.
 
   KOKKOS_FUNCTION std::size_t scratch_bytes() const {
     return sizeof(Neighbour) * static_cast<std::size_t>(buffers == nullptr ? 1 + capacity : 1);
   }
 
   KOKKOS_FUNCTION void operator()(Team const& team) const {
-    std::int64_t const job = team.league_rank();
+    std::int64_t const job = order != nullptr ? order[team.league_rank()] : team.league_rank();
     std::int64_t const query = job % task.queries.count;
     auto* const scratch = static_cast<Neighbour*>(
         team.team_shmem().get_shmem_aligned(scratch_bytes(), alignof(Neighbour)));
@@ -33,22 +38,22 @@ struct Refine {
       PoolWriter writer(team, to.pool, task.rows[job], reinterpret_cast<std::uint64_t*>(scratch),
                         task.thresholds[query]);
       while (writer.next_pass()) {
-        stream(team, writer, to.first_self < 0 ? -1 : to.first_self + task.rows[job]);
+        stream(team, job, writer, to.first_self < 0 ? -1 : to.first_self + task.rows[job]);
       }
     } else {
       TopK best(team, buffers == nullptr ? scratch + 1 : buffers + job * capacity, capacity,
                 reinterpret_cast<TeamCount*>(scratch), to.k, task.thresholds[query]);
-      stream(team, best, -1);
+      stream(team, job, best, -1);
       best.write(to.lists + task.rows[job] * to.k);
     }
   }
 
   /// Offers each reference of this team's job, but the one with the index `skipped`.
   template <class Sink>
-  KOKKOS_FORCEINLINE_FUNCTION void stream(Team const& team, Sink& sink,
+  KOKKOS_FORCEINLINE_FUNCTION void stream(Team const& team, std::int64_t job, Sink& sink,
                                           std::int64_t skipped) const {
     References const& references = task.references;
-    std::int64_t const query = team.league_rank() % task.queries.count;
+    std::int64_t const query = job % task.queries.count;
     std::int64_t const number = task.thresholds.selection[query];
     Candidate const* candidates = nullptr;
     std::int64_t begin = 0;
@@ -57,7 +62,7 @@ struct Refine {
       candidates = task.candidates.items + query * task.candidates.capacity;
       end = task.candidates.counts[query];
     } else {
-      std::int64_t const slice = team.league_rank() / task.queries.count;
+      std::int64_t const slice = job / task.queries.count;
       auto const span = task.eligibility.span(number, references.points.rows);
       begin = span.first + (span.second - span.first) * slice / task.slices;
       end = span.first + (span.second - span.first) * (slice + 1) / task.slices;
@@ -103,6 +108,31 @@ struct Refine {
   }
 };
 
+/// Long lists come from clusters that the filter cannot resolve, and queries in one cluster have
+/// the same candidates. A CPU that takes them one after another finds the rows in its cache.
+std::vector<int> order_by_candidates(RefineTask const& task) {
+  constexpr std::int64_t long_list = 2048;
+  CandidateLists const& lists = task.candidates;
+  std::int64_t const queries = task.queries.count;
+  if (on_gpu || lists.items == nullptr ||
+      std::accumulate(lists.counts, lists.counts + queries, std::int64_t{0}) <
+          long_list * queries) {
+    return {};
+  }
+  std::vector<std::uint32_t> firsts(narrow<std::size_t>(queries), UINT32_MAX);
+  for (std::size_t query = 0; query < firsts.size(); ++query) {
+    Candidate const* const items = lists.items + narrow<std::int64_t>(query) * lists.capacity;
+    for (std::uint32_t i = 0; i < lists.counts[query]; ++i) {
+      firsts[query] = std::min(firsts[query], items[i].position);
+    }
+  }
+  std::vector<int> order(firsts.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::sort(order.begin(), order.end(),
+            [first = firsts.data()](int a, int b) { return first[a] < first[b]; });
+  return order;
+}
+
 } // namespace
 
 std::int64_t refine_bytes(std::int64_t k, int team_size) {
@@ -118,16 +148,22 @@ void refine(ExecutionSpace const& space, RefineTask const& task, int team_size,
       k > 0 ? narrow<std::int64_t>(narrow<TeamCount>(TopK::capacity(k, team_size))) : 0;
   Neighbour* const buffers =
       refine_bytes(k, team_size) > 0 ? workspace.take<Neighbour>(jobs * capacity) : nullptr;
+  std::vector<int> const order = order_by_candidates(task);
   auto const run = [&](auto const& kernel) {
     TeamPolicy policy(space, narrow<int>(jobs), team_size);
     policy.set_scratch_size(
         0, Kokkos::PerTeam(narrow<ScratchSize>(kernel.scratch_bytes() + 2 * alignof(Neighbour))));
     Kokkos::parallel_for("Kith::Scan::refine", light(policy), kernel);
+    if (!order.empty()) {
+      space.fence();
+    }
   };
   with_key(task.references.definition, [&](auto metric) {
     using Metric = decltype(metric);
-    k > 0 ? run(Refine<Metric, false>{task, capacity, buffers})
-          : run(Refine<Metric, true>{task, capacity, buffers});
+    k > 0 ? run(Refine<Metric, false>{task, capacity, buffers,
+                                      order.empty() ? nullptr : order.data()})
+          : run(Refine<Metric, true>{task, capacity, buffers,
+                                     order.empty() ? nullptr : order.data()});
   });
 }
 

@@ -101,6 +101,16 @@ struct List {
 
   /// Moves the candidates above `cut` to the front, counting them in `*kept`, which is 0.
   KOKKOS_FUNCTION void keep_above(float cut, std::uint32_t* kept) const {
+    if (!on_gpu) { // Without a branch, which a CPU would often mispredict.
+      std::uint32_t next = 0;
+      for (std::int64_t i = 0; i < size; ++i) {
+        Candidate const candidate = items[i];
+        items[next] = candidate;
+        next += candidate.score > cut ? 1 : 0;
+      }
+      *kept = next;
+      return;
+    }
     for (std::int64_t first = 0; first < size; first += team.team_size()) {
       std::int64_t const i = first + team.team_rank();
       Candidate const candidate = i < size ? items[i] : Candidate{cut, 0};

@@ -38,19 +38,19 @@ std::vector<Int8Filter> detect() {
 #if defined(KITH_X86_KERNELS)
   if (__builtin_cpu_supports("avx512vnni")) {
     if (has_feature(0, 3, 25) && may_use_tiles()) {
-      found.push_back({Filter::amx, scan_amx, 0});
+      found.push_back({Filter::amx, scan_amx, 32, 0});
     }
-    found.push_back({Filter::avx512_vnni, scan_avx512_vnni, 128});
+    found.push_back({Filter::avx512_vnni, scan_avx512_vnni, 6, 128});
   }
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
     if (has_feature(1, 0, 4)) {
-      found.push_back({Filter::avx_vnni, scan_avx_vnni, 128});
+      found.push_back({Filter::avx_vnni, scan_avx_vnni, 6, 128});
     }
-    found.push_back({Filter::avx2, scan_avx2, 64});
+    found.push_back({Filter::avx2, scan_avx2, 4, 64});
   }
 #elif defined(KITH_ARM_KERNELS) && defined(__linux__)
   if ((getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0) {
-    found.push_back({Filter::neon_dot, scan_neon_dot, 0});
+    found.push_back({Filter::neon_dot, scan_neon_dot, 6, 0});
   }
 #endif
   return found;
@@ -73,10 +73,9 @@ Int8Filter const* find_int8_filter(Filter filter) {
 }
 
 void run_int8_filter([[maybe_unused]] ExecutionSpace const& space,
-                     [[maybe_unused]] Int8Kernel kernel, [[maybe_unused]] FilterTask const& task) {
+                     [[maybe_unused]] Int8Filter const& filter,
+                     [[maybe_unused]] FilterTask const& task) {
 #if defined(KITH_X86_KERNELS) || defined(KITH_ARM_KERNELS)
-  // A multiple of every kernel's patch.
-  constexpr std::int64_t band_unit = 96;
   // A band of queries stays in a core's second cache while the references pass.
   constexpr std::int64_t band_bytes = 256 << 10;
   // So does a chunk of references while all bands pass, so that it comes from memory only once.
@@ -89,7 +88,8 @@ void run_int8_filter([[maybe_unused]] ExecutionSpace const& space,
       task.tile_count, std::max(parts, row_bytes * tile_rows * task.tile_count / chunk_bytes));
   std::int64_t const least_bands = std::max(
       divide_up(parts, chunks), divide_up(task.query_count * (row_bytes + line_bytes), band_bytes));
-  std::int64_t const band = round_up(divide_up(task.query_count, least_bands), band_unit);
+  std::int64_t const band = std::min<std::int64_t>(
+      round_up(divide_up(task.query_count, least_bands), filter.patch_queries), most_band_queries);
   std::int64_t const bands = divide_up(task.query_count, band);
   Kokkos::parallel_for(
       "Kith::Int8::filter",
@@ -103,8 +103,8 @@ void run_int8_filter([[maybe_unused]] ExecutionSpace const& space,
         auto const query_at = [&](std::int64_t i) {
           return static_cast<int>(std::min<std::int64_t>(i * band, task.query_count));
         };
-        kernel(task, {query_at(part % bands), query_at(part % bands + 1), tile_at(part / bands),
-                      tile_at(part / bands + 1)});
+        filter.kernel(task, {query_at(part % bands), query_at(part % bands + 1),
+                             tile_at(part / bands), tile_at(part / bands + 1)});
       });
 #endif
 }

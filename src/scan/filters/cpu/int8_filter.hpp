@@ -14,7 +14,8 @@ namespace kith::cpu {
 struct Int8Filter {
   Filter filter;
   Int8Kernel kernel;
-  int query_offset; ///< What makes the queries' codes unsigned, if they must be.
+  int patch_queries; ///< The kernel multiplies this many at a time.
+  int query_offset;  ///< What makes the queries' codes unsigned, if they must be.
 };
 
 /// Those that this build and processor have, the fastest first.
@@ -23,6 +24,6 @@ std::vector<Int8Filter> const& int8_filters();
 /// Null unless `filter` is one of them.
 Int8Filter const* find_int8_filter(Filter filter);
 
-void run_int8_filter(ExecutionSpace const& space, Int8Kernel kernel, FilterTask const& task);
+void run_int8_filter(ExecutionSpace const& space, Int8Filter const& filter, FilterTask const& task);
 
 } // namespace kith::cpu

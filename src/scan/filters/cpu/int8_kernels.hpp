@@ -20,7 +20,10 @@ inline constexpr int extra_words = 3;
 /// last.
 inline constexpr int line_bytes = 64;
 
-/// One thread's part of a task. `first_query` is a multiple of 32.
+/// A multiple of every kernel's patch.
+inline constexpr int most_band_queries = 576;
+
+/// One thread's part of a task. `first_query` is a multiple of the kernel's patch.
 struct Int8Work {
   int first_query;
   int end_query;

@@ -26,7 +26,8 @@ public:
         query_bytes((std::ptrdiff_t{words} * 4 + 2 * line_bytes - 1) / line_bytes * line_bytes),
         task_(task) {}
 
-  void run(Int8Work const& work) const {
+  void run(Int8Work const& work) {
+    first_query_ = work.first_query;
     alignas(64) Products products[2];
     int const patches = (work.end_query - work.first_query + Isa::queries - 1) / Isa::queries;
     int const lines_ahead = Isa::references / strip_rows * (words + extra_words) / patches + 1;
@@ -53,6 +54,7 @@ public:
         }
       }
     }
+    flush();
   }
 
   /// `multiply` for instruction sets that add four products to each lane, by `Isa::dot`.
@@ -103,7 +105,7 @@ private:
   }
 
   void test(Products const& products, char const* references, int first_query, int end_query,
-            std::int64_t position) const {
+            std::int64_t position) {
     Floats scales[vectors];
     Floats biases[vectors];
     for (int v = 0; v < vectors; ++v) {
@@ -129,24 +131,53 @@ private:
   }
 
   __attribute__((always_inline)) void emit(Floats const (&scores)[vectors], float cut, int query,
-                                           std::int64_t position) const {
+                                           std::int64_t position) {
     std::uint64_t passing = 0;
     float lanes[Isa::references];
     for (int v = 0; v < vectors; ++v) {
       passing |= std::uint64_t{Isa::above(scores[v], cut)} << (v * width);
       __builtin_memcpy(lanes + v * width, &scores[v], sizeof(Floats));
     }
-    CandidateLists const& lists = task_.lists;
-    auto const count = static_cast<std::uint32_t>(__builtin_popcountll(passing));
-    std::int64_t const place = __atomic_fetch_add(lists.counts + query, count, __ATOMIC_RELAXED);
-    Candidate* next = lists.items + query * lists.capacity;
-    for (next += place; passing != 0 && place + count <= lists.capacity; passing &= passing - 1) {
+    waiting_for_[query - first_query_] += static_cast<std::uint32_t>(__builtin_popcountll(passing));
+    for (; passing != 0; passing &= passing - 1) {
       int const lane = __builtin_ctzll(passing);
-      *next++ = {lanes[lane], static_cast<std::uint32_t>(position + lane)};
+      backlog_[waiting_++] = {{lanes[lane], static_cast<std::uint32_t>(position + lane)}, query};
+    }
+    if (waiting_ > backlog_size - Isa::references) {
+      flush();
     }
   }
 
+  /// Takes one place in each list for all that wait, since threads share the counts.
+  __attribute__((noinline)) void flush() {
+    CandidateLists const& lists = task_.lists;
+    std::uint32_t places[most_band_queries];
+    for (int i = 0; i < waiting_; ++i) {
+      int const query = backlog_[i].query;
+      std::uint32_t& count = waiting_for_[query - first_query_];
+      std::uint32_t& place = places[query - first_query_];
+      if (count > 0) {
+        place = __atomic_fetch_add(lists.counts + query, count, __ATOMIC_RELAXED);
+        count = 0;
+      }
+      if (place < lists.capacity) {
+        lists.items[query * lists.capacity + place++] = backlog_[i].candidate;
+      }
+    }
+    waiting_ = 0;
+  }
+
+  struct Found {
+    Candidate candidate;
+    int query;
+  };
+  static constexpr int backlog_size = 4096;
+
   FilterTask task_;
+  int first_query_ = 0;
+  int waiting_ = 0;
+  std::uint32_t waiting_for_[most_band_queries] = {};
+  Found backlog_[backlog_size];
 };
 
 } // namespace kith::cpu
