@@ -93,7 +93,8 @@ TEST_F(Learning, GivesTheSameBytesOnAnyRanksAndBudget) {
   std::string const predictions = read("p.npy");
   auto const scores = read_json("r.json")["scores"];
   for (bool const streamed : {false, true}) {
-    succeed(regress + (streamed ? " --threads 1 --memory 240KB" : " --threads 1"), 3);
+    // On a GPU, sorting for a tree would take nearly all of so small a budget.
+    succeed(regress + " --threads 1" + (streamed ? " --memory 240KB --algorithm scan" : ""), 3);
     EXPECT_EQ(read_json("r.json")["plan"]["streamed"], streamed);
     EXPECT_TRUE(read("p.npy") == predictions);
     EXPECT_EQ(read_json("r.json")["scores"], scores);

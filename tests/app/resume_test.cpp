@@ -80,7 +80,7 @@ TEST_F(Resume, AfterOneRankIsKilled) {
 
 TEST_F(Resume, AfterSignalsOnOtherRankCounts) {
   EXPECT_TRUE(failed(stop(start_slowly("", 3), SIGUSR1), 1, "stopped by SIGUSR1"));
-  Outcome const streamed = stop(start_slowly("--resume --memory 150kB"), SIGTERM);
+  Outcome const streamed = stop(start_slowly("--resume --memory 150kB --algorithm scan"), SIGTERM);
   EXPECT_TRUE(holds(streamed.err, "SIGTERM with " + std::to_string(kept()) + " of 4000"));
   expect_resumed_alike(2);
 }
