@@ -23,7 +23,11 @@ def ratios(text: str) -> Iterator[tuple[str, str, float]]:
             header = cells
         elif "Ratio" in header and not line.startswith("|--"):
             row = dict(zip(header, cells, strict=True))
-            yield section, row["n × m × d, k"].replace("`", ""), float(row["Ratio"])
+            peers = [
+                name[:-4] for name in header[header.index("Kith, ms") + 1 : header.index("Ratio")]
+            ]
+            title = f"{section}, against {' and '.join(peers)}"
+            yield title, row["n × m × d, k"].replace("`", ""), float(row["Ratio"])
 
 
 def main() -> None:

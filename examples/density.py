@@ -13,6 +13,8 @@ import kith
 
 if len(sys.argv) == 3:
     positions, side = np.load(sys.argv[1]), float(sys.argv[2])
+    if positions.shape[1:] != (3,):
+        sys.exit(f"The positions must have three columns, but their shape is {positions.shape}.")
 elif len(sys.argv) == 1:
     random, side = np.random.default_rng(0), 10.0
     positions = np.vstack([random.uniform(0, side, (10_000, 3)), random.normal(0, 0.2, (500, 3))])

@@ -44,6 +44,9 @@ public:
   Arrays ask(Question question, std::function<void()> const& pause) const override {
     Points const queries = points_of(question.queries != nullptr ? *question.queries : references);
     Slices slices(size, dimension, index_.filter());
+    if (question.kind != Kind::nearest) {
+      slices.expect_every_key();
+    }
     // A radius or a restriction can make a walk as long as a scan.
     if (has_tree_ && question.kind == Kind::nearest && !question.restriction.restricts()) {
       slices.expect_tree(dimension, question.k, start().concurrency);

@@ -29,6 +29,9 @@ public:
                             (static_cast<double>(k) + 12));
   }
 
+  /// Shortens the first slice for a radius, which may be so wide that every pair needs its key.
+  void expect_every_key() { size_ = std::max(size_ / 512, least); }
+
   /// How many of the remaining queries to take.
   std::int64_t next(std::int64_t remaining) const {
     return static_cast<double>(remaining) < 1.5 * size_ ? remaining

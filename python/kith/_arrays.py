@@ -165,10 +165,16 @@ class ToJax:
             raise ValueError(f"JAX would cut {largest} to 32 bits. Switch jax_enable_x64 on.")
 
 
+def _as_numpy(result: _core.Array) -> NDArray[Any]:
+    """The bindings give 64-bit integers as longlong, which pandas does not take for int64."""
+    array = result.numpy()
+    return array.view(np.int64) if array.dtype == np.int64 else array
+
+
 def home_of(array: ArrayLike) -> Home:
     """It keeps no reference to the array."""
     if not _is_foreign(array):
-        return _core.Array.numpy
+        return _as_numpy
     library, on_gpu = _library(array), _on_gpu(array)
     if library in ("jax", "jaxlib"):
         return ToJax(on_gpu)
@@ -177,5 +183,5 @@ def home_of(array: ArrayLike) -> Home:
     elif hasattr(array, "__array_namespace__"):
         take = array.__array_namespace__().from_dlpack
     else:
-        return (lambda result: result) if on_gpu else _core.Array.numpy
+        return (lambda result: result) if on_gpu else _as_numpy
     return lambda result: take(result if on_gpu else result.numpy())

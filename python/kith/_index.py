@@ -61,7 +61,8 @@ class Index(Searcher):
         references.flags.writeable = False
         fixed = "float64" if self._float64 else "float32"
         distance_type = None if self._follows_queries else fixed
-        return {"references": references, "distance_type": distance_type, **self._settings}
+        settings = {**self._settings, "filter": "automatic"}  # Another build may lack this one.
+        return {"references": references, "distance_type": distance_type, **settings}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Index.__init__(self, **state)

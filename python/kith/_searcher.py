@@ -56,8 +56,12 @@ def settings_of(
     working_memory: int,
     index_offset: int | None,
 ) -> Settings:
+    if not isinstance(p, int | float | np.number):
+        raise ValueError(f"p is {p!r}, but it must be a number.")
+    if p != 2 and metric != "minkowski":
+        raise ValueError(f'p is for metric="minkowski", but the metric is "{metric}".')
     return Settings(
-        metric=str(metric),
+        metric="manhattan" if metric == "cityblock" else str(metric),
         p=float(p),
         box=[] if box is None else vector(box, "sides of the box", np.float64).tolist(),
         packed_bits=bool(packed_bits),

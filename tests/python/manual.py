@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = ["README.md", "docs/python.md", "docs/cpp.md"]
+PAGES = ["README.md", "docs/python.md", "docs/cpp.md", "docs/clusters.md", "docs/learning.md"]
 
 
 def blocks(page: str, language: str) -> list[str]:

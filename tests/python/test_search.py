@@ -148,3 +148,18 @@ def test_bad_questions(arguments: dict[str, Any], message: str) -> None:
 def test_bad_options(options: dict[str, Any], message: str) -> None:
     with pytest.raises(ValueError, match=message):
         kith.Index(REFERENCES, **options)
+
+
+@pytest.mark.parametrize("options", [{"p": 1}, {"metric": "minkowski", "p": None}])
+def test_p_is_never_ignored(options: dict[str, Any]) -> None:
+    with pytest.raises(ValueError, match="p is"):
+        kith.Index(REFERENCES, **options)
+
+
+def test_indices_are_int64() -> None:
+    assert kith.Index(REFERENCES, "cityblock").search(QUERIES, 1).indices.dtype.type is np.int64
+
+
+def test_a_pickle_names_no_filter() -> None:
+    loaded = pickle.loads(pickle.dumps(kith.Index(REFERENCES, filter="none")))
+    assert loaded.filter == kith.Index(REFERENCES).filter

@@ -50,7 +50,7 @@ class NeighboursBase(BaseEstimator):
                 f"n_jobs={self.n_jobs!r} is not supported: Kith uses all its threads. Give None or "
                 "-1, and set OMP_NUM_THREADS to use fewer."
             )
-        if not isinstance(self.metric, str) or self.metric == "inner_product":
+        if not isinstance(self.metric, str) or self.metric in ("inner_product", "precomputed"):
             raise ValueError(f"metric={self.metric!r} is not supported. Name a distance.")
 
     def _resolve_metric(self) -> None:

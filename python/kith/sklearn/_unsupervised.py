@@ -67,6 +67,8 @@ class NearestNeighbors(NeighboursBase):
 
     def _within(self, X: ArrayLike, radius: ArrayLike) -> NeighboursWithin:
         queries = self._queries(X)
+        if radius is None and self.radius is None:
+            raise ValueError("radius is None. Give a number here or to the constructor.")
         return self.index_.radius(queries, self.radius if radius is None else radius)
 
 
