@@ -53,9 +53,9 @@ std::vector<Shape> shapes_named(std::string const& word) {
 }
 
 std::vector<std::string> const& data_names() {
-  static std::vector<std::string> const names{"gaussian", "uniform", "offset", "sorted",
-                                              "classes",  "outlier", "copies", "heavy",
-                                              "sphere",   "clusters"};
+  static std::vector<std::string> const names{"gaussian", "uniform",  "offset", "sorted",
+                                              "classes",  "outlier",  "copies", "heavy",
+                                              "sphere",   "clusters", "file"};
   return names;
 }
 

@@ -1,9 +1,13 @@
 #pragma once
 
+#include "file_points.hpp"
+
 #include <kith/element.hpp>
 #include <kith/options.hpp>
 
 #include <cstdint>
+#include <limits>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -32,6 +36,7 @@ enum class Data {
   heavy,    ///< Student's t with 3 degrees of freedom.
   sphere,   ///< On the unit sphere.
   clusters, ///< 100 clusters, 100 times as far apart as they are wide.
+  file,     ///< Case::references and Case::queries.
 };
 
 /// In the order of the enumerators.
@@ -41,9 +46,12 @@ std::vector<std::string> const& data_names();
 struct Case {
   Shape shape;
   Data data = Data::gaussian;
+  std::shared_ptr<FilePoints const> references;
+  std::shared_ptr<FilePoints const> queries;
   ElementType type = ElementType::float32;
   Options options;
   int repeats = 5;
+  double enough_ms = std::numeric_limits<double>::infinity(); ///< Ends the repeats early.
   std::int64_t checked_queries = 16;
   bool from_host = false; ///< Time the whole job, from host arrays to host arrays.
   bool profile = false;

@@ -2,7 +2,8 @@
 """Time Kith, FAISS and scikit-learn on the same cores, and print one Markdown table.
 
 The first run installs the peers from PyPI into an environment in the build folder. All three get
-Gaussian float32 data and an index that is already built, unless --with-build is given.
+Gaussian float32 data and an index that is already built, unless --with-build is given. With
+--references and --queries they get those files as float32, and Gaussian data of the same shape.
 """
 
 import argparse
@@ -14,6 +15,7 @@ import sys
 import time
 import venv
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -74,16 +76,20 @@ def median_ms(work: Callable[[], object]) -> float:
     return statistics.median(times[1:])
 
 
-def time_peer(peer: Peer, row: dict[str, str], metric: str, with_build: bool) -> float:
-    """Return a peer's time for the shape of a row of Kith's table."""
-    n, m, d, k = (int(row[name]) for name in "nmdk")
-    random = importlib.import_module("numpy").random.default_rng(1)
-    references, queries = (random.standard_normal((rows, d), dtype="f4") for rows in (n, m))
-    if metric == "jensenshannon":
-        references, queries = (random.random((rows, d), dtype="f4") for rows in (n, m))
-    if with_build:
-        return median_ms(lambda: peer(references, queries, k, metric)())
-    return median_ms(peer(references, queries, k, metric))
+def points_of(row: dict[str, str], files: list[Path]) -> list[Any]:
+    """Return float32 references and queries like those of a row of Kith's table."""
+    numpy = importlib.import_module("numpy")
+    if row["data"] == "file":
+        return [numpy.ascontiguousarray(numpy.load(path), dtype="f4") for path in files]
+    random = numpy.random.default_rng(1)
+    draw = random.random if row["data"] == "uniform" else random.standard_normal
+    return [draw((int(row[rows]), int(row["d"])), dtype="f4") for rows in "nm"]
+
+
+def time_peer(peer: Peer, points: list[Any], row: dict[str, str], with_build: bool) -> float:
+    """Return a peer's time for the k and the metric of a row of Kith's table."""
+    build = partial(peer, points[0], points[1], int(row["k"]), row["metric"])
+    return median_ms(lambda: build()()) if with_build else median_ms(build())
 
 
 def enter_environment(folder: Path) -> None:
@@ -109,28 +115,41 @@ def choose_blas_kernels() -> None:
 def main() -> None:
     """Print the table."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shapes", nargs="*", default=SHAPES, help="as for kith-benchmark")
+    parser.add_argument("shapes", nargs="*", help="as for kith-benchmark")
     parser.add_argument("--program", type=Path, default=Path("build/bin/kith-benchmark"))
+    parser.add_argument("--references", type=Path, help="a .npy file, in place of shapes")
+    parser.add_argument("--queries", type=Path, help="the .npy file of its queries")
+    parser.add_argument("-k", default="10", help="neighbours to find in the files")
     parser.add_argument("--metric", default="euclidean", choices=FAISS_METRICS)
     parser.add_argument("--peers", default="faiss,sklearn", help=f"from {', '.join(PEERS)}")
     parser.add_argument("--with-build", action="store_true", help="time building the index too")
     parser.add_argument("--installed", action="store_true", help="use this Python's own peers")
     arguments = parser.parse_args()
+    files = [path for path in (arguments.references, arguments.queries) if path]
+    if files and [path.suffix for path in files] != [".npy", ".npy"]:
+        parser.error("--references and --queries go together, and each names a .npy file.")
     if not arguments.installed:
         enter_environment(arguments.program.resolve().parent.parent / "peers")
 
     choose_blas_kernels()
     peers = arguments.peers.split(",")
-    options = ["--metric", arguments.metric, "--p", "3"]
+    options = ["--metric", arguments.metric, "--p", "3", *arguments.shapes]
+    if files:
+        options += ["--references", files[0], "--queries", files[1], "-k", arguments.k]
+    elif not arguments.shapes:
+        options += SHAPES
     options += ["--data", "uniform"] if arguments.metric == "jensenshannon" else []
     options += ["--from-host", "--repeats", "201"] if arguments.with_build else []
-    print(f"| n × m × d, k | Filter | Kith, ms | {', ms | '.join(peers)}, ms | Ratio | Check |")
-    print(f"|---|---|{'--:|' * (len(peers) + 2)}---|")
-    for row in run_kith(arguments.program, [*arguments.shapes, *options]):
-        times = [time_peer(PEERS[p], row, arguments.metric, arguments.with_build) for p in peers]
+    columns = " | ".join(f"{name}, ms" for name in ["Kith", *peers])
+    print(f"| n × m × d, k | Data | Filter | {columns} | Ratio | Check |")
+    print(f"|---|---|---|{'--:|' * (len(peers) + 2)}---|")
+    for row in run_kith(arguments.program, options):
+        points = points_of(row, files)
+        times = [time_peer(PEERS[p], points, row, arguments.with_build) for p in peers]
         kith_ms = float(row["search_ms"])
         print(
-            f"| {int(row['n']):,} × {int(row['m']):,} × {row['d']}, {row['k']} | {row['filter']} "
+            f"| {int(row['n']):,} × {int(row['m']):,} × {row['d']}, {row['k']} "
+            f"| {row['data']} | {row['filter']} "
             f"| {' | '.join(f'{ms:.2f}' for ms in [kith_ms, *times])} "
             f"| {min(times) / kith_ms:.1f} | {row['check']} |",
             flush=True,

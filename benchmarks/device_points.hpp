@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/half.hpp"
+
 #include <kith/points.hpp>
 
 #include <cmath>
@@ -38,28 +40,27 @@ struct DevicePoints {
     case ElementType::uint8:
       return as<std::uint8_t>()[i];
     default:
-      return from_half(as<std::uint16_t>()[i]);
+      return widen(as<Half>()[i]);
     }
   }
 
-  /// Narrow types saturate. Bytes hold 32 times the value, so that N(0, 1) fills their range.
-  KOKKOS_INLINE_FUNCTION void store(std::int64_t i, float value) const {
-    float const level = fminf(fmaxf(rintf(32 * value), -128), 127);
+  /// Rounds to the element type. A value for a byte must be in its range.
+  KOKKOS_INLINE_FUNCTION void store(std::int64_t i, double value) const {
     switch (type) {
     case ElementType::float32:
-      as<float>()[i] = value;
+      as<float>()[i] = static_cast<float>(value);
       break;
     case ElementType::float64:
       as<double>()[i] = value;
       break;
     case ElementType::int8:
-      as<std::int8_t>()[i] = static_cast<std::int8_t>(level);
+      as<std::int8_t>()[i] = static_cast<std::int8_t>(value);
       break;
     case ElementType::uint8:
-      as<std::uint8_t>()[i] = static_cast<std::uint8_t>(level + 128);
+      as<std::uint8_t>()[i] = static_cast<std::uint8_t>(value);
       break;
     default:
-      as<std::uint16_t>()[i] = to_half(value);
+      as<Half>()[i] = to_half(static_cast<float>(value));
     }
   }
 
@@ -67,20 +68,6 @@ private:
   template <class T>
   KOKKOS_INLINE_FUNCTION T* as() const {
     return reinterpret_cast<T*>(bytes.data());
-  }
-
-  // The data needs neither subnormal halves nor correct rounding.
-  KOKKOS_INLINE_FUNCTION static std::uint16_t to_half(float value) {
-    int exponent = 0;
-    float const fraction = frexpf(fminf(fmaxf(fabsf(value), 0x1p-14F), 65504), &exponent);
-    return static_cast<std::uint16_t>((value < 0 ? 0x8000 : 0) + (exponent + 13) * 1024 +
-                                      static_cast<int>(fraction * 2048));
-  }
-
-  KOKKOS_INLINE_FUNCTION static float from_half(int bits) {
-    float const magnitude =
-        ldexpf(static_cast<float>(1024 + (bits & 1023)), (bits >> 10 & 31) - 25);
-    return bits >= 0x8000 ? -magnitude : magnitude;
   }
 };
 

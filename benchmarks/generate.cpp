@@ -53,10 +53,43 @@ Kokkos::View<float*, MemorySpace> row_scales(Data data, std::uint64_t stream, st
   return scales;
 }
 
+/// What a type holds for a generated value. Narrow types saturate, and bytes hold 32 times the
+/// value, so that N(0, 1) fills their range.
+KOKKOS_INLINE_FUNCTION double fitted(ElementType type, float value) {
+  float const level = fminf(fmaxf(rintf(32 * value), -128), 127);
+  switch (type) {
+  case ElementType::float16:
+    return fminf(fmaxf(value, -65504), 65504);
+  case ElementType::float64: // Uses every bit, or float32 would hold the data exactly.
+    return value * (1 + 0x1p-24 / 3);
+  case ElementType::int8:
+    return level;
+  case ElementType::uint8:
+    return level + 128;
+  default:
+    return value;
+  }
+}
+
+DevicePoints converted(FilePoints const& file, ElementType type) {
+  DevicePoints const stored(file.type, file.rows, file.columns);
+  Kokkos::deep_copy(stored.bytes, Kokkos::View<char const*, Kokkos::HostSpace>(file.bytes.data(),
+                                                                               file.bytes.size()));
+  DevicePoints points(type, file.rows, file.columns);
+  Kokkos::parallel_for(
+      "Kith::Benchmark::convert", Range(0, file.rows * file.columns),
+      KOKKOS_LAMBDA(std::int64_t i) { points.store(i, stored.load(i)); });
+  Kokkos::fence();
+  return points;
+}
+
 } // namespace
 
 DevicePoints generate(Case const& wanted, Role role) {
   bool const queries = role == Role::query;
+  if (wanted.data == Data::file) {
+    return converted(queries ? *wanted.queries : *wanted.references, wanted.type);
+  }
   bool const plain = queries && (wanted.data == Data::sorted || wanted.data == Data::outlier);
   Data const data = plain ? Data::gaussian : wanted.data;
   std::uint64_t const stream = queries ? query_stream : reference_stream;
@@ -91,7 +124,7 @@ DevicePoints generate(Case const& wanted, Role role) {
         } else if (data == Data::clusters) {
           value += 100 * centre(row % 100);
         }
-        points.store(i, value);
+        points.store(i, fitted(points.type, value));
       });
   Kokkos::fence();
   return points;

@@ -11,24 +11,26 @@ namespace {
 
 template <class... Cells>
 void print_row(Cells const&... cells) {
-  fmt::print("{:<10} {:>8} {:>6} {:>4} {:>4} {:<8} {:<8} {:>9} {:>8} {:>7} {:>6} {:>6} {:>5} "
-             "{:>10} {:>6} {}\n",
-             cells...);
+  fmt::print(
+      "{:<10} {:>8} {:>6} {:>4} {:>4} {:<7} {:<13} {:<8} {:<8} {:>9} {:>8} {:>7} {:>6} {:>6} {:>5} "
+      "{:>10} {:>6} {}\n",
+      cells...);
 }
 
 /// Prints a row for each case, and returns whether every result was right.
 bool run(std::vector<Case> const& cases) {
-  print_row("shape", "n", "m", "d", "k", "data", "filter", "search_ms", "build_ms", "work_MB",
-            "first", "second", "next", "unfiltered", "tree", "check");
+  print_row("shape", "n", "m", "d", "k", "type", "metric", "data", "filter", "search_ms",
+            "build_ms", "work_MB", "first", "second", "next", "unfiltered", "tree", "check");
+  std::fflush(stdout);
   bool right = true;
   for (Case const& wanted : cases) {
     Measurement const result = measure(wanted);
     auto const& [name, n, m, d, k] = wanted.shape;
     auto const& [first, second, next, unfiltered, tree] = result.statistics;
-    print_row(name, n, m, d, k, data_names()[static_cast<std::size_t>(wanted.data)],
-              name_of(result.filter), fmt::format("{:.3f}", result.search_ms),
-              fmt::format("{:.2f}", result.build_ms), std::lround(result.working_bytes / 1e6),
-              first, second, next, unfiltered, tree,
+    print_row(name, n, m, d, k, name_of(wanted.type), name_of(wanted.options.metric),
+              data_names()[static_cast<std::size_t>(wanted.data)], name_of(result.filter),
+              fmt::format("{:.3f}", result.search_ms), fmt::format("{:.2f}", result.build_ms),
+              std::lround(result.working_bytes / 1e6), first, second, next, unfiltered, tree,
               result.wrong == 0 ? "ok" : fmt::format("WRONG:{}", result.wrong));
     fmt::print("{}", result.profile);
     std::fflush(stdout);

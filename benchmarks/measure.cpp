@@ -16,15 +16,17 @@ namespace {
 
 /// The median time of `work`. What the run before left in `kept` is freed off the clock.
 template <class Kept, class Work>
-double median_ms(int repeats, std::optional<Kept>& kept, Work const& work) {
+double median_ms(int repeats, double enough_ms, std::optional<Kept>& kept, Work const& work) {
   std::vector<double> times;
-  for (int repeat = 0; repeat < repeats; ++repeat) {
+  double total = 0;
+  for (int repeat = 0; repeat < repeats && total < enough_ms; ++repeat) {
     kept.reset();
     Kokkos::fence();
     Kokkos::Timer const timer;
     kept.emplace(work());
     Kokkos::fence();
     times.push_back(1e3 * timer.seconds());
+    total += times.back();
   }
   std::sort(times.begin(), times.end());
   return (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
@@ -51,7 +53,7 @@ Measurement measure(Case const& wanted) {
   Measurement result;
   std::size_t const peak = peak_memory_of([&] {
     index = build(); // Loads the kernels, which is no part of the build time.
-    result.build_ms = median_ms(std::min(wanted.repeats, 3), index, build);
+    result.build_ms = median_ms(std::min(wanted.repeats, 3), wanted.enough_ms, index, build);
     found = search();
   });
   result.filter = index->filter();
@@ -64,7 +66,7 @@ Measurement measure(Case const& wanted) {
   if (wanted.from_host) {
     auto const host_references = host_copy(references.bytes);
     auto const host_queries = host_copy(queries.bytes);
-    result.search_ms = median_ms(wanted.repeats, found, [&] {
+    result.search_ms = median_ms(wanted.repeats, wanted.enough_ms, found, [&] {
       Index<float> const once(space, {host_references.data(), wanted.type, shape.n, shape.d},
                               wanted.options);
       Neighbours<float> neighbours =
@@ -74,7 +76,7 @@ Measurement measure(Case const& wanted) {
       return neighbours;
     });
   } else {
-    result.search_ms = median_ms(wanted.repeats, found, search);
+    result.search_ms = median_ms(wanted.repeats, wanted.enough_ms, found, search);
   }
   result.wrong = count_wrong(references, queries, wanted.options, *found, wanted.checked_queries);
 
