@@ -17,6 +17,18 @@ struct ExchangeOptions {
   std::optional<bool> gpu_aware_mpi = std::nullopt;
   /// The most queries, over all ranks, in one batch; 0 takes it from the memory and the work.
   std::int64_t batch = 0;
+  /// Whether ranks take regions of space, where the references allow a tree. By default, from the
+  /// first search that gains by it.
+  std::optional<bool> regions = std::nullopt;
+};
+
+/// What a rank has sent since the references were divided into regions. All are 0 until they are.
+struct ExchangeStatistics {
+  /// For each of its queries one, and one for each further region that a query's ball reached.
+  std::int64_t visits = 0;
+  std::int64_t partition_bytes = 0; ///< References and queries, on their way to their regions.
+  std::int64_t visit_bytes = 0;     ///< Between regions, in searches for k neighbours.
+  std::int64_t result_bytes = 0;    ///< Lists, on their way to the ranks that asked.
 };
 
 /// The part of DistributedIndex that does not depend on the type of the distances.
@@ -31,6 +43,8 @@ public:
   std::int64_t dimension() const;
   /// The index of this rank's first reference. Not collective.
   std::int64_t index_offset() const;
+  /// Not collective.
+  ExchangeStatistics exchange_statistics() const;
   /// Statistics of the references of all ranks.
   Summary summary(ExecutionSpace const& space = {}) const;
 

@@ -117,6 +117,7 @@ Settings Arguments::settings() const {
                {"--memory", text(memory)},
                {"--batch", text(batch)},
                {"--gpu-aware-mpi", text(gpu_aware_mpi)},
+               {"--regions", text(regions)},
                {"--dry-run", text(dry_run)},
                {"--resume", text(resume)},
                {"--checkpoint-every", text(checkpoint_seconds)}};

@@ -78,6 +78,7 @@ struct Arguments {
   std::int64_t batch = 0;
   int threads = 0;
   std::optional<bool> gpu_aware_mpi;
+  std::optional<bool> regions;
 
   bool dry_run = false;
   bool resume = false;

@@ -62,6 +62,15 @@ Enum choice_in(Names const& names, std::string const& text) {
   return static_cast<Enum>(found - names.begin());
 }
 
+auto switch_into(std::optional<bool>& setting) {
+  return [&setting](std::string const& when) {
+    if (when != "on" && when != "off" && when != "auto") {
+      throw Error(fmt::format("\"{}\" is not on, off or auto.", when));
+    }
+    setting = when == "auto" ? std::nullopt : std::optional(when == "on");
+  };
+}
+
 /// Decimal, whatever zeros lead it.
 template <class Integer>
 auto count_into(Integer& count, Integer least = 1) {
@@ -205,12 +214,9 @@ void add_running(CLI::App& command, Arguments& to) {
   add(command, "--algorithm", "NAME", "scan or tree [automatic]",
       [&to](std::string const& name) { to.algorithm = algorithm_named(name); });
   add(command, "--gpu-aware-mpi", "WHEN", "Hand GPU memory to MPI: on, off or auto [auto]",
-      [&to](std::string const& when) {
-        if (when != "on" && when != "off" && when != "auto") {
-          throw Error(fmt::format("\"{}\" is not on, off or auto.", when));
-        }
-        to.gpu_aware_mpi = when == "auto" ? std::nullopt : std::optional(when == "on");
-      });
+      switch_into(to.gpu_aware_mpi));
+  add(command, "--regions", "WHEN", "Give ranks regions of space: on, off or auto [auto]",
+      switch_into(to.regions));
   command.add_flag("--dry-run", to.dry_run, "Print the plan, and do not search");
   command.add_flag("--resume", to.resume, "Go on from the checkpoint, if there is one");
   add(command, "--checkpoint-every", "SECONDS", "How often finished batches are kept [5]",

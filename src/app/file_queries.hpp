@@ -6,12 +6,6 @@
 
 namespace kith::app {
 
-/// The values of some rows.
-template <class T>
-std::vector<T> values_of(std::vector<T> const& all, Range rows, std::int64_t width = 1) {
-  return {all.begin() + rows.first * width, all.begin() + rows.end() * width};
-}
-
 /// Queries from a file. Each rank reads its own piece of every batch.
 class FileQueries final : public QuerySource {
 public:
@@ -20,11 +14,25 @@ public:
 
   void fetch(Batch const& batch) override {
     under_way_ = batch.pieces.whole().count;
-    char* const out = batch.queries.device(batch.pieces.place(comm_.rank()).first);
-    timed(read_seconds_, [&] {
-      comm_.together(
-          [&] { inputs_.queries().read_to_device({}, batch.pieces[comm_.rank()], out); });
+    read(batch.pieces[comm_.rank()], batch.queries.device(batch.pieces.place(comm_.rank()).first));
+  }
+
+  /// This rank's piece alone, which lasts until the next call. `held` are all the queries, if they
+  /// are on the device already. Collective.
+  BatchQueries piece_of(Partition const& pieces, std::optional<Points> const& held) {
+    under_way_ = pieces.whole().count;
+    Range const mine = pieces[comm_.rank()];
+    Input const& input = inputs_.queries();
+    comm_.together([&] {
+      piece_ = {};
+      piece_ = Buffer("Kith::Batch::queries", held ? 0 : mine.count, input.row_bytes(), false);
+      groups_ = upload({}, "Kith::Batch::groups", groups(mine));
     });
+    if (!held) {
+      read(mine, piece_.device());
+    }
+    return {held ? held->slice(mine.first, mine.count) : piece_.points(input.type(), mine.count),
+            mine.first, groups_.size() > 0 ? groups_.data() : nullptr};
   }
 
   std::vector<std::int64_t> groups(Range rows) const override {
@@ -36,10 +44,17 @@ public:
   std::int64_t under_way() const { return under_way_; }
 
 private:
+  void read(Range rows, char* out) {
+    timed(read_seconds_,
+          [&] { comm_.together([&] { inputs_.queries().read_to_device({}, rows, out); }); });
+  }
+
   Communicator const& comm_;
   Inputs const& inputs_;
   double& read_seconds_;
   std::int64_t under_way_ = 0;
+  Buffer piece_;
+  Vector<std::int64_t> groups_;
 };
 
 } // namespace kith::app

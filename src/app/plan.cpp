@@ -3,7 +3,9 @@
 #include "app/units.hpp"
 #include "core/narrow.hpp"
 #include "distributed/buffer.hpp"
+#include "distributed/regions/costs.hpp"
 #include "plan/memory.hpp"
+#include "tree/planner.hpp"
 
 #include <fmt/core.h>
 
@@ -44,16 +46,27 @@ Means find_means(Runtime const& runtime, std::int64_t dimension) {
   return {means[0], means[1], means[2], means[3]};
 }
 
-/// The memory of one way to search: with the references resident, or streamed.
+/// Where a rank has its references.
+enum class Holding { resident, streamed, region };
+
+/// The memory of one way to search.
 struct Costs {
   Problem problem;
   Options options;
   BatchShape shape;
-  bool streamed;
+  Holding holding;
   std::int64_t restriction_bytes; ///< For each reference.
 
+  bool streamed() const { return holding == Holding::streamed; }
+  regions::Job job(std::int64_t share) const {
+    return {options, problem.reference_type, share, shape};
+  }
+
   std::int64_t references(std::int64_t rows) const {
-    std::int64_t const copies = !streamed ? 1 : on_gpu ? 3 : 2;
+    if (holding == Holding::region) {
+      return problem.label_bytes + job(rows).reference_bytes(restriction_bytes > 0);
+    }
+    std::int64_t const copies = !streamed() ? 1 : on_gpu ? 3 : 2;
     return problem.label_bytes + rows * restriction_bytes +
            copies * rows * point_bytes(problem.reference_type, problem.dimension) +
            narrow<std::int64_t>(
@@ -66,7 +79,12 @@ struct Costs {
     // An index and a distance take no more than a neighbour, and their text four times as much.
     std::int64_t const results =
         runs_in(queries, shape.ranks) * (list + list_bytes(problem.values)) * (on_gpu ? 6 : 5);
-    return shape.bytes(queries) + results + (streamed ? 2 * queries * list : 0);
+    if (holding == Holding::region) {
+      std::int64_t const piece = runs_in(queries, shape.ranks);
+      return job(0).batch_bytes(piece) + results +
+             piece * (point_bytes(shape.type, shape.dimension) + 24);
+    }
+    return shape.bytes(queries) + results + (streamed() ? 2 * queries * list : 0);
   }
 
   std::int64_t working() const {
@@ -74,7 +92,7 @@ struct Costs {
   }
 
   std::int64_t least(std::int64_t share) const {
-    return references(streamed ? std::min(share, tile) : share) + batch(1) + working();
+    return references(streamed() ? std::min(share, tile) : share) + batch(1) + working();
   }
 };
 
@@ -105,15 +123,21 @@ Plan make_plan(Runtime const& runtime, Arguments const& arguments, Problem const
                    several && stages_messages(comm, arguments.gpu_aware_mpi)};
   std::int64_t const restriction_bytes =
       arguments.allow.empty() && arguments.groups_seen == Groups::all ? 0 : 17;
-  Costs const streamed{problem, plan.options, shape, true, restriction_bytes};
+  Costs const streamed{problem, plan.options, shape, Holding::streamed, restriction_bytes};
+  Costs const divided{problem, plan.options, shape, Holding::region, restriction_bytes};
   shape.overlap = several && problem.list_length >
                                  0; // Not when streaming: an exchange is nothing beside a pass.
-  Costs const resident{problem, plan.options, shape, false, restriction_bytes};
+  Costs const resident{problem, plan.options, shape, Holding::resident, restriction_bytes};
 
   // References that barely fit would leave room only for tiny batches.
-  bool const streams = resident.least(plan.share) > plan.budget / 8 * 7 &&
+  regions::Job const job = divided.job(plan.share);
+  plan.regions = job.is_possible() && divided.least(plan.share) <= plan.budget / 8 * 7 &&
+                 arguments.regions.value_or(job.pays(problem.queries, false));
+  bool const streams = !plan.regions && resident.least(plan.share) > plan.budget / 8 * 7 &&
                        streamed.least(plan.share) < resident.least(plan.share);
-  Costs const& costs = streams ? streamed : resident;
+  plan.alone = !several && !streams && problem.list_length > 0 &&
+               tree::may_use_tree(plan.options, plan.share, problem.dimension);
+  Costs const& costs = plan.regions ? divided : streams ? streamed : resident;
   std::int64_t spare = plan.budget - costs.least(plan.share);
   if (spare < 0) {
     throw SharedError(fmt::format(
@@ -136,6 +160,10 @@ Plan make_plan(Runtime const& runtime, Arguments const& arguments, Problem const
   std::int64_t most = streams
                           ? most_streamed_batch
                           : largest_batch(plan.options, plan.share, problem.dimension, means.pairs);
+  if (plan.regions || plan.alone) {
+    most = comm.size() *
+           comm.reduced(largest_piece(plan.options, plan.share, shape), Reduction::minimum);
+  }
   most = std::min({most, problem.queries, arguments.batch > 0 ? arguments.batch : most});
   std::int64_t const for_batch = std::min(costs.batch(1) + spare / 2, means.host / 2);
   plan.batch = greatest(1, most, [&](auto queries) { return costs.batch(queries) <= for_batch; });

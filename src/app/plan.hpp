@@ -24,6 +24,8 @@ struct Problem {
 struct Plan {
   Options options; ///< As resolve() gives them.
   BatchShape shape;
+  bool regions = false;   ///< Whether the ranks take regions of space.
+  bool alone = false;     ///< Whether one rank has all references, and may have a tree of them.
   std::int64_t share = 0; ///< The most references on a rank.
   std::int64_t chunk = 0; ///< The references in a chunk, or 0 if they are resident.
   std::int64_t batch = 0; ///< The most queries in a batch.

@@ -87,7 +87,8 @@ std::string Account::plan_text() const {
   line("filter", std::string(name_of(plan.options.filter)));
   line("references",
        fmt::format("{} a rank, {}", plan.share,
-                   plan.chunk == 0
+                   plan.regions ? "resident, in regions of space"
+                   : plan.chunk == 0
                        ? "resident"
                        : fmt::format("streamed in chunks of {} for each batch", plan.chunk)));
   line("batches",
@@ -121,6 +122,7 @@ std::string Account::json() const {
                 {"algorithm", name_of(plan.options.algorithm)},
                 {"references_per_rank", plan.share},
                 {"streamed", plan.chunk > 0},
+                {"regions", plan.regions},
                 {"chunk", plan.chunk},
                 {"batch", plan.batch},
                 {"batches", runs_in(problem.queries, plan.batch)},
@@ -138,6 +140,16 @@ std::string Account::json() const {
                 {"exchange", seconds.exchange},
                 {"write", seconds.write},
                 {"total", seconds.total}}}};
+  if (plan.regions) {
+    auto const of_all = [&](std::int64_t mine) {
+      return runtime.comm.reduced(mine, Reduction::sum);
+    };
+    report["regions"] = {{"visits", of_all(sent.visits)},
+                         {"bytes",
+                          {{"partition", of_all(sent.partition_bytes)},
+                           {"visits", of_all(sent.visit_bytes)},
+                           {"results", of_all(sent.result_bytes)}}}};
+  }
   for (auto const& [name, value] : arguments.parameters()) {
     report["options"][name] = value;
   }

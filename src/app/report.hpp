@@ -3,6 +3,8 @@
 #include "app/plan.hpp"
 #include "app/search_files.hpp"
 
+#include <kith/distributed_index.hpp>
+
 #include <optional>
 #include <string>
 
@@ -37,6 +39,7 @@ struct Account {
   std::vector<Score> scores{};
   std::int64_t resumed = 0; ///< The queries that an earlier run had done.
   Seconds seconds{};
+  ExchangeStatistics sent{}; ///< By this rank, if ranks have regions.
 
   /// For --dry-run.
   std::string plan_text() const;

@@ -1,6 +1,5 @@
 #include "app/results.hpp"
 
-#include "app/file_queries.hpp"
 #include "core/narrow.hpp"
 
 #include <fmt/core.h>
@@ -10,42 +9,12 @@ namespace {
 
 constexpr std::int64_t most_confused_classes = 1000;
 
-template <class View>
-auto on_host(ExecutionSpace const& space, View const& view) {
-  return fetch(space, view.data(), narrow<std::int64_t>(view.size()));
-}
-
-template <class View>
-std::vector<char> bytes_on_host(ExecutionSpace const& space, View const& view) {
-  return fetch(space, reinterpret_cast<char const*>(view.data()),
-               narrow<std::int64_t>(view.size() * sizeof(typename View::value_type)));
-}
-
-template <class Distance>
-Neighbours<Distance> finished(ExecutionSpace const& space, Request const& request,
-                              BatchQueries const& queries, NeighbourLists const& lists) {
-  std::int64_t const rows = queries.points.rows;
-  Neighbours<Distance> result{
-      uninitialised<Matrix<std::int64_t>>(space, "Kith::Result::indices", rows, request.k),
-      uninitialised<Matrix<Distance>>(space, "Kith::Result::distances", rows, request.k)};
-  finish(space, request, queries.points, queries.first, lists, result);
-  return result;
-}
-
-template <class Result>
-HostRows rows_on_host(ExecutionSpace const& space, BatchQueries const& queries,
-                      Result const& result) {
-  return {{queries.first, queries.points.rows},
-          on_host(space, result.indices),
-          bytes_on_host(space, result.distances)};
-}
-
 template <class Distance>
 HostRows compressed_rows(ExecutionSpace const& space, Request const& request,
                          BatchQueries const& queries, WithinLists const& lists) {
   auto const result = finish<Distance>(space, request, queries.points, queries.first, lists);
-  HostRows rows = rows_on_host(space, queries, result);
-  rows.offsets = on_host(space, result.offsets);
+  HostRows rows = rows_on_host(queries, result);
+  rows.offsets = HostArray(space, result.offsets);
   return rows;
 }
 
@@ -85,20 +54,12 @@ io::ResultShape shape_of(Account const& account, Inputs const& inputs) {
   return shape;
 }
 
-HostRows nearest_rows(Account const& account, Request const& request, BatchQueries const& queries,
-                      NeighbourLists const& lists) {
-  ExecutionSpace const space;
-  return account.distance_type == ElementType::float64
-             ? rows_on_host(space, queries, finished<double>(space, request, queries, lists))
-             : rows_on_host(space, queries, finished<float>(space, request, queries, lists));
-}
-
 HostRows within_rows(Account const& account, Request const& request, BatchQueries const& queries,
                      WithinLists const& lists) {
   ExecutionSpace const space;
   if (account.arguments.count_only) {
     return {{queries.first, queries.points.rows},
-            on_host(space, count_neighbours(space, request, lists))};
+            HostArray(space, count_neighbours(space, request, lists))};
   }
   return account.distance_type == ElementType::float64
              ? compressed_rows<double>(space, request, queries, lists)
@@ -132,9 +93,9 @@ Targets Predictor::on_device(std::vector<double> const& values, Vector<double>& 
 void Predictor::classify(Neighbours<double> const& found, std::size_t at, HostRows& rows) {
   Voting const voting{arguments_.weights, arguments_.k[at]};
   auto const votes = vote(space_, found, labels_, voting);
-  rows.whole = on_host(space_, votes);
+  rows.whole = HostArray(space_, votes);
   if (!arguments_.probabilities.empty()) {
-    rows.real = bytes_on_host(space_, probabilities(space_, found, labels_, width_, voting));
+    rows.real = HostArray(space_, probabilities(space_, found, labels_, width_, voting));
   }
   if (!inputs_.truth().empty()) {
     add_votes(
@@ -146,7 +107,7 @@ void Predictor::classify(Neighbours<double> const& found, std::size_t at, HostRo
 
 void Predictor::regress(Neighbours<double> const& found, std::size_t at, HostRows& rows) {
   auto const means = kith::regress(space_, found, targets_, {arguments_.weights, arguments_.k[at]});
-  rows.real = bytes_on_host(space_, means);
+  rows.real = HostArray(space_, means);
   if (!inputs_.truth().empty()) {
     Vector<double> storage;
     add_squared_errors(space_,
@@ -155,10 +116,8 @@ void Predictor::regress(Neighbours<double> const& found, std::size_t at, HostRow
   }
 }
 
-HostRows Predictor::predict(Request const& request, BatchQueries const& queries,
-                            NeighbourLists const& lists) {
+HostRows Predictor::predict(BatchQueries const& queries, Neighbours<double> const& found) {
   HostRows rows{{queries.first, queries.points.rows}};
-  Neighbours<double> const found = finished<double>(space_, request, queries, lists);
   for (std::size_t at = 0; at < arguments_.k.size(); ++at) {
     arguments_.command == Command::classify ? classify(found, at, rows) : regress(found, at, rows);
   }

@@ -8,6 +8,7 @@
 #include "app/supervisor.hpp"
 #include "core/check_values.hpp"
 #include "core/narrow.hpp"
+#include "distributed/regions/regions.hpp"
 #include "io/output/output_file.hpp"
 
 #include <fmt/core.h>
@@ -92,10 +93,19 @@ private:
         shape_.neighbours = count_all();
         open_outputs();
       }
-      arguments_.command == Command::radius ? find_within() : find_nearest();
+      if (arguments_.command == Command::radius) {
+        find_within();
+      } else if (arguments_.learns()) {
+        predict();
+      } else {
+        account_.distance_type == ElementType::float64 ? write_nearest<double>()
+                                                       : write_nearest<float>();
+      }
     });
     seconds.search -= seconds.read - read_before + seconds.write;
-    double const busiest = comm_.reduced(references_->busy_seconds(), Reduction::maximum);
+    double const busiest = comm_.reduced(
+        regions_ ? regions_->busy_seconds() : references_->busy_seconds(), Reduction::maximum);
+    account_.sent = regions_ ? regions_->statistics() : ExchangeStatistics();
     seconds.exchange = comm_.size() == 1 ? 0 : std::max(0.0, seconds.search - busiest);
     timed(seconds.write, [&] {
       for (std::size_t copy = 0; copy < shape_.copies.size(); ++copy) {
@@ -159,10 +169,15 @@ private:
     }
     if (plan.chunk == 0) {
       timed(account_.seconds.read, [&] { rows_ = input.load_share(space_, [&] { check(); }); });
+      Points const slice = rows_.points(problem.reference_type, share.count);
+      std::size_t const spare = options.working_memory / 4; // What a shard leaves to its caller.
       timed(account_.seconds.build, [&] {
-        references_ = std::make_unique<ResidentReferences>(
-            comm_, space_, rows_.points(problem.reference_type, share.count), options,
-            options.working_memory / 4); // What a shard leaves to its caller.
+        if (plan.regions) {
+          regions_.emplace(comm_, space_, slice, options, plan.shape.staged, spare);
+          rows_ = {};
+        } else {
+          references_ = std::make_unique<ResidentReferences>(comm_, space_, slice, options, spare);
+        }
       });
     } else {
       StreamedReferences::Source const source{
@@ -177,17 +192,22 @@ private:
           [this](double pass) { check(pass * static_cast<double>(source_.under_way())); }};
       references_ = std::make_unique<StreamedReferences>(comm_, source, options);
     }
-    references_->restrict_to(space_, inputs_.restriction, share.first);
+    regions_ ? regions_->restrict_to(space_, inputs_.restriction, share.first)
+             : references_->restrict_to(space_, inputs_.restriction, share.first);
   }
 
   /// The queries that are not yet written.
+  Range remaining() const {
+    return {account_.resumed, account_.problem.queries - account_.resumed};
+  }
+
   Batches batches() {
     return {comm_,
             space_,
             *references_,
             source_,
             account_.plan.shape,
-            {account_.resumed, account_.problem.queries - account_.resumed},
+            remaining(),
             account_.plan.batch};
   }
 
@@ -205,34 +225,76 @@ private:
     });
   }
 
-  void find_nearest() {
-    std::optional<Predictor> predictor;
-    if (arguments_.learns()) {
-      comm_.together([&] { predictor.emplace(arguments_, inputs_); });
-    }
-    search_nearest(batches(), [&](Batch const& batch, Buffer const& merged) {
-      BatchQueries const mine = batch.part(batch.pieces[comm_.rank()]);
-      NeighbourLists const lists = merged.matrix<Neighbour>(mine.points.rows);
-      write(batch.pieces.whole(), mine, [&] {
-        return predictor ? predictor->predict(request_, mine, lists)
-                         : nearest_rows(account_, request_, mine, lists);
+  /// The most queries that a rank has of a batch.
+  std::int64_t piece() const { return runs_in(account_.plan.batch, comm_.size()); }
+
+  /// Writes what `make` gives for each of this rank's pieces and their neighbours.
+  template <class Distance, class Make>
+  void find_nearest(Make const& make) {
+    Plan const& plan = account_.plan;
+    if (!plan.regions && !plan.alone) {
+      search_nearest(batches(), [&](Batch const& batch, Buffer const& merged) {
+        BatchQueries const mine = batch.part(batch.pieces[comm_.rank()]);
+        write(batch.pieces.whole(), mine, [&] {
+          auto const found = allocate_result<Distance>(space_, mine.points.rows, request_.k);
+          finish(space_, request_, mine.points, mine.first,
+                 merged.matrix<Neighbour>(mine.points.rows), found);
+          return make(mine, found);
+        });
       });
-    });
-    if (predictor) {
-      account_.scores = predictor->scores(comm_);
+      return;
     }
+    auto* const alone = dynamic_cast<ResidentReferences*>(references_.get());
+    auto const held =
+        plan.alone && request_.self ? std::optional(alone->shard().references()) : std::nullopt;
+    std::int64_t const steps = runs_in(remaining().count, plan.batch);
+    for (std::int64_t step = 0; step < steps; ++step) {
+      Range const rows = remaining().run(step, runs_in(remaining().count, steps));
+      BatchQueries const mine = source_.piece_of(Partition(rows, comm_.size()), held);
+      Neighbours<Distance> found;
+      comm_.together(
+          [&] { found = allocate_result<Distance>(space_, mine.points.rows, request_.k); });
+      regions_
+          ? regions_->search(space_, request_, mine, piece(), tree::final_rows(request_, found))
+          : alone->search_alone(space_, request_, mine, found);
+      write(rows, mine, [&] { return make(mine, found); });
+    }
+  }
+
+  template <class Distance>
+  void write_nearest() {
+    find_nearest<Distance>(rows_on_host<Neighbours<Distance>>);
+  }
+
+  void predict() {
+    std::optional<Predictor> predictor;
+    comm_.together([&] { predictor.emplace(arguments_, inputs_); });
+    find_nearest<double>([&](BatchQueries const& mine, Neighbours<double> const& found) {
+      return predictor->predict(mine, found);
+    });
+    account_.scores = predictor->scores(comm_);
   }
 
   /// With no room, neighbours are only counted.
   void search_radii(std::int64_t room, decltype(WithinSearch::deliver) const& deliver) {
     std::vector<double> const& radii = inputs_.radii.values;
-    search_within(batches(),
-                  {request_.metric, request_.self ? std::optional<std::int64_t>(0) : std::nullopt,
-                   [&](Range rows) {
-                     return radii.size() == 1 ? Radii(radii[0]) : Radii(values_of(radii, rows));
-                   },
-                   [room] { return room; }, room > 0,
-                   [&](Range rows) { return Partition(rows, comm_.size()); }, deliver});
+    WithinSearch const search{request_.metric,
+                              request_.self ? std::optional<std::int64_t>(0) : std::nullopt,
+                              [&](Range rows) {
+                                return radii.size() == 1 ? Radii(radii[0])
+                                                         : Radii(values_of(radii, rows));
+                              },
+                              [room] { return room; },
+                              room > 0,
+                              [&](Range rows) { return Partition(rows, comm_.size()); },
+                              deliver};
+    if (regions_) {
+      regions_->search_within(
+          space_, remaining(), account_.plan.batch, search,
+          [&](Partition const& pieces) { return source_.piece_of(pieces, {}); });
+    } else {
+      search_within(batches(), search);
+    }
   }
 
   std::int64_t count_all() {
@@ -271,7 +333,8 @@ private:
   std::optional<Outputs> outputs_;
   std::optional<Supervisor> supervisor_;
   Buffer rows_;
-  std::unique_ptr<RankReferences> references_;
+  std::unique_ptr<RankReferences> references_; ///< Null if the ranks have regions.
+  std::optional<regions::Regions> regions_;
 };
 
 } // namespace

@@ -1,7 +1,26 @@
-target_sources(kith PRIVATE batch_size.cpp batches.cpp buffer.cpp communicator.cpp
-                            distributed_index.cpp owned_queries.cpp
-                            resident_references.cpp streamed_references.cpp subsets.cpp
-                            summary.cpp
-                            thresholds.cpp transfers.cpp within_batches.cpp)
+target_sources(kith PRIVATE
+  batch_size.cpp
+  batches.cpp
+  buffer.cpp
+  communicator.cpp
+  distributed_index.cpp
+  owned_queries.cpp
+  regions/costs.cpp
+  regions/map.cpp
+  regions/nearest.cpp
+  regions/post.cpp
+  regions/regions.cpp
+  regions/route.cpp
+  regions/splits.cpp
+  regions/visits.cpp
+  regions/within.cpp
+  resident_references.cpp
+  shares.cpp
+  streamed_references.cpp
+  subsets.cpp
+  summary.cpp
+  thresholds.cpp
+  transfers.cpp
+  within_batches.cpp)
 find_package(Threads REQUIRED)
 target_link_libraries(kith PUBLIC MPI::MPI_CXX PRIVATE Threads::Threads)

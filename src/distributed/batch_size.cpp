@@ -36,4 +36,13 @@ std::int64_t largest_batch(Options const& options, std::int64_t references, std:
   return std::clamp(pairs_between_checks / std::max<std::int64_t>(references, 1), least, most);
 }
 
+std::int64_t largest_piece(Options const& options, std::int64_t references,
+                           BatchShape const& shape) {
+  double const nanoseconds = 4e9 * (on_gpu ? 1 : ExecutionSpace().concurrency());
+  return greatest(256, 1 << 24, [&](std::int64_t queries) {
+    Shape const search{references, queries, shape.dimension, shape.list_length};
+    return tree::least_time(options, search, true) <= nanoseconds;
+  });
+}
+
 } // namespace kith

@@ -28,6 +28,11 @@ std::int64_t pairs_between_checks(std::int64_t dimension);
 std::int64_t largest_batch(Options const& options, std::int64_t references, std::int64_t dimension,
                            std::int64_t pairs_between_checks);
 
+/// The most queries that a rank answers at a time where it may use a tree and need not share them
+/// with all ranks: a few seconds' work. A tree is faster the closer together they lie.
+std::int64_t largest_piece(Options const& options, std::int64_t references,
+                           BatchShape const& shape);
+
 /// The greatest count from `least` to `most` that `fits`, or else `least`.
 template <class Predicate>
 std::int64_t greatest(std::int64_t least, std::int64_t most, Predicate fits) {

@@ -16,9 +16,9 @@ struct Batch {
 
   /// Those of its queries that have these numbers.
   BatchQueries part(Range rows) const {
-    std::int64_t const skipped = rows.relative_to(pieces.whole()).first;
-    return {queries.points(type, pieces.whole().count).slice(skipped, rows.count), rows.first,
-            groups.size() > 0 ? groups.data() + skipped : nullptr};
+    BatchQueries const all{queries.points(type, pieces.whole().count), pieces.whole().first,
+                           groups.size() > 0 ? groups.data() : nullptr};
+    return all.slice(rows.relative_to(pieces.whole()));
   }
 };
 
@@ -72,5 +72,8 @@ struct WithinSearch {
 };
 
 void search_within(Batches const& batches, WithinSearch const& search);
+
+/// The error for one query with more neighbours than there is room for.
+[[noreturn]] void refuse_query(std::int64_t query, std::int64_t neighbours, std::int64_t room);
 
 } // namespace kith

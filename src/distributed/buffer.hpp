@@ -5,6 +5,8 @@
 #include "distributed/transfers.hpp"
 #include "select/neighbour.hpp"
 
+#include <kith/result.hpp>
+
 #include <optional>
 #include <string>
 
@@ -63,6 +65,19 @@ template <class T>
 Matrix<T> rows_of(Matrix<T> const& matrix, Range rows) {
   return Matrix<T>(matrix.data() + static_cast<std::size_t>(rows.first) * matrix.extent(1),
                    static_cast<std::size_t>(rows.count), matrix.extent(1));
+}
+
+template <class Distance>
+Neighbours<Distance> rows_of(Neighbours<Distance> const& result, Range rows) {
+  return {rows_of(result.indices, rows), rows_of(result.distances, rows)};
+}
+
+/// Room for the result of some queries.
+template <class Distance>
+Neighbours<Distance> allocate_result(ExecutionSpace const& space, std::int64_t queries,
+                                     std::int64_t k) {
+  return {uninitialised<Matrix<std::int64_t>>(space, "Kith::Result::indices", queries, k),
+          uninitialised<Matrix<Distance>>(space, "Kith::Result::distances", queries, k)};
 }
 
 /// Whether messages go through copies on the host, given the user's choice, if any. Collective.

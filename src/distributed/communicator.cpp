@@ -120,6 +120,13 @@ void Communicator::gather_in_place(void* values, std::size_t bytes_each) const {
   }
 }
 
+void Communicator::exchange_in_place(void* values, std::size_t bytes_each) const {
+  if (size_ > 1) {
+    check_mpi(
+        MPI_Alltoall(MPI_IN_PLACE, 0, MPI_BYTE, values, narrow<int>(bytes_each), MPI_BYTE, comm_));
+  }
+}
+
 std::string Communicator::broadcast(std::string text, int root) const {
   if (size_ > 1) {
     int length = narrow<int>(text.size());

@@ -63,6 +63,14 @@ public:
     return values;
   }
 
+  /// Gives each rank its element of `values`, and returns those that the ranks give this one.
+  template <class T>
+  std::vector<T> exchanged(std::vector<T> values) const {
+    static_assert(std::is_trivially_copyable_v<T>);
+    exchange_in_place(values.data(), sizeof(T));
+    return values;
+  }
+
   /// The text of rank `root`.
   std::string broadcast(std::string text, int root = 0) const;
 
@@ -78,6 +86,7 @@ private:
   struct Adopt {};
   Communicator(Adopt, MPI_Comm comm);
   void gather_in_place(void* values, std::size_t bytes_each) const;
+  void exchange_in_place(void* values, std::size_t bytes_each) const;
 
   MPI_Comm comm_ = MPI_COMM_NULL;
   int rank_ = 0;

@@ -1,7 +1,11 @@
 #include <kith/distributed_index.hpp>
 
 #include "core/narrow.hpp"
+#include "core/transfer.hpp"
 #include "distributed/owned_queries.hpp"
+#include "distributed/regions/costs.hpp"
+#include "distributed/regions/regions.hpp"
+#include "distributed/shares.hpp"
 #include "distributed/summary.hpp"
 #include "plan/memory.hpp"
 #include "select/finish.hpp"
@@ -9,73 +13,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <limits>
 
 namespace kith {
 namespace {
-
-/// The points of all ranks.
-struct Shares {
-  Points mine; ///< If empty, with the type and dimension of the others'.
-  Partition rows;
-};
-
-Shares agree_on(Communicator const& comm, Points mine, char const* what) {
-  Partition const rows(comm.gathered(mine.rows));
-  int model = 0;
-  while (rows[model].count == 0 && rows.whole().count > 0) {
-    ++model;
-  }
-  Points const theirs = comm.gathered(mine)[narrow<std::size_t>(model)];
-  if (mine.rows == 0) {
-    mine = Points(nullptr, theirs.type, 0, theirs.columns);
-  }
-  comm.together([&] {
-    if (mine.type != theirs.type || mine.columns != theirs.columns) {
-      throw Error(fmt::format("the {} have {} columns of {} here, but {} of {} on rank {}.", what,
-                              mine.columns, name_of(mine.type), theirs.columns,
-                              name_of(theirs.type), model));
-    }
-  });
-  return {mine, rows};
-}
-
-/// The indices of each rank's references. A merge needs every reference to have its own.
-std::vector<Range> agree_on_indices(Communicator const& comm, Range mine) {
-  std::vector<Range> all = comm.gathered(mine);
-  comm.together([&] {
-    if (mine.first < 0 || mine.count > std::numeric_limits<std::int64_t>::max() - mine.first) {
-      throw Error(fmt::format("the index offset {} is out of range.", mine.first));
-    }
-  });
-  comm.together([&] {
-    for (int rank = 0; rank < comm.rank(); ++rank) {
-      if (Range const both = mine.within(all[narrow<std::size_t>(rank)]); both.count > 0) {
-        throw Error(fmt::format("the index {} is also used on rank {}. Give index offsets that "
-                                "keep the ranks' references apart.",
-                                both.first, rank));
-      }
-    }
-  });
-  return all;
-}
-
-void check_allowed(Restriction const& restriction, std::vector<Range> indices) {
-  if (!restriction.allowed) {
-    return;
-  }
-  indices.erase(
-      std::remove_if(indices.begin(), indices.end(), [](Range rows) { return rows.count == 0; }),
-      indices.end());
-  std::sort(indices.begin(), indices.end(), [](Range a, Range b) { return a.first < b.first; });
-  for (std::int64_t const index : *restriction.allowed) {
-    auto const holder = std::partition_point(indices.begin(), indices.end(),
-                                             [&](Range rows) { return rows.end() <= index; });
-    if (holder == indices.end() || index < holder->first) {
-      throw Error(fmt::format("the allow-list has the index {}, which no rank holds.", index));
-    }
-  }
-}
 
 /// The lists of consecutive runs of queries, as one. It has items only if all runs are complete.
 WithinLists joined(ExecutionSpace const& space, std::vector<WithinLists> const& runs) {
@@ -102,23 +42,11 @@ WithinLists joined(ExecutionSpace const& space, std::vector<WithinLists> const& 
   return all;
 }
 
-/// The same on all ranks. By default it leaves room for a node's ranks to share one device.
-std::int64_t agree_on_memory(Communicator const& comm, Options const& options) {
-  auto const neighbours = narrow<std::size_t>(comm.node().size());
-  std::size_t bytes = options.working_memory;
-  comm.together([&] {
-    if (bytes == 0) {
-      bytes = std::min(working_memory(options), free_device_memory() / (2 * neighbours));
-    }
-  });
-  bytes = std::min<std::size_t>(bytes, std::numeric_limits<std::int64_t>::max());
-  return comm.reduced(narrow<std::int64_t>(bytes), Reduction::minimum);
-}
-
 } // namespace
 
 struct DistributedIndexBase::State {
   Communicator comm;
+  std::int64_t node_ranks = comm.node().size();
   std::int64_t size = 0;
   std::int64_t memory = 0; ///< The shard leaves a quarter of it to the batches.
   std::int64_t most_batch = 0;
@@ -126,14 +54,24 @@ struct DistributedIndexBase::State {
   std::vector<Range> indices; ///< Of each rank's references.
   std::optional<ResidentReferences> references;
 
+  ExchangeOptions exchange;
+  regions::Job layout;       ///< Of the latest search.
+  std::int64_t answered = 0; ///< The queries of all searches, which together may repay regions.
+  std::size_t spare_bytes = 0;
+  std::int64_t piece_memory = 0; ///< For batches in regions.
+  std::unique_ptr<regions::Regions> divided;
+
   State(MPI_Comm users, ExecutionSpace const& space, Points const& points, Options options,
-        ExchangeOptions const& exchange)
-      : comm(users) {
+        ExchangeOptions const& wanted)
+      : comm(users), exchange(wanted) {
     comm.require_same({{"the metric", std::string(name_of(options.metric))},
                        {"p", fmt::format("{}", options.p)},
                        {"packed_bits", fmt::format("{}", options.packed_bits)},
                        {"the box", fmt::format("{}", fmt::join(options.box, ","))},
-                       {"the batch size", std::to_string(exchange.batch)}});
+                       {"the batch size", std::to_string(exchange.batch)},
+                       {"regions", !exchange.regions   ? "automatic"
+                                   : *exchange.regions ? "on"
+                                                       : "off"}});
     auto const [mine, rows] = agree_on(comm, points, "references");
     size = rows.whole().count;
     options.index_offset = options.index_offset.value_or(rows[comm.rank()].first);
@@ -147,7 +85,67 @@ struct DistributedIndexBase::State {
     memory = agree_on_memory(comm, options);
     bool const limited = options.working_memory > 0;
     options.working_memory = narrow<std::size_t>(memory);
-    references.emplace(comm, space, mine, options, limited ? 0 : options.working_memory / 4);
+    spare_bytes = limited ? 0 : options.working_memory / 4;
+    piece_memory = memory / 4;
+    if (!limited) {
+      std::int64_t free = 0;
+      comm.together([&] { free = narrow<std::int64_t>(free_device_memory()); });
+      piece_memory =
+          std::max(piece_memory, comm.reduced(free / 4 / node_ranks, Reduction::minimum));
+    }
+
+    layout.reference_type = mine.type;
+    layout.share = comm.reduced(mine.rows, Reduction::maximum);
+    layout.shape = {mine.type, mine.columns, 0, comm.size(), staged};
+    comm.together(
+        [&] { layout.options = resolve(options, layout.shape.type, layout.shape.dimension); });
+    bool const at_once = all_agree(options.algorithm == Algorithm::tree && may_divide());
+    if (at_once) {
+      options.algorithm = Algorithm::automatic; // The slice needs no tree.
+    }
+    references.emplace(comm, space, mine, options, spare_bytes);
+    if (at_once) {
+      divide(space);
+    }
+  }
+
+  /// Ranks may have been given different algorithms and filters.
+  bool all_agree(bool mine) const {
+    return comm.reduced<std::int64_t>(mine ? 1 : 0, Reduction::minimum) != 0;
+  }
+
+  bool may_divide() const { return exchange.regions.value_or(true) && layout.is_possible(); }
+
+  void divide(ExecutionSpace const& space) {
+    divided = std::make_unique<regions::Regions>(comm, space, shard().references(), layout.options,
+                                                 staged, spare_bytes);
+  }
+
+  /// The most queries that a rank brings to regions at a time, or 0 if they are not to be used.
+  std::int64_t choose_regions(ExecutionSpace const& space, BatchShape const& shape,
+                              std::int64_t queries) {
+    layout.shape = shape;
+    answered += queries;
+    auto const fits = [&](std::int64_t piece) {
+      return layout.batch_bytes(piece) + piece * (point_bytes(shape.type, shape.dimension) + 16) <=
+             piece_memory;
+    };
+    bool wanted = false;
+    comm.together([&] {
+      wanted = may_divide() && fits(1) &&
+               (exchange.regions.has_value() || layout.pays(answered, divided != nullptr)) &&
+               (divided || layout.reference_bytes(false) * node_ranks <=
+                               narrow<std::int64_t>(free_device_memory() / 2));
+    });
+    if (!all_agree(wanted)) {
+      return 0;
+    }
+    if (!divided) {
+      divide(space);
+    }
+    std::int64_t most = largest_piece(layout.options, layout.share, shape);
+    most = exchange.batch > 0 ? std::min(most, runs_in(exchange.batch, comm.size())) : most;
+    return comm.reduced(greatest(1, most, fits), Reduction::minimum);
   }
 
   Shard const& shard() const { return references->shard(); }
@@ -173,7 +171,9 @@ struct DistributedIndexBase::State {
     std::int64_t first_query; ///< This rank's; in a self-search, its index.
     BatchShape shape;
     std::int64_t batch;
-    OwnedQueries source;
+    std::vector<std::int64_t> const*
+        groups;         ///< Of this rank's queries; null if they do not matter.
+    std::int64_t piece; ///< As choose_regions() gives it.
   };
 
   /// `kind` tells the calls apart. `k` is 0 for a radius search.
@@ -200,7 +200,6 @@ struct DistributedIndexBase::State {
       check_groups(restriction, shard().references().rows, queries.mine.rows, self);
       check_allowed(restriction, indices);
     });
-    references->restrict_to(space, restriction, 0);
 
     BatchShape const shape{queries.mine.type,
                            queries.mine.columns,
@@ -210,67 +209,108 @@ struct DistributedIndexBase::State {
                            comm.size() > 1 && k > 0};
     std::int64_t const batch = batch_size(shape);
     auto const* const groups = self ? &restriction.reference_groups : &restriction.query_groups;
-    return {request,
-            queries,
-            self ? *shard().options().index_offset : queries.rows[comm.rank()].first,
-            shape,
-            batch,
-            OwnedQueries(comm, space, queries.mine,
-                         restriction.groups != Groups::all ? groups : nullptr, queries.rows, shape,
-                         batch)};
+    std::int64_t const piece = choose_regions(space, shape, queries.rows.whole().count);
+    piece > 0 ? divided->restrict_to(space, restriction, 0)
+              : references->restrict_to(space, restriction, 0);
+    return {
+        request, queries, self ? *shard().options().index_offset : queries.rows[comm.rank()].first,
+        shape,   batch,   restriction.groups != Groups::all ? groups : nullptr,
+        piece};
+  }
+
+  OwnedQueries source_of(ExecutionSpace const& space, Job const& job) const {
+    return {comm, space, job.queries.mine, job.groups, job.queries.rows, job.shape, job.batch};
+  }
+
+  /// Brings this rank's queries to the device, a piece at a time. All ranks have as many turns.
+  void for_each_piece(ExecutionSpace const& space, Job const& job,
+                      std::function<void(Range rows, BatchQueries const&)> const& turn) const {
+    Range const all{0, job.queries.mine.rows};
+    std::int64_t const steps = comm.reduced(runs_in(all.count, job.piece), Reduction::maximum);
+    for (std::int64_t step = 0; step < steps; ++step) {
+      Range const rows = all.run(step, runs_in(all.count, steps));
+      Points points = job.queries.mine.slice(rows.first, rows.count);
+      Vector<char> storage;
+      Vector<std::int64_t> groups;
+      comm.together([&] {
+        if (!points.on_device || !is_contiguous(points)) {
+          storage = allocate_rows(space, "Kith::Regions::queries", bytes_of(points));
+          points = copy_to_device(space, points, storage.data());
+        }
+        if (job.groups != nullptr) {
+          groups = upload(space, "Kith::Regions::groups", values_of(*job.groups, rows));
+        }
+      });
+      turn(rows, {points, job.first_query + rows.first, groups.data()});
+    }
   }
 
   template <class Distance>
   Neighbours<Distance> search(ExecutionSpace const& space, Queries const& queries, std::int64_t k,
                               Restriction const& restriction) {
-    Job job = start(space, "search", queries, k, restriction,
-                    [&](Request const& request, std::int64_t /*queries*/) { request.check(size); });
+    Job const job =
+        start(space, "search", queries, k, restriction,
+              [&](Request const& request, std::int64_t /*queries*/) { request.check(size); });
     Points const& mine = job.queries.mine;
     Neighbours<Distance> result;
-    comm.together([&] {
-      result = {uninitialised<Matrix<std::int64_t>>(space, "Kith::Result::indices", mine.rows, k),
-                uninitialised<Matrix<Distance>>(space, "Kith::Result::distances", mine.rows, k)};
-    });
+    comm.together([&] { result = allocate_result<Distance>(space, mine.rows, k); });
+    if (job.piece > 0) {
+      for_each_piece(space, job, [&](Range rows, BatchQueries const& piece) {
+        divided->search(space, job.request, piece, job.piece,
+                        tree::final_rows(job.request, rows_of(result, rows)));
+      });
+      return result;
+    }
+    OwnedQueries source = source_of(space, job);
     auto const finish_rows = [&](Range rows, NeighbourLists const& lists) {
       finish<Distance>(space, job.request, mine.slice(rows.first, rows.count),
-                       job.first_query + rows.first, lists,
-                       {rows_of(result.indices, rows), rows_of(result.distances, rows)});
+                       job.first_query + rows.first, lists, rows_of(result, rows));
     };
     search_nearest(
-        {comm, space, *references, job.source, job.shape, job.queries.rows.whole(), job.batch},
+        {comm, space, *references, source, job.shape, job.queries.rows.whole(), job.batch},
         [&](Batch const& batch, Buffer const& merged) {
-          job.source.deliver(batch, merged, finish_rows);
+          source.deliver(batch, merged, finish_rows);
         });
     return result;
   }
 
-  /// Calls `finish` with the lists of this rank's queries: if `counts`, or too large, without
-  /// items.
-  void search_within(ExecutionSpace const& space, Queries const& queries, Radii const& radii,
-                     Restriction const& restriction, bool counts,
-                     std::function<void(Job const&, WithinLists const&)> const& finish) {
-    Job job = start(space, counts ? "count" : "radius", queries, 0, restriction,
-                    [&](Request const& request, std::int64_t count) {
-                      check_radii(request.metric, radii, count);
-                    });
+  /// The lists of consecutive runs of this rank's queries.
+  struct Runs {
+    std::int64_t room;
+    std::vector<WithinLists> lists{};
+
+    void add(WithinLists const& run) {
+      room = run.complete() ? room - run.total : 0;
+      lists.push_back(run);
+    }
+  };
+
+  void search_regions(ExecutionSpace const& space, Job const& job, Radii const& radii, Runs& runs) {
+    for_each_piece(space, job, [&](Range rows, BatchQueries const& piece) {
+      Thresholds thresholds;
+      comm.together([&] {
+        thresholds = thresholds_for(space, job.request.metric, radii, rows.first, rows.count);
+      });
+      runs.add(divided->search_within(space, piece, job.piece, thresholds,
+                                      job.request.self.has_value(),
+                                      comm.reduced(runs.room, Reduction::minimum)));
+    });
+  }
+
+  void search_slices(ExecutionSpace const& space, Job const& job, Radii const& radii, Runs& runs) {
+    OwnedQueries source = source_of(space, job);
     Partition const& owners = job.queries.rows;
-    // Lists are held again while they travel, and while they are joined.
-    std::int64_t room = counts ? 0 : most_neighbours_in_memory() / (2 * comm.node().size());
-    std::vector<WithinLists> runs;
-    WithinSearch search{
-        job.request.metric,
-        std::nullopt,
-        [&](Range rows) { return job.source.shared(radii.values, rows); },
-        [&] { return comm.reduced(room, Reduction::minimum); },
-        false,
-        [&](Range rows) { return owners.within(rows); },
-        [&](Range /*rows*/, BatchQueries const& /*mine*/, WithinLists const& lists) {
-          room = lists.complete() ? room - lists.total : 0;
-          runs.push_back(lists);
-        }};
+    WithinSearch search{job.request.metric,
+                        std::nullopt,
+                        [&](Range rows) { return source.shared(radii.values, rows); },
+                        [&] { return comm.reduced(runs.room, Reduction::minimum); },
+                        false,
+                        [&](Range rows) { return owners.within(rows); },
+                        [&](Range /*rows*/, BatchQueries const& /*mine*/,
+                            WithinLists const& lists) { runs.add(lists); }};
     // In a self-search, a batch has only queries whose indices follow one another.
     auto const shift = [&](int rank) {
-      return queries.self
+      return job.request.self
                  ? std::optional(indices[narrow<std::size_t>(rank)].first - owners[rank].first)
                  : std::nullopt;
     };
@@ -280,12 +320,27 @@ struct DistributedIndexBase::State {
            ++rank) {
         rows.count += owners[rank].count;
       }
-      kith::search_within({comm, space, *references, job.source, job.shape, rows, job.batch},
-                          search);
+      kith::search_within({comm, space, *references, source, job.shape, rows, job.batch}, search);
     }
+  }
+
+  /// Calls `finish` with the lists of this rank's queries: if `counts`, or too large, without
+  /// items.
+  void search_within(ExecutionSpace const& space, Queries const& queries, Radii const& radii,
+                     Restriction const& restriction, bool counts,
+                     std::function<void(Job const&, WithinLists const&)> const& finish) {
+    Job const job = start(space, counts ? "count" : "radius", queries, 0, restriction,
+                          [&](Request const& request, std::int64_t count) {
+                            check_radii(request.metric, radii, count);
+                          });
+    // Lists are held again while they travel, and while they are joined.
+    Runs runs{counts ? 0 : most_neighbours_in_memory() / (2 * node_ranks)};
+    job.piece > 0 ? search_regions(space, job, radii, runs)
+                  : search_slices(space, job, radii, runs);
     comm.together([&] {
-      WithinLists const lists = runs.size() == 1 ? runs.front() : joined(space, runs);
-      runs.clear();
+      WithinLists const lists =
+          runs.lists.size() == 1 ? runs.lists.front() : joined(space, runs.lists);
+      runs.lists.clear();
       finish(job, lists);
     });
   }
@@ -306,6 +361,10 @@ std::int64_t DistributedIndexBase::dimension() const {
 
 std::int64_t DistributedIndexBase::index_offset() const {
   return *state_->shard().options().index_offset;
+}
+
+ExchangeStatistics DistributedIndexBase::exchange_statistics() const {
+  return state_->divided ? state_->divided->statistics() : ExchangeStatistics();
 }
 
 Summary DistributedIndexBase::summary(ExecutionSpace const& space) const {

@@ -35,6 +35,12 @@ inline std::int64_t runs_in(std::int64_t count, std::int64_t length) {
   return count / length + (count % length != 0 ? 1 : 0);
 }
 
+/// The values of some rows.
+template <class T>
+std::vector<T> values_of(std::vector<T> const& all, Range rows, std::int64_t width = 1) {
+  return {all.begin() + rows.first * width, all.begin() + rows.end() * width};
+}
+
 /// Consecutive rows, divided among ranks in rank order.
 class Partition {
 public:

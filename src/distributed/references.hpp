@@ -9,11 +9,17 @@
 
 namespace kith {
 
-/// Consecutive queries, which all ranks hold on their devices.
+/// Consecutive queries, on the device.
 struct BatchQueries {
   Points points;
   std::int64_t first = 0;               ///< The number of the first.
   std::int64_t const* groups = nullptr; ///< Of each, if groups matter.
+
+  /// Some of them, counted from the first.
+  BatchQueries slice(Range rows) const {
+    return {points.slice(rows.first, rows.count), first + rows.first,
+            groups != nullptr ? groups + rows.first : nullptr};
+  }
 };
 
 /// One rank's references, as the loop over batches sees them. Call restrict_to() before a search.
@@ -63,6 +69,11 @@ public:
   WithinLists search_within(ExecutionSpace const& space, BatchQueries const& queries,
                             Thresholds const& thresholds, bool skip_self,
                             std::int64_t most) override;
+
+  /// For a rank that has all references: writes the final rows, as a tree can without lists.
+  template <class Distance>
+  void search_alone(ExecutionSpace const& space, Request const& request,
+                    BatchQueries const& queries, Neighbours<Distance> const& result);
 
   /// The queries that are searched again go in runs of this part of a batch.
   static constexpr std::int64_t runs_again = 8;

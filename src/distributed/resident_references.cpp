@@ -5,6 +5,8 @@
 #include "distributed/subsets.hpp"
 #include "distributed/thresholds.hpp"
 #include "plan/schedule.hpp"
+#include "scan/refine.hpp"
+#include "tree/output.hpp"
 
 namespace kith {
 namespace {
@@ -136,5 +138,34 @@ void ResidentReferences::search(ExecutionSpace const& space, Partition const& pi
     }
   });
 }
+
+template <class Distance>
+void ResidentReferences::search_alone(ExecutionSpace const& space, Request const& request,
+                                      BatchQueries const& queries,
+                                      Neighbours<Distance> const& result) {
+  std::vector<Selection> left;
+  comm_.together([&] {
+    left = shard_->search_into(space, queries.points, request.self ? queries.first : -1,
+                               request.list_length(), tree::final_rows(request, result),
+                               eligible_->for_queries(queries.groups));
+  });
+  for (Selection const& run : left) {
+    Range const rows{run.first, run.count};
+    BatchQueries const rest = queries.slice(rows);
+    NeighbourLists lists;
+    comm_.together([&] {
+      lists = uninitialised<NeighbourLists>(space, "Kith::Resident::lists", rows.count,
+                                            request.list_length());
+    });
+    search(space, Partition(rows, 1), rest, lists);
+    comm_.together(
+        [&] { finish(space, request, rest.points, rest.first, lists, rows_of(result, rows)); });
+  }
+}
+
+template void ResidentReferences::search_alone(ExecutionSpace const&, Request const&,
+                                               BatchQueries const&, Neighbours<float> const&);
+template void ResidentReferences::search_alone(ExecutionSpace const&, Request const&,
+                                               BatchQueries const&, Neighbours<double> const&);
 
 } // namespace kith

@@ -89,9 +89,7 @@ std::vector<Range> runs_that_fit(Range rows, Offsets const& offsets, std::int64_
   std::vector<Range> runs;
   for (std::int64_t first = 0; first < rows.count; first += runs.back().count) {
     if (std::int64_t const own = items_of(offsets, {first, 1}).count; own > room) {
-      throw SharedError(fmt::format("query {} has {} neighbours, and memory has room for {}. Use a "
-                                    "smaller radius or more memory, or only count.",
-                                    rows.first + first, own, room));
+      refuse_query(rows.first + first, own, room);
     }
     runs.push_back({rows.first + first, greatest(1, rows.count - first, [&](std::int64_t count) {
                       return items_of(offsets, {first, count}).count <= room;
@@ -135,6 +133,12 @@ std::vector<Range> search_rows(Batches const& batches, WithinSearch const& searc
 }
 
 } // namespace
+
+void refuse_query(std::int64_t query, std::int64_t neighbours, std::int64_t room) {
+  throw SharedError(fmt::format("query {} has {} neighbours, and memory has room for {}. Use a "
+                                "smaller radius or more memory, or only count.",
+                                query, neighbours, room));
+}
 
 void search_within(Batches const& batches, WithinSearch const& search) {
   batches.for_each([&](Batch const& batch) {

@@ -15,7 +15,7 @@ KOKKOS_FORCEINLINE_FUNCTION bool stream(Task const& task, std::int64_t query, Ne
   Walk<Geometry> walk(stack);
   double point[Geometry::axes];
   tree.placement.read(task.queries, query, point);
-  double const slack = Geometry::place(tree, point, walk.low);
+  double const slack = Geometry::place(tree.placement, point, walk.low);
   if (!is_finite(slack)) {
     return false;
   }
@@ -34,8 +34,8 @@ KOKKOS_FORCEINLINE_FUNCTION bool stream(Task const& task, std::int64_t query, Ne
   Bits limit = tree.placement.limit_for(worst.key, slack);
   auto const visit_leaf = [&](std::int64_t leaf) {
     float estimates[width] = {};
-    Geometry::for_each_axis(tree, [&](int axis, auto const& add) {
-      Strip const strip = tree.leaves[leaf * Geometry::axes_of(tree) + axis];
+    Geometry::for_each_axis(tree.placement, [&](int axis, auto const& add) {
+      Strip const strip = tree.leaves[leaf * Geometry::axes_of(tree.placement) + axis];
       KITH_EACH_LANE
       for (int i = 0; i < width; ++i) {
         estimates[i] = add(estimates[i], Geometry::gap(walk.low[axis], strip.value[i],

@@ -35,30 +35,30 @@ struct Geometry {
   static constexpr int axes = Axes;
   static constexpr bool plain = Plain;
 
-  KOKKOS_FORCEINLINE_FUNCTION static int axes_of(TreeView const& tree) {
-    return Plain ? Axes : tree.placement.axes;
+  KOKKOS_FORCEINLINE_FUNCTION static int axes_of(Placement const& placement) {
+    return Plain ? Axes : placement.axes;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION static double place(TreeView const& tree, double const (&point)[Axes],
-                                                  float (&position)[Axes]) {
-    return tree.placement.place<Plain, Periodic>(point, position);
+  KOKKOS_FORCEINLINE_FUNCTION static double
+  place(Placement const& placement, double const (&point)[Axes], float (&position)[Axes]) {
+    return placement.place<Plain, Periodic>(point, position);
   }
 
   /// Calls `function(axis, add)` for each axis, where `add(estimate, gap)` is the new estimate.
   template <class Function>
-  KOKKOS_FORCEINLINE_FUNCTION static void for_each_axis(TreeView const& tree,
+  KOKKOS_FORCEINLINE_FUNCTION static void for_each_axis(Placement const& placement,
                                                         Function const& function) {
     auto const with = [&](auto const& add) {
       KITH_EACH
       for (int axis = 0; axis < Axes; ++axis) {
-        if (axis < axes_of(tree)) {
+        if (axis < axes_of(placement)) {
           function(axis, add);
         }
       }
     };
-    if (Plain || tree.placement.norm == Norm::squares) {
+    if (Plain || placement.norm == Norm::squares) {
       with([](float sum, float gap) { return on_gpu ? ::fmaf(gap, gap, sum) : gap * gap + sum; });
-    } else if (tree.placement.norm == Norm::sum) {
+    } else if (placement.norm == Norm::sum) {
       with([](float sum, float gap) { return sum + ::fabsf(gap); });
     } else {
       with([](float widest, float gap) { return larger(widest, ::fabsf(gap)); });
@@ -88,10 +88,10 @@ struct Geometry {
       tree.placement.read(tree.references, tree.rows[place], point);
       return;
     }
-    Strip const* const leaf = tree.leaves + (place >> width_bits) * axes_of(tree);
+    Strip const* const leaf = tree.leaves + (place >> width_bits) * axes_of(tree.placement);
     KITH_EACH
     for (int axis = 0; axis < Axes; ++axis) {
-      point[axis] = axis < axes_of(tree) ? leaf[axis].value[place & (width - 1)] : 0.0;
+      point[axis] = axis < axes_of(tree.placement) ? leaf[axis].value[place & (width - 1)] : 0.0;
     }
   }
 

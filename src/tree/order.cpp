@@ -194,7 +194,7 @@ void order_by_curve(ExecutionSpace const& space, float const* positions, std::in
   Round round{positions, axes, rows, nullptr, boxes, 1, count, 32};
   for (int i = 0; i < most_rounds && round.run_count > 0; ++i) {
     axes <= 3 ? encode<3>(space, round, items) : encode<most_axes>(space, round, items);
-    sort_by_code(space, items, spare, round.item_count, scratch);
+    sort_by_code(space, items, spare, round.item_count, scratch, 32);
     settle(space, round, items, runs[i % 2], tally);
     std::uint64_t const counted = fetch(space, tally);
     round.runs = runs[i % 2];

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "select/finish.hpp"
 #include "select/pool.hpp"
 #include "select/report.hpp"
 #include "tree/lanes.hpp"
@@ -16,6 +17,21 @@ struct FinalRows {
   bool self_first = false;
   Definition definition;
 };
+
+template <class Distance>
+FinalRows final_rows(Request const& request, Neighbours<Distance> const& result) {
+  FinalRows rows;
+  rows.indices = result.indices.data();
+  if constexpr (std::is_same_v<Distance, float>) {
+    rows.narrow_distances = result.distances.data();
+  } else {
+    rows.wide_distances = result.distances.data();
+  }
+  rows.k = request.k;
+  rows.self_first = request.self == Self::first;
+  rows.definition = definition_of(request.metric);
+  return rows;
+}
 
 /// Takes each query's best `length` neighbours into `lists` or `rows`, or all of them into `pool`.
 struct Output {

@@ -21,7 +21,7 @@ struct Packet {
                                                  double (&point)[axes], float (&position)[axes]) {
     task.is_self() ? Geometry::read(task.tree, place, point)
                    : task.tree.placement.read(task.queries, task.order[place], point);
-    return Geometry::place(task.tree, point, position);
+    return Geometry::place(task.tree.placement, point, position);
   }
 
   /// Takes `count` queries from a place in the task's order on, and gives the walk their box.
@@ -49,10 +49,10 @@ struct Packet {
 
   KOKKOS_FORCEINLINE_FUNCTION bool reaches(TreeView const& tree, int level,
                                            std::int32_t node) const {
-    Strip const* const boxes =
-        tree.boxes + (tree.slot_of(level, node) >> width_bits) * 2 * Geometry::axes_of(tree);
+    Strip const* const boxes = tree.boxes + (tree.slot_of(level, node) >> width_bits) * 2 *
+                                                Geometry::axes_of(tree.placement);
     float estimates[packet_size] = {};
-    Geometry::for_each_axis(tree, [&](int axis, auto const& add) {
+    Geometry::for_each_axis(tree.placement, [&](int axis, auto const& add) {
       float const low = boxes[2 * axis].value[node & (width - 1)];
       float const high = boxes[2 * axis + 1].value[node & (width - 1)];
       KITH_EACH_LANE
@@ -72,8 +72,9 @@ struct Packet {
 
   KOKKOS_FORCEINLINE_FUNCTION void estimate(TreeView const& tree, std::int32_t leaf,
                                             float (&estimates)[width][packet_size]) const {
-    Strip const* const strips = tree.leaves + std::int64_t{leaf} * Geometry::axes_of(tree);
-    Geometry::for_each_axis(tree, [&](int axis, auto const& add) {
+    Strip const* const strips =
+        tree.leaves + std::int64_t{leaf} * Geometry::axes_of(tree.placement);
+    Geometry::for_each_axis(tree.placement, [&](int axis, auto const& add) {
       Strip const strip = strips[axis];
       float const side = tree.placement.sides[axis];
       KITH_EACH_LANE

@@ -72,6 +72,13 @@ bool may_use_tree(Options const& options, std::int64_t references, std::int64_t 
          axes_for(options.metric, dimension) > 0;
 }
 
+double least_time(Options const& options, Shape const& shape, bool is_built) {
+  Costs const costs = costs_of(options, shape);
+  double const tree = costs.tree + (is_built ? 0 : costs.build);
+  double const scan = costs.scan + (is_built ? 0 : costs.prepare);
+  return options.algorithm == Algorithm::tree ? tree : std::min(tree, scan);
+}
+
 bool Planner::prefers_tree(Options const& options, Shape const& shape, bool is_built,
                            bool is_prepared) const {
   if (options.algorithm == Algorithm::tree) {

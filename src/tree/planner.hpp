@@ -12,6 +12,9 @@ void check_algorithm(Options const& options, std::int64_t dimension);
 /// Whether a shard with resolved options may ever build a tree.
 bool may_use_tree(Options const& options, std::int64_t references, std::int64_t dimension);
 
+/// About how many nanoseconds the faster algorithm takes, on one core or on a GPU.
+double least_time(Options const& options, Shape const& shape, bool is_built);
+
 /// Chooses between the tree and the scan, for one search after another.
 class Planner {
 public:

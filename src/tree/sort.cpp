@@ -17,10 +17,10 @@ namespace kith::tree {
 namespace {
 
 /// With no scratch, only says how much it needs.
-std::size_t sort_with_cub(cub::DoubleBuffer<Item>& buffers, std::int64_t count, char* scratch,
-                          std::size_t bytes, cudaStream_t stream) {
-  cudaError_t const status =
-      cub::DeviceRadixSort::SortKeys(scratch, bytes, buffers, narrow<int>(count), 32, 64, stream);
+std::size_t sort_with_cub(cub::DoubleBuffer<Item>& buffers, std::int64_t count, int code_bits,
+                          char* scratch, std::size_t bytes, cudaStream_t stream) {
+  cudaError_t const status = cub::DeviceRadixSort::SortKeys(
+      scratch, bytes, buffers, narrow<int>(count), 32, 32 + code_bits, stream);
   if (status != cudaSuccess) {
     throw Error(std::string("sorting failed on the device: ") + cudaGetErrorString(status));
   }
@@ -36,15 +36,16 @@ std::int64_t sort_scratch_bytes(std::int64_t count) {
 }
 
 void sort_by_code(ExecutionSpace const& space, Item*& items, Item*& spare, std::int64_t count,
-                  char* scratch) {
+                  char* scratch, int code_bits) {
   cub::DoubleBuffer<Item> buffers(items, spare);
-  std::size_t const bytes = sort_with_cub(buffers, count, nullptr, 0, space.cuda_stream());
+  std::size_t const bytes =
+      sort_with_cub(buffers, count, code_bits, nullptr, 0, space.cuda_stream());
   Vector<char> more;
   if (narrow<std::int64_t>(bytes) > sort_scratch_bytes(count)) {
     more = uninitialised<Vector<char>>(space, "Kith::Tree::sort_scratch", bytes);
     scratch = more.data();
   }
-  sort_with_cub(buffers, count, scratch, bytes, space.cuda_stream());
+  sort_with_cub(buffers, count, code_bits, scratch, bytes, space.cuda_stream());
   items = buffers.Current();
   spare = buffers.Alternate();
 }
@@ -101,8 +102,8 @@ std::int64_t sort_scratch_bytes(std::int64_t count) {
 }
 
 void sort_by_code(ExecutionSpace const& space, Item*& items, Item*& spare, std::int64_t count,
-                  char* scratch) {
-  for (int shift = 32; shift < 64; shift += digit_bits) {
+                  char* scratch, int code_bits) {
+  for (int shift = 32; shift < 32 + code_bits; shift += digit_bits) {
     sort_by_digit(space, items, spare, count, shift, reinterpret_cast<std::uint32_t*>(scratch));
     std::swap(items, spare);
   }

@@ -9,8 +9,9 @@ using Item = std::uint64_t;
 
 std::int64_t sort_scratch_bytes(std::int64_t count);
 
-/// Sorts by code, keeping the order of equal codes. Swaps the pointers as it needs.
+/// Sorts by codes of so many bits, keeping the order of equal codes. Swaps the pointers as it
+/// needs.
 void sort_by_code(ExecutionSpace const& space, Item*& items, Item*& spare, std::int64_t count,
-                  char* scratch);
+                  char* scratch, int code_bits);
 
 } // namespace kith::tree

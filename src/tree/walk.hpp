@@ -81,13 +81,13 @@ private:
 
   KOKKOS_FORCEINLINE_FUNCTION Strip const* boxes(TreeView const& tree) const {
     return tree.boxes +
-           std::int64_t{tree.first_group[level_] + parent_} * 2 * Geometry::axes_of(tree);
+           std::int64_t{tree.first_group[level_] + parent_} * 2 * Geometry::axes_of(tree.placement);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Children estimate_children(TreeView const& tree) const {
     Strip const* const strips = boxes(tree);
     float estimates[width] = {};
-    Geometry::for_each_axis(tree, [&](int axis, auto const& add) {
+    Geometry::for_each_axis(tree.placement, [&](int axis, auto const& add) {
       Strip const lows = strips[2 * axis];
       Strip const highs = strips[2 * axis + 1];
       KITH_EACH_LANE
@@ -112,7 +112,7 @@ private:
     float squares[width] = {};
     KITH_EACH
     for (int axis = 0; axis < Geometry::axes; ++axis) {
-      if (axis < Geometry::axes_of(tree)) {
+      if (axis < Geometry::axes_of(tree.placement)) {
         KITH_EACH_LANE
         for (int i = 0; i < width; ++i) {
           float const offset = (strips[2 * axis].value[i] - low[axis]) +

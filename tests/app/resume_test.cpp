@@ -85,6 +85,12 @@ TEST_F(Resume, AfterSignalsOnOtherRankCounts) {
   expect_resumed_alike(2);
 }
 
+TEST_F(Resume, IntoAndOutOfRegions) {
+  stop(start_slowly("--regions off", 2), SIGUSR1);
+  EXPECT_TRUE(holds(stop(start_slowly("--resume --regions on", 3), SIGUSR1).err, "by SIGUSR1"));
+  expect_resumed_alike(0);
+}
+
 TEST_F(Resume, IsRefusedIfAnythingChanged) {
   stop(start_slowly(), SIGTERM);
   std::string const resume = search + " --resume";

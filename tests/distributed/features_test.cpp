@@ -8,11 +8,6 @@
 namespace kith::test {
 namespace {
 
-template <class T>
-std::vector<T> part(std::vector<T> const& all, Range rows) {
-  return {all.begin() + rows.first, all.begin() + rows.end()};
-}
-
 template <class View, class... Extents>
 View on_device(std::vector<typename View::value_type> const& values, Extents... extents) {
   View view("values", static_cast<std::size_t>(extents)...);
@@ -44,20 +39,20 @@ TEST(DistributedIndex, RestrictsAndSearchesRadiiAsIndexDoes) {
     }
     Range const held = random_share(references, random);
     Range const asked = random_share(queries, random);
-    Restriction const mine{all.allowed, all.groups, part(all.reference_groups, held),
-                           part(all.query_groups, asked)};
+    Restriction const mine{all.allowed, all.groups, values_of(all.reference_groups, held),
+                           values_of(all.query_groups, asked)};
     Index<double> const whole({}, points_of(references));
     DistributedIndex<double> const index(MPI_COMM_WORLD, {}, part(references, held), {},
                                          {false, seed < 2 ? 0 : 40});
     std::int64_t const k = std::min<std::int64_t>(n - 1, 30);
     EXPECT_TRUE(rows_of(index.search({}, part(queries, asked), k, mine)) ==
-                part(rows_of(whole.search({}, points_of(queries), k, all)), asked));
+                values_of(rows_of(whole.search({}, points_of(queries), k, all)), asked));
     EXPECT_TRUE(rows_of(index.search({}, k, Self::exclude, mine)) ==
-                part(rows_of(whole.search({}, k, Self::exclude, all)), held));
-    EXPECT_TRUE(rows_of(index.radius({}, part(queries, asked), part(radii, asked), mine)) ==
-                part(rows_of(whole.radius({}, points_of(queries), radii, all)), asked));
+                values_of(rows_of(whole.search({}, k, Self::exclude, all)), held));
+    EXPECT_TRUE(rows_of(index.radius({}, part(queries, asked), values_of(radii, asked), mine)) ==
+                values_of(rows_of(whole.radius({}, points_of(queries), radii, all)), asked));
     EXPECT_EQ(on_host(index.count({}, 2.0, Self::first)),
-              part(on_host(whole.count({}, 2.0, Self::first)), held));
+              values_of(on_host(whole.count({}, 2.0, Self::first)), held));
   }
 }
 
@@ -76,12 +71,12 @@ TEST(DistributedIndex, NarrowRestrictionsKeepIndicesAndTies) {
       }
       all.reference_groups.push_back(kind == 1 ? row / 399 : row % 7);
     }
-    Restriction mine{all.allowed, all.groups, part(all.reference_groups, held)};
+    Restriction mine{all.allowed, all.groups, values_of(all.reference_groups, held)};
     if (kind == 0) {
       all.reference_groups = mine.reference_groups = {};
     }
     EXPECT_TRUE(rows_of(index.search({}, 12, Self::exclude, mine)) ==
-                part(rows_of(whole.search({}, 12, Self::exclude, all)), held))
+                values_of(rows_of(whole.search({}, 12, Self::exclude, all)), held))
         << kind;
   }
 }
@@ -93,7 +88,7 @@ TEST(DistributedIndex, RadiusLeavesOutThePointItselfUnderAnyOffsets) {
   options.index_offset = held.first;
   DistributedIndex<double> const index(MPI_COMM_WORLD, {}, part(points, held), options);
   EXPECT_TRUE(rows_of(index.radius({}, 1.0)) ==
-              part(rows_of(Index<double>({}, points_of(points)).radius({}, 1.0)), held));
+              values_of(rows_of(Index<double>({}, points_of(points)).radius({}, 1.0)), held));
   EXPECT_TRUE(holds(error_of([&] { index.radius({}, is_last() ? -1.0 : 1.0); }), "cannot be -1"));
   EXPECT_TRUE(holds(error_of([&] { index.search({}, 1, Self::exclude, {{{20 * ranks()}}}); }),
                     "no rank holds"));

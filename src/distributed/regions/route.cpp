@@ -1,0 +1,141 @@
+#include "distributed/regions/route.hpp"
+
+#include "core/narrow.hpp"
+#include "core/transfer.hpp"
+
+namespace kith::regions {
+namespace {
+
+/// Sorts the rows of the tickets by rank, and returns how many go to each.
+std::vector<std::int64_t> sort_by_rank(ExecutionSpace const& space, Vector<Ticket> const& tickets,
+                                       int ranks, Vector<std::uint32_t> const& rows) {
+  auto const count = narrow<std::int64_t>(tickets.size());
+  if (count == 0) {
+    return std::vector<std::int64_t>(narrow<std::size_t>(ranks));
+  }
+  auto const other = uninitialised<Vector<Ticket>>(space, "Kith::Regions::tickets", count);
+  auto const scratch =
+      uninitialised<Vector<char>>(space, "Kith::Regions::scratch", tree::sort_scratch_bytes(count));
+  Ticket* sorted = tickets.data();
+  Ticket* spare = other.data();
+  tree::sort_by_code(space, sorted, spare, count, scratch.data(), std::ilogb(ranks) + 1);
+  Kokkos::parallel_for(
+      "Kith::Regions::list_rows", range(space, count),
+      KOKKOS_LAMBDA(std::int64_t i) { rows[i] = static_cast<std::uint32_t>(sorted[i]); });
+  auto const ends = uninitialised<Vector<std::int64_t>>(space, "Kith::Regions::ends", ranks);
+  Kokkos::parallel_for(
+      "Kith::Regions::count_rows", range(space, ranks), KOKKOS_LAMBDA(std::int64_t rank) {
+        Ticket const next = ticket(static_cast<int>(rank) + 1, 0);
+        ends[rank] = partition_point(count, [&](std::int64_t i) { return sorted[i] < next; });
+      });
+  std::vector<std::int64_t> counts = fetch(space, ends.data(), ranks);
+  std::adjacent_difference(counts.begin(), counts.end(), counts.begin());
+  return counts;
+}
+
+/// Spans of these lengths that follow one another, in the order of the places that they have now.
+Spans packed(Spans spans) {
+  std::vector<Range*> order;
+  for (Range& rows : spans) {
+    order.push_back(&rows);
+  }
+  std::stable_sort(order.begin(), order.end(),
+                   [](auto* a, auto* b) { return a->first < b->first; });
+  std::int64_t next = 0;
+  for (Range* const rows : order) {
+    rows->first = next;
+    next += rows->count;
+  }
+  return spans;
+}
+
+Spans part_of(Spans spans, std::int64_t step, std::int64_t steps) {
+  for (Range& rows : spans) {
+    rows = rows.run(step, runs_in(rows.count, steps));
+  }
+  return spans;
+}
+
+template <class Word>
+void gather(ExecutionSpace const& space, Vector<std::uint32_t> const& rows, void const* values,
+            Vector<char> const& gathered, std::int64_t row_bytes) {
+  std::int64_t const width = row_bytes / std::int64_t{sizeof(Word)};
+  auto const* const from = static_cast<Word const*>(values);
+  Word* const to = as<Word>(gathered);
+  Kokkos::parallel_for(
+      "Kith::Regions::gather", range(space, narrow<std::int64_t>(rows.size())),
+      KOKKOS_LAMBDA(std::int64_t i) {
+        for (std::int64_t word = 0; word < width; ++word) {
+          to[i * width + word] = from[rows[i] * width + word];
+        }
+      });
+}
+
+} // namespace
+
+Route::Route(Post const& post, Vector<Ticket> tickets, std::int64_t precedence) {
+  std::vector<std::int64_t> counts;
+  post.comm.together([&] {
+    rows_ = uninitialised<Vector<std::uint32_t>>(post.space, "Kith::Regions::rows", tickets.size());
+    counts = sort_by_rank(post.space, tickets, post.comm.size(), rows_);
+  });
+  for (std::int64_t const count : counts) {
+    out_.push_back({precedence, count});
+  }
+  in_ = packed(post.comm.exchanged(out_));
+  out_ = packed(out_);
+}
+
+void Route::in_legs(Post const& post, std::int64_t most,
+                    std::function<void(Route const&, Spans const&)> const& travel) const {
+  std::int64_t const steps =
+      post.comm.reduced(runs_in(std::max(sent(), received()), most), Reduction::maximum);
+  if (steps == 1) {
+    travel(*this, in_);
+    return;
+  }
+  for (std::int64_t step = 0; step < steps; ++step) {
+    Spans const departures = part_of(out_, step, steps);
+    Spans const arrivals = part_of(in_, step, steps);
+    Route leg;
+    leg.out_ = packed(departures);
+    leg.in_ = packed(arrivals);
+    post.comm.together([&] {
+      leg.rows_ =
+          uninitialised<Vector<std::uint32_t>>(post.space, "Kith::Regions::rows", leg.sent());
+      for (std::size_t rank = 0; rank < departures.size(); ++rank) {
+        if (auto const count = narrow<std::size_t>(departures[rank].count); count > 0) {
+          Kokkos::deep_copy(post.space,
+                            Vector<std::uint32_t>(leg.rows_.data() + leg.out_[rank].first, count),
+                            Vector<std::uint32_t>(rows_.data() + departures[rank].first, count));
+        }
+      }
+    });
+    travel(leg, arrivals);
+  }
+}
+
+Vector<char> Route::forward(Post& post, void const* values, std::int64_t row_bytes) const {
+  Vector<char> gathered;
+  Vector<char> arrived;
+  post.comm.together([&] {
+    gathered = allocate_rows(post.space, "Kith::Regions::gathered", sent() * row_bytes);
+    arrived = allocate_rows(post.space, "Kith::Regions::arrived", received() * row_bytes);
+    bool const aligned = row_bytes % 4 == 0 && reinterpret_cast<std::uintptr_t>(values) % 4 == 0;
+    aligned ? gather<std::uint32_t>(post.space, rows_, values, gathered, row_bytes)
+            : gather<char>(post.space, rows_, values, gathered, row_bytes);
+  });
+  post.move(gathered.data(), out_, arrived.data(), in_, row_bytes);
+  return arrived;
+}
+
+Vector<char> Route::back(Post& post, void const* replies, Spans const& arrivals,
+                         std::int64_t row_bytes) const {
+  Vector<char> returned;
+  post.comm.together(
+      [&] { returned = allocate_rows(post.space, "Kith::Regions::returned", sent() * row_bytes); });
+  post.move(replies, arrivals, returned.data(), out_, row_bytes);
+  return returned;
+}
+
+} // namespace kith::regions
