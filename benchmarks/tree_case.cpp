@@ -65,6 +65,9 @@ std::vector<double> generate(TreeCase const& wanted, std::int64_t count, unsigne
       {"plane", [&](double u) { return axis < 2 ? u : 0.25; }},
       {"dense", [&](double u) { return row % 2 == 0 ? u : 0.3 + u * std::pow(1e-6, 1 / d); }},
       {"survey", [](double u) { return 5e6 + std::round(u * 1e5) / 1e3; }},
+      {"sites", [&](double u) { return static_cast<double>(row % 2) * 5e6 + u; }},
+      {"clumps",
+       [&](double u) { return std::sin(static_cast<double>(row % 100 * 3 + axis)) + u * 1e-10; }},
       {"lattice", [&](double) {
          return static_cast<double>(row / std::llround(std::pow(side, axis)) % side);
        }}};

@@ -31,6 +31,7 @@ add_library(kith
   select/within.cpp
   tree/by_estimates.cpp
   tree/by_keys.cpp
+  tree/fine.cpp
   tree/order.cpp
   tree/placement.cpp
   tree/planner.cpp

@@ -89,7 +89,7 @@ KITH_HOT_FUNCTION void search_packet(Task const& task, std::int64_t first, int c
   Bits highest = packet.tighten(list, tag_mask, squares);
   std::int32_t leaves[most_tagged_leaves(Blocks)];
   Bits tag = 0;
-  auto const is_wanted = [&](int level, std::int32_t node) {
+  auto const is_wanted = [&](int level, std::int32_t node, Bits /*estimate*/) {
     return packet_size == 1 || packet.reaches(tree, level, node);
   };
   auto const visit_leaf = [&](std::int32_t leaf) {

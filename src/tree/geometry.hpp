@@ -34,6 +34,12 @@ template <int Axes, bool Plain, bool Periodic = !Plain>
 struct Geometry {
   static constexpr int axes = Axes;
   static constexpr bool plain = Plain;
+  using Real = float;
+
+  KOKKOS_FORCEINLINE_FUNCTION static Strip const* boxes(TreeView const& tree) { return tree.boxes; }
+  KOKKOS_FORCEINLINE_FUNCTION static float side(Placement const& placement, int axis) {
+    return placement.sides[axis];
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION static int axes_of(Placement const& placement) {
     return Plain ? Axes : placement.axes;

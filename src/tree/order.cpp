@@ -12,7 +12,7 @@ namespace {
 
 /// More points in one cell than this make a run that is ordered again.
 constexpr std::int64_t most_in_cell = 2 * width;
-constexpr int most_rounds = 12;
+constexpr int most_rounds = 16;
 
 /// Consecutive places in the order, and where their items are in a round.
 struct Run {
@@ -27,7 +27,7 @@ KOKKOS_FORCEINLINE_FUNCTION std::int32_t ordered(std::int32_t bits) {
 
 /// Orders all runs with one sort: a code is the number of a run and then a place on its curve.
 struct Round {
-  float const* positions;
+  float* positions;
   int axes;
   std::uint32_t* rows;
   Run* runs;           ///< Null in the first round, which has all rows in one.
@@ -61,6 +61,24 @@ struct Round {
     return longest;
   }
 };
+
+/// Measures positions from the first of their run, so that float32 resolves any run.
+void centre_runs(ExecutionSpace const& space, Round const& round, Placement const& placement,
+                 Points const& points) {
+  Kokkos::parallel_for(
+      "Kith::Tree::centre_runs", range(space, round.item_count), KOKKOS_LAMBDA(std::int64_t item) {
+        std::int64_t const run = round.run_of(item);
+        std::int64_t const row = round.row_of(run, item);
+        double own[most_axes];
+        double first[most_axes];
+        placement.read_finely(points, row, own);
+        placement.read_finely(points, round.rows[round.runs[run].place], first);
+        for (int axis = 0; axis < round.axes; ++axis) {
+          round.positions[row * round.axes + axis] =
+              static_cast<float>(clamped(own[axis] - first[axis], Placement::farthest));
+        }
+      });
+}
 
 template <int Axes>
 void measure_runs(ExecutionSpace const& space, Round const& round) {
@@ -182,8 +200,10 @@ std::int64_t order_bytes(std::int64_t count, int axes) {
          8 * Workspace::alignment;
 }
 
-void order_by_curve(ExecutionSpace const& space, float const* positions, std::int64_t count,
-                    int axes, std::uint32_t* rows, Workspace& workspace) {
+bool order_by_curve(ExecutionSpace const& space, Placement const& placement, Points const& points,
+                    bool finely, float* positions, std::uint32_t* rows, Workspace& workspace) {
+  std::int64_t const count = points.rows;
+  int const axes = placement.axes;
   Item* items = workspace.take<Item>(count);
   Item* spare = workspace.take<Item>(count);
   char* const scratch = workspace.take<char>(sort_scratch_bytes(count));
@@ -192,7 +212,12 @@ void order_by_curve(ExecutionSpace const& space, float const* positions, std::in
   auto* const boxes = workspace.take<std::int32_t>(2 * most_runs(count) * axes);
   auto* const tally = workspace.take<std::uint64_t>(1);
   Round round{positions, axes, rows, nullptr, boxes, 1, count, 32};
+  bool overwritten = false;
   for (int i = 0; i < most_rounds && round.run_count > 0; ++i) {
+    if (finely && i > 0) {
+      centre_runs(space, round, placement, points);
+      overwritten = true;
+    }
     axes <= 3 ? encode<3>(space, round, items) : encode<most_axes>(space, round, items);
     sort_by_code(space, items, spare, round.item_count, scratch, 32);
     settle(space, round, items, runs[i % 2], tally);
@@ -204,6 +229,7 @@ void order_by_curve(ExecutionSpace const& space, float const* positions, std::in
       --round.code_bits;
     }
   }
+  return overwritten;
 }
 
 } // namespace kith::tree

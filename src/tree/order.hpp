@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/workspace.hpp"
+#include "tree/placement.hpp"
 
 namespace kith::tree {
 
@@ -9,7 +10,9 @@ std::int64_t order_bytes(std::int64_t count, int axes);
 
 /// Lists the rows of `positions` along a Hilbert curve, copies of a position by rising row. Where
 /// many share a cell, they get a curve of their own, so no outlier or cluster makes it too coarse.
-void order_by_curve(ExecutionSpace const& space, float const* positions, std::int64_t count,
-                    int axes, std::uint32_t* rows, Workspace& workspace);
+/// If `finely`, those curves are of the points themselves, and their positions may be overwritten.
+/// Returns whether any were.
+bool order_by_curve(ExecutionSpace const& space, Placement const& placement, Points const& points,
+                    bool finely, float* positions, std::uint32_t* rows, Workspace& workspace);
 
 } // namespace kith::tree

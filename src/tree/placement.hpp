@@ -14,6 +14,11 @@ enum class Norm { squares, sum, largest };
 /// The axes of the tree for this metric and number of columns, or 0 if there can be none.
 int axes_for(Metric metric, std::int64_t columns);
 
+/// Within ±`bound`, even if it was NaN.
+KOKKOS_FORCEINLINE_FUNCTION double clamped(double value, double bound) {
+  return least(most(value, -bound), bound);
+}
+
 struct Placement {
   /// Positions are clamped to this, so that every estimate is finite.
   static constexpr double farthest = 0x1p60;
@@ -79,12 +84,38 @@ struct Placement {
           wild = wild || !(::fabs(value) / box[i] <= 0x1p12);
           value = wrap(value, box[i]);
         }
-        value = wild ? 0.0 : least(most(value * scale, -farthest), +farthest);
+        value = wild ? 0.0 : clamped(value * scale, farthest);
         position[i] = static_cast<float>(value);
         slack += wild ? NAN : ::fabs(value - position[i]) + rounding * ::fabs(value);
       }
     }
     return slack;
+  }
+
+  /// The position in float64. An open axis is not centred, since that would round.
+  template <bool Plain, int Axes>
+  KOKKOS_FORCEINLINE_FUNCTION void place_finely(double const (&point)[Axes],
+                                                double (&position)[Axes]) const {
+    KITH_EACH
+    for (int i = 0; i < Axes; ++i) {
+      position[i] = !Plain && box[i] > 0 ? wrap(point[i] - centre[i], box[i]) : point[i];
+    }
+    if constexpr (!Plain) {
+      if (metric == Metric::haversine) {
+        embed(position);
+      }
+    }
+    KITH_EACH
+    for (double& value : position) {
+      value = clamped(value * scale, 0x1p500);
+    }
+  }
+
+  KOKKOS_INLINE_FUNCTION void read_finely(Points const& points, std::int64_t row,
+                                          double (&position)[most_axes]) const {
+    double point[most_axes];
+    read(points, row, point);
+    place_finely<false>(point, position);
   }
 
   /// Every reference with at most this key, and every box round one, has a lower estimate.

@@ -55,7 +55,8 @@ std::uint32_t const* order_queries(ExecutionSpace const& space, Task const& task
   auto* const order = workspace.take<std::uint32_t>(task.count);
   auto* const positions = workspace.take<float>(task.count * placement.axes);
   place_all(space, placement, task.queries, positions, workspace.take<PlacementStatus>(1));
-  order_by_curve(space, positions, task.count, placement.axes, order, workspace);
+  order_by_curve(space, placement, task.queries, task.tree.fine_boxes != nullptr, positions, order,
+                 workspace);
   return order;
 }
 

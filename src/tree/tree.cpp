@@ -1,6 +1,7 @@
 #include "tree/tree.hpp"
 
 #include "core/narrow.hpp"
+#include "tree/fine.hpp"
 #include "tree/order.hpp"
 
 namespace kith::tree {
@@ -111,8 +112,10 @@ Tree::Tree(ExecutionSpace const& space, References const& references, Options co
   view_.placement =
       choose_placement(space, references, options, building.take<double>(most_samples * most_axes));
   auto* const positions = building.take<float>(rows * axes);
-  PlacementStatus const status = place_all(space, view_.placement, references.points, positions,
-                                           building.take<PlacementStatus>(1));
+  auto const place = [&, status = building.take<PlacementStatus>(1)] {
+    return place_all(space, view_.placement, references.points, positions, status);
+  };
+  PlacementStatus const status = place();
   if (status.wild != 0) {
     return;
   }
@@ -123,7 +126,10 @@ Tree::Tree(ExecutionSpace const& space, References const& references, Options co
   view_.leaves = storage_.take<Strip>(divide_up(rows, width) * axes);
   view_.boxes = storage_.take<Strip>(2 * count_groups(rows) * axes);
   view_.copies = storage_.take<std::int32_t>(count_groups(rows) * width);
-  order_by_curve(space, positions, rows, axes, view_.rows, building);
+  if (order_by_curve(space, view_.placement, references.points, !view_.holds_references, positions,
+                     view_.rows, building)) {
+    place();
+  }
   fill_leaves(space, view_, positions);
   std::int64_t below = rows;
   std::int64_t first = 0;
@@ -133,6 +139,9 @@ Tree::Tree(ExecutionSpace const& space, References const& references, Options co
     first += groups;
     below = divide_up(below, width);
   }
+  space.fence();
+  building = Workspace({});
+  add_fine_boxes(space, view_, fine_storage_);
   space.fence();
 }
 

@@ -6,9 +6,12 @@
 namespace kith::tree {
 
 /// One coordinate of the points of a leaf, or of a corner of the boxes of a node's children.
-struct alignas(16) Strip {
-  float value[width];
+template <class Real>
+struct alignas(16) StripOf {
+  Real value[width];
 };
+using Strip = StripOf<float>;
+using FineStrip = StripOf<double>;
 
 inline constexpr std::int64_t most_points = INT32_MAX - 1024;
 inline constexpr int most_height = 10;
@@ -20,11 +23,12 @@ struct TreeView {
   Placement placement;
   Points references;
   std::int64_t index_offset = 0;
-  bool holds_references = false; ///< Whether positions equal the stored coordinates.
-  int height = 0;                ///< The level of the root, which has no box.
-  std::uint32_t* rows = nullptr; ///< For each place in the order.
-  Strip* leaves = nullptr;       ///< For each leaf and axis.
-  Strip* boxes = nullptr;        ///< For each group of siblings and axis: the lows, the highs.
+  bool holds_references = false;   ///< Whether positions equal the stored coordinates.
+  int height = 0;                  ///< The level of the root, which has no box.
+  std::uint32_t* rows = nullptr;   ///< For each place in the order.
+  Strip* leaves = nullptr;         ///< For each leaf and axis.
+  Strip* boxes = nullptr;          ///< For each group of siblings and axis: the lows, the highs.
+  FineStrip* fine_boxes = nullptr; ///< The same round fine positions; null if not needed.
   /// For each node whose points are all copies of one, their first row; else -1.
   std::int32_t* copies = nullptr;
   std::int32_t first_group[most_height] = {}; ///< Of each level.
@@ -39,7 +43,8 @@ public:
   /// For 1 to most_points references with checked values, and resolved options that have axes.
   Tree(ExecutionSpace const& space, References const& references, Options const& options);
 
-  /// The memory that a tree keeps, and what more it takes while it is built.
+  /// The memory that a tree keeps, and what more it takes while it is built. Fine boxes take a part
+  /// of the second.
   static std::int64_t bytes(std::int64_t rows, int axes);
   static std::int64_t building_bytes(std::int64_t rows, int axes);
 
@@ -49,6 +54,7 @@ public:
 
 private:
   Workspace storage_{"Kith::Tree::nodes"};
+  Workspace fine_storage_{"Kith::Tree::fine_boxes"};
   TreeView view_;
 };
 

@@ -13,8 +13,8 @@ public:
   static constexpr std::int32_t no_leaf = -1;
   static constexpr std::int32_t finished = -2;
 
-  float low[Geometry::axes] = {};
-  float high[Geometry::axes] = {};
+  typename Geometry::Real low[Geometry::axes] = {};
+  typename Geometry::Real high[Geometry::axes] = {};
 
   KOKKOS_FORCEINLINE_FUNCTION explicit Walk(WalkStack& stack) : stack_(stack) {}
 
@@ -41,7 +41,7 @@ public:
 
   /// Opens at most one node, so that the threads of a GPU stay in step, and may give a leaf.
   /// Nodes are left out if their estimate reaches `limit`, and may be unless `is_wanted(level,
-  /// node)`.
+  /// node, estimate)`.
   template <class Predicate>
   KOKKOS_FORCEINLINE_FUNCTION std::int32_t step(TreeView const& tree, Bits limit,
                                                 Predicate const& is_wanted) {
@@ -50,7 +50,7 @@ public:
       Bits const next = stack_.get(level_, static_cast<int>(taken_ % width));
       if ((taken_ & width) == 0 && (next & -width) < limit) {
         ++taken_;
-        node = is_wanted(level_, child(next)) ? child(next) : finished;
+        node = is_wanted(level_, child(next), next & -width) ? child(next) : finished;
       } else {
         ++level_;
         parent_ >>= width_bits;
@@ -73,27 +73,29 @@ public:
   }
 
 private:
+  using Strips = StripOf<typename Geometry::Real>;
   static constexpr int count_bits = width_bits + 1;
 
   KOKKOS_FORCEINLINE_FUNCTION std::int32_t child(Bits tagged) const {
     return parent_ * width + (tagged & (width - 1));
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Strip const* boxes(TreeView const& tree) const {
-    return tree.boxes +
+  KOKKOS_FORCEINLINE_FUNCTION Strips const* boxes(TreeView const& tree) const {
+    return Geometry::boxes(tree) +
            std::int64_t{tree.first_group[level_] + parent_} * 2 * Geometry::axes_of(tree.placement);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Children estimate_children(TreeView const& tree) const {
-    Strip const* const strips = boxes(tree);
+    Strips const* const strips = boxes(tree);
     float estimates[width] = {};
     Geometry::for_each_axis(tree.placement, [&](int axis, auto const& add) {
-      Strip const lows = strips[2 * axis];
-      Strip const highs = strips[2 * axis + 1];
+      Strips const lows = strips[2 * axis];
+      Strips const highs = strips[2 * axis + 1];
       KITH_EACH_LANE
       for (int i = 0; i < width; ++i) {
-        estimates[i] = add(estimates[i], Geometry::gap(low[axis], high[axis], lows.value[i],
-                                                       highs.value[i], tree.placement.sides[axis]));
+        estimates[i] =
+            add(estimates[i], Geometry::gap(low[axis], high[axis], lows.value[i], highs.value[i],
+                                            Geometry::side(tree.placement, axis)));
       }
     });
     Children children;
@@ -108,15 +110,15 @@ private:
   /// its neighbours. Their estimates of zero become subnormal, which is below any useful limit.
   KOKKOS_FORCEINLINE_FUNCTION void order_by_centres(TreeView const& tree,
                                                     Children& children) const {
-    Strip const* const strips = boxes(tree);
+    Strips const* const strips = boxes(tree);
     float squares[width] = {};
     KITH_EACH
     for (int axis = 0; axis < Geometry::axes; ++axis) {
       if (axis < Geometry::axes_of(tree.placement)) {
         KITH_EACH_LANE
         for (int i = 0; i < width; ++i) {
-          float const offset = (strips[2 * axis].value[i] - low[axis]) +
-                               (strips[2 * axis + 1].value[i] - high[axis]);
+          auto const offset = static_cast<float>((strips[2 * axis].value[i] - low[axis]) +
+                                                 (strips[2 * axis + 1].value[i] - high[axis]));
           squares[i] += offset * offset;
         }
       }

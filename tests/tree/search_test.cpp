@@ -113,6 +113,33 @@ TEST(Tree, TellsApartWhatFloat32CannotHold) {
   }
 }
 
+// With float32 boxes alone, a query in such a clump would have so far to walk that it is scanned.
+TEST(Tree, PrunesWithinClumpsThatFloat32CannotResolve) {
+  auto const shaper = [](double u, std::int64_t row, std::int64_t column) {
+    double const size = row % 3 == 0 ? 0 : row % 3 == 1 ? 1e-9 : 1e-14;
+    return double((row + column) % 3) / 2 + u * size;
+  };
+  Trial trial = shaped(float64, shaper, 120'000);
+  trial.queries = trial.references.slice(0, 90);
+  EXPECT_TRUE(trial.agrees());
+  trial.options.metric = Metric::manhattan;
+  EXPECT_TRUE(trial.agrees());
+
+  for (Metric const metric : {Metric::euclidean, Metric::haversine}) {
+    trial.references = uniform(float64, 80'000, 2, 1);
+    trial.references.fill([&](auto row, auto column) {
+      return double(row % 2) + 2e-8 * (trial.references.at(row, column) - 0.5);
+    });
+    trial.queries = trial.references.slice(0, 60);
+    trial.options = {metric};
+    trial.options.box.assign(metric == Metric::haversine ? 0 : 1, 2.0);
+    trial.radii = std::nullopt;
+    EXPECT_TRUE(trial.agrees());
+    trial.radii = 3e-10;
+    EXPECT_TRUE(trial.agrees());
+  }
+}
+
 // The float32 estimates of these references are all but equal, and in another order than the keys.
 TEST(Tree, KeepsNearTiesAtTheEndOfAList) {
   for (ElementType const type : {float32, float64}) {
