@@ -70,6 +70,12 @@ bool Outputs::resumable() const {
          });
 }
 
+bool Outputs::take_any_order() const {
+  return std::all_of(writers_.begin(), writers_.end(), [](auto const& writer) {
+    return writer->placement() == io::Placement::by_row;
+  });
+}
+
 void Outputs::write(io::ResultRows const& mine, std::int64_t batch_end) {
   for (std::size_t at = 0; at < writers_.size(); ++at) {
     io::Writer& writer = *writers_[at];

@@ -24,7 +24,9 @@ public:
   bool resumable() const;
   io::Writer& first() const { return *writers_.front(); }
 
-  /// Writes each rank's rows of the next batch. They follow those of the lower ranks.
+  /// Whether rows have fixed places, so that they need not be written in order.
+  bool take_any_order() const;
+  /// Writes each rank's next rows, which follow those of the lower ranks. All before `batch_end` are then done.
   void write(io::ResultRows const& mine, std::int64_t batch_end);
   /// Keeps what is written for --resume, whatever happens next.
   void checkpoint();

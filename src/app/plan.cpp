@@ -161,8 +161,10 @@ Plan make_plan(Runtime const& runtime, Arguments const& arguments, Problem const
                           ? most_streamed_batch
                           : largest_batch(plan.options, plan.share, problem.dimension, means.pairs);
   if (plan.regions || plan.alone) {
-    most = comm.size() *
-           comm.reduced(largest_piece(plan.options, plan.share, shape), Reduction::minimum);
+    most =
+        comm.size() *
+        comm.reduced(restriction_bytes > 0 ? most : largest_piece(plan.options, plan.share, shape),
+                     Reduction::minimum);
   }
   most = std::min({most, problem.queries, arguments.batch > 0 ? arguments.batch : most});
   std::int64_t const for_batch = std::min(costs.batch(1) + spare / 2, means.host / 2);

@@ -16,6 +16,8 @@
 namespace kith::app {
 namespace {
 
+constexpr std::int64_t slice_neighbours = 1 << 20;
+
 Account plan_search(Runtime const& runtime, Arguments const& arguments, Inputs const& inputs,
                     Request const& request) {
   bool const within = arguments.command == Command::radius;
@@ -211,7 +213,7 @@ private:
             account_.plan.batch};
   }
 
-  /// Writes what `make` gives for this rank's part of some queries.
+  /// Writes what `make` gives for some of this rank's queries. All up to the end of `rows` are then done.
   void write(Range rows, BatchQueries const& mine, std::function<HostRows()> const& make) {
     HostRows made{{mine.first, 0}};
     comm_.together([&] {
@@ -257,7 +259,15 @@ private:
       regions_
           ? regions_->search(space_, request_, mine, piece(), tree::final_rows(request_, found))
           : alone->search_alone(space_, request_, mine, found);
-      write(rows, mine, [&] { return make(mine, found); });
+      // In slices, so that the host's copies are small and use the same pages again.
+      bool const sliced = comm_.size() == 1 || outputs_->take_any_order();
+      std::int64_t const longest = runs_in(rows.count, comm_.size());
+      std::int64_t const length = sliced ? runs_in(slice_neighbours, request_.k) : longest;
+      for (std::int64_t first = 0; first < longest; first += length) {
+        Range const slice = Range{first, length}.within({0, mine.points.rows});
+        std::int64_t const done = first + length >= longest ? rows.count : comm_.size() == 1 ? slice.end() : 0;
+        write({rows.first, done}, mine.slice(slice), [&] { return make(mine.slice(slice), rows_of(found, slice)); });
+      }
     }
   }
 

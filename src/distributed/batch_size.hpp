@@ -29,7 +29,8 @@ std::int64_t largest_batch(Options const& options, std::int64_t references, std:
                            std::int64_t pairs_between_checks);
 
 /// The most queries that a rank answers at a time where it may use a tree and need not share them
-/// with all ranks: a few seconds' work. A tree is faster the closer together they lie.
+/// with all ranks: a few seconds' work. A tree is faster the closer together they lie. It does not
+/// hold under a restriction.
 std::int64_t largest_piece(Options const& options, std::int64_t references,
                            BatchShape const& shape);
 

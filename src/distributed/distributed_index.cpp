@@ -123,7 +123,7 @@ struct DistributedIndexBase::State {
 
   /// The most queries that a rank brings to regions at a time, or 0 if they are not to be used.
   std::int64_t choose_regions(ExecutionSpace const& space, BatchShape const& shape,
-                              std::int64_t queries) {
+                              std::int64_t queries, bool restricted) {
     layout.shape = shape;
     answered += queries;
     auto const fits = [&](std::int64_t piece) {
@@ -143,7 +143,8 @@ struct DistributedIndexBase::State {
     if (!divided) {
       divide(space);
     }
-    std::int64_t most = largest_piece(layout.options, layout.share, shape);
+    std::int64_t most =
+        restricted ? most_batch : largest_piece(layout.options, layout.share, shape);
     most = exchange.batch > 0 ? std::min(most, runs_in(exchange.batch, comm.size())) : most;
     return comm.reduced(greatest(1, most, fits), Reduction::minimum);
   }
@@ -209,7 +210,8 @@ struct DistributedIndexBase::State {
                            comm.size() > 1 && k > 0};
     std::int64_t const batch = batch_size(shape);
     auto const* const groups = self ? &restriction.reference_groups : &restriction.query_groups;
-    std::int64_t const piece = choose_regions(space, shape, queries.rows.whole().count);
+    std::int64_t const piece =
+        choose_regions(space, shape, queries.rows.whole().count, restriction.restricts());
     piece > 0 ? divided->restrict_to(space, restriction, 0)
               : references->restrict_to(space, restriction, 0);
     return {

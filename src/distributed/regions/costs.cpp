@@ -13,7 +13,7 @@ namespace {
 constexpr double per_division = on_gpu ? 4e6 : 5e5;
 constexpr double per_dealt_reference = on_gpu ? 8 : 40;
 constexpr double per_search = on_gpu ? 2e6 : 1e5;
-constexpr double per_sent_neighbour = on_gpu ? 5 : 8;
+constexpr double per_sent_neighbour = on_gpu ? 15 : 12;
 
 /// A ticket, its copy in a sort, and its row; and a position or a count of visits.
 constexpr std::int64_t routing_bytes = 21 + 4 * tree::most_axes;
