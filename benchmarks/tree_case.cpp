@@ -68,6 +68,7 @@ std::vector<double> generate(TreeCase const& wanted, std::int64_t count, unsigne
       {"sites", [&](double u) { return static_cast<double>(row % 2) * 5e6 + u; }},
       {"clumps",
        [&](double u) { return std::sin(static_cast<double>(row % 100 * 3 + axis)) + u * 1e-10; }},
+      {"cusp", [](double u) { return std::pow(2 * u - 1, 5); }},
       {"lattice", [&](double) {
          return static_cast<double>(row / std::llround(std::pow(side, axis)) % side);
        }}};

@@ -1,4 +1,5 @@
 #include "tree/packet.hpp"
+#include "tree/warp_walk.hpp"
 
 #include <algorithm>
 
@@ -76,14 +77,18 @@ KOKKOS_FORCEINLINE_FUNCTION void strike_ineligible(Task const& task, std::int64_
   }
 }
 
-template <class Geometry, int Blocks>
+/// `ByWarp`, it is called for whole warps, and `count` is 0 in threads that have no query.
+template <class Geometry, int Blocks, bool ByWarp = false>
 KITH_HOT_FUNCTION void search_packet(Task const& task, std::int64_t first, int count,
                                      Bits tag_mask) {
   TreeView const& tree = task.tree;
   WalkStack stack;
   Walk<Geometry> walk(stack);
   Packet<Geometry> packet(task, first, count, walk);
-  walk.start(tree, task.is_self() ? static_cast<std::int32_t>(first / width) : -1);
+  std::int32_t const home = task.is_self() ? static_cast<std::int32_t>(first / width) : -1;
+  if constexpr (!ByWarp) {
+    walk.start(tree, home);
+  }
   Shortlist<Blocks> list(static_cast<int>(task.output.length));
   bool const squares = Geometry::plain || tree.placement.norm == Norm::squares;
   Bits highest = packet.tighten(list, tag_mask, squares);
@@ -118,8 +123,19 @@ KITH_HOT_FUNCTION void search_packet(Task const& task, std::int64_t first, int c
     }
   };
   std::int32_t leaf = 0;
-  for (int steps = 0; leaf != walk.finished && tag <= tag_mask && steps < task.most_steps;
-       ++steps) {
+#ifdef __CUDA_ARCH__
+  if constexpr (ByWarp) {
+    int const span = 1 + static_cast<int>(task.output.length) / width;
+    bool const ended = WarpWalk<Geometry>(tree, walk.low).run(home, span, highest, [&](auto next) {
+      if (tag <= tag_mask) {
+        visit_leaf(next);
+      }
+    });
+    leaf = ended && tag <= tag_mask ? walk.finished : 0;
+  }
+#endif
+  for (int steps = 0;
+       !ByWarp && leaf != walk.finished && tag <= tag_mask && steps < task.most_steps; ++steps) {
     int tries = steps_for_leaf(Blocks);
     do {
       leaf = walk.step(tree, highest, is_wanted);
@@ -128,7 +144,7 @@ KITH_HOT_FUNCTION void search_packet(Task const& task, std::int64_t first, int c
       visit_leaf(leaf);
     }
   }
-  for (int lane = 0; lane < (on_gpu ? 1 : count); ++lane) {
+  for (int lane = 0; lane < (on_gpu && !ByWarp ? 1 : least(count, packet_size)); ++lane) {
     constexpr int slots = Shortlist<Blocks>::slots;
     int const skipped = list.first_block * width;
     Bits found[slots];
@@ -145,19 +161,40 @@ KITH_HOT_FUNCTION void search_packet(Task const& task, std::int64_t first, int c
 }
 
 template <class Geometry, int Blocks>
+void launch_warps(ExecutionSpace const& space, Task const& task) {
+  Kokkos::parallel_for(
+      "Kith::Tree::select_by_warps",
+      uneven_range<resident_blocks(Blocks)>(space, round_up(task.count, warp_size)),
+      KOKKOS_LAMBDA(std::int64_t i) {
+        search_packet<Geometry, Blocks, true>(task, least(i, task.count), i < task.count ? 1 : 0,
+                                              most_tagged_leaves(Blocks) * width - 1);
+      });
+}
+
+template <class Geometry, int Blocks>
 void launch(ExecutionSpace const& space, Task const& task) {
+  // With longer lists the time goes into keeping them, and a shared walk gains little.
+  if constexpr (has_warps && Geometry::plain && Blocks <= 3) {
+    if (task.is_self()) {
+      return launch_warps<Geometry, Blocks>(space, task);
+    }
+  }
   // Queries share a walk only if there are few references between them.
   std::int64_t const size =
       std::clamp<std::int64_t>(512 * task.count / task.tree.references.rows, 1, packet_size);
   // Longer tags leave fewer bits to tell estimates apart.
   bool const few_leaves = !on_gpu && task.output.length <= 128 && Geometry::plain;
   Bits const tag_mask = most_tagged_leaves(Blocks) * width / (few_leaves ? 2 : 1) - 1;
+  int const spacing = spacing_for(task.count);
   Kokkos::parallel_for(
       "Kith::Tree::select_by_estimates",
-      uneven_range<resident_blocks(Blocks)>(space, divide_up(task.count, size)),
-      KOKKOS_LAMBDA(std::int64_t i) {
-        search_packet<Geometry, Blocks>(
-            task, i * size, static_cast<int>(least(size, task.count - i * size)), tag_mask);
+      uneven_range<resident_blocks(Blocks)>(space, divide_up(task.count, size) * spacing),
+      KOKKOS_LAMBDA(std::int64_t thread) {
+        std::int64_t const i = thread / spacing;
+        if (thread % spacing == 0) {
+          search_packet<Geometry, Blocks>(
+              task, i * size, static_cast<int>(least(size, task.count - i * size)), tag_mask);
+        }
       });
 }
 

@@ -43,6 +43,18 @@ KOKKOS_FORCEINLINE_FUNCTION T most(T a, T b) {
 /// In a block of a GPU kernel that walks the tree.
 inline constexpr int most_threads = 128;
 
+inline constexpr int warp_size = 32;
+
+/// Of how many consecutive threads one should take a walk. Walks in one warp wait for each other,
+/// so a GPU with threads to spare keeps them apart.
+inline int spacing_for(std::int64_t walks) {
+  int spacing = 1;
+  while (on_gpu && spacing < warp_size && walks * spacing <= 1 << 15) {
+    spacing *= 2;
+  }
+  return spacing;
+}
+
 /// For jobs that take long, and not all equally long. A GPU compiler is to leave registers for
 /// `Resident` blocks on a multiprocessor.
 template <int Resident = 4>

@@ -24,14 +24,24 @@ std::int64_t count_groups(std::int64_t rows) {
   return count;
 }
 
+template <int Axes>
 void fill_leaves(ExecutionSpace const& space, TreeView const& tree, float const* positions) {
   Kokkos::parallel_for(
       "Kith::Tree::fill_leaves", range(space, round_up(tree.references.rows, width)),
       KOKKOS_LAMBDA(std::int64_t place) {
         std::int64_t const axes = tree.placement.axes;
-        for (std::int64_t axis = 0; axis < axes; ++axis) {
-          tree.leaves[place / width * axes + axis].value[place % width] =
-              place < tree.references.rows ? positions[tree.rows[place] * axes + axis] : HUGE_VALF;
+        bool const missing = place >= tree.references.rows;
+        float const* const from = positions + (missing ? 0 : tree.rows[place]) * axes;
+        float position[Axes]; // Read first, so that no load waits for the store before it.
+        KITH_EACH
+        for (int axis = 0; axis < Axes; ++axis) {
+          position[axis] = axis < axes && !missing ? from[axis] : HUGE_VALF;
+        }
+        KITH_EACH
+        for (int axis = 0; axis < Axes; ++axis) {
+          if (axis < axes) {
+            tree.leaves[place / width * axes + axis].value[place % width] = position[axis];
+          }
         }
       });
 }
@@ -130,7 +140,7 @@ Tree::Tree(ExecutionSpace const& space, References const& references, Options co
                      view_.rows, building)) {
     place();
   }
-  fill_leaves(space, view_, positions);
+  axes <= 3 ? fill_leaves<3>(space, view_, positions) : fill_leaves<most_axes>(space, view_, positions);
   std::int64_t below = rows;
   std::int64_t first = 0;
   for (std::int64_t const groups : groups_by_level(rows)) {

@@ -1,0 +1,184 @@
+#pragma once
+
+// A walk that the 32 threads of a CUDA warp share, in a self-search. Threads that walk alone open
+// different nodes at different times, and so wait for each other more than they work.
+
+#include "tree/geometry.hpp"
+
+namespace kith::tree {
+
+#ifdef KOKKOS_ENABLE_CUDA
+inline constexpr bool has_warps = true;
+#else
+inline constexpr bool has_warps = false;
+#endif
+
+#ifdef __CUDA_ARCH__
+
+/// The warp lists the leaves that touch a box round all its balls, a thread testing each child of
+/// four nodes. Each thread then picks from the list those that its own ball reaches.
+template <class Geometry>
+class WarpWalk {
+public:
+  __device__ __forceinline__ WarpWalk(TreeView const& tree, float const* position)
+      : tree_(tree), position_(position) {}
+
+  /// Calls `visit(leaf)` for the leaves within `span` of `home`, and then for each other whose
+  /// estimate is below `limit`, which `visit` lowers. Returns false if the balls are too unlike.
+  /// All threads of the warp call it together.
+  template <class Visit>
+  __device__ __forceinline__ bool run(std::int32_t home, int span, Bits const& limit,
+                                      Visit const& visit) {
+    auto const leaves = static_cast<std::int32_t>(divide_up(tree_.references.rows, width));
+    std::int32_t const first = most(home - span, 0);
+    std::int32_t const last = least(home + span, leaves - 1);
+    for (int step = 0; step <= 2 * span; ++step) {
+      std::int32_t const leaf = home + (step % 2 == 0 ? step / 2 : -step / 2 - 1);
+      if (leaf >= first && leaf <= last) {
+        visit(leaf);
+      }
+    }
+    shared().nodes[0] = tree_.height - 1;
+    while (waiting_ > 0) {
+      if (!list_leaves(limit)) {
+        return false;
+      }
+      std::uint64_t wanted = pick(0, limit, first, last);
+      std::uint64_t later = pick(64, limit, first, last);
+      for (int base = 0;;) {
+        std::int32_t leaf = -1;
+        while (leaf < 0 && (wanted | later) != 0) {
+          if (wanted == 0) {
+            wanted = later;
+            later = 0;
+            base = 64;
+          }
+          Listed const listed = shared().leaves[base + __ffsll(static_cast<long long>(wanted)) - 1];
+          wanted &= wanted - 1;
+          leaf = estimate(listed) < limit ? listed.leaf : -1;
+        }
+        if (!__any_sync(all, leaf >= 0)) {
+          break;
+        }
+        if (leaf >= 0) {
+          visit(leaf);
+        }
+      }
+    }
+    return true;
+  }
+
+private:
+  static constexpr int axes = Geometry::axes;
+  static constexpr unsigned all = ~0U;
+  static constexpr int room = 128;
+  static constexpr int most_passes = 64;
+  static constexpr int level_bits = 4;
+
+  struct alignas(16) Listed {
+    float low[axes];
+    float high[axes];
+    std::int32_t leaf;
+  };
+  struct Shared {
+    Listed leaves[room];
+    std::int32_t nodes[room]; ///< Each above the level of its children.
+  };
+
+  __device__ __forceinline__ static int thread() {
+    return static_cast<int>(threadIdx.y * blockDim.x + threadIdx.x);
+  }
+  __device__ __forceinline__ static Shared& shared() {
+    __shared__ Shared of_warps[most_threads / warp_size];
+    return of_warps[thread() / warp_size];
+  }
+
+  /// Opens nodes until none is left or the list may be full.
+  __device__ __forceinline__ bool list_leaves(Bits limit) {
+    // The margins cover the rounding of an estimate, and of a gap that wraps.
+    float const radius = smaller(::sqrtf(same_bits<float>(limit)) * (1 + 0x1p-20F), 0x1p62F);
+    float low[axes];
+    float high[axes];
+    KITH_EACH
+    for (int axis = 0; axis < axes; ++axis) {
+      float const side = tree_.placement.sides[axis];
+      float const reach = radius + (side < FLT_MAX ? side * 0x1p-21F : 0);
+      low[axis] = position_[axis] - reach;
+      high[axis] = position_[axis] + reach;
+      KITH_EACH
+      for (int step = 1; step < warp_size; step *= 2) {
+        low[axis] = smaller(low[axis], __shfl_xor_sync(all, low[axis], step));
+        high[axis] = larger(high[axis], __shfl_xor_sync(all, high[axis], step));
+      }
+    }
+    int const lane = thread() % warp_size;
+    unsigned const before = (1U << lane) - 1;
+    for (listed_ = 0; waiting_ > 0 && listed_ <= room - warp_size;) {
+      if (waiting_ > room - warp_size || ++passes_ > most_passes) {
+        return false;
+      }
+      __syncwarp();
+      int const place = waiting_ - 1 - lane / width;
+      std::int32_t const node = shared().nodes[most(place, 0)];
+      __syncwarp();
+      waiting_ = most(waiting_ - warp_size / width, 0);
+      int const level = node % (1 << level_bits);
+      Strip const* const strips =
+          tree_.boxes + std::int64_t{tree_.first_group[level] + (node >> level_bits)} * 2 * axes;
+      Listed child;
+      child.leaf = (node >> level_bits) * width + lane % width;
+      Bits gaps = place < 0 ? 1 : 0;
+      KITH_EACH
+      for (int axis = 0; axis < axes; ++axis) {
+        child.low[axis] = strips[2 * axis].value[lane % width];
+        child.high[axis] = strips[2 * axis + 1].value[lane % width];
+        gaps |= same_bits<Bits>(Geometry::gap(low[axis], high[axis], child.low[axis],
+                                              child.high[axis], tree_.placement.sides[axis]));
+      }
+      unsigned const leaves = __ballot_sync(all, gaps == 0 && level == 0);
+      unsigned const nodes = __ballot_sync(all, gaps == 0 && level > 0);
+      if (gaps == 0 && level == 0) {
+        shared().leaves[listed_ + __popc(leaves & before)] = child;
+      } else if (gaps == 0) {
+        shared().nodes[waiting_ + __popc(nodes & before)] = (child.leaf << level_bits) + level - 1;
+      }
+      listed_ += __popc(leaves);
+      waiting_ += __popc(nodes);
+    }
+    __syncwarp();
+    return true;
+  }
+
+  __device__ __forceinline__ Bits estimate(Listed const& box) const {
+    float sum = 0;
+    Geometry::for_each_axis(tree_.placement, [&](int axis, auto const& add) {
+      sum = add(sum, Geometry::gap(position_[axis], position_[axis], box.low[axis], box.high[axis],
+                                   tree_.placement.sides[axis]));
+    });
+    return same_bits<Bits>(sum);
+  }
+
+  /// A bit for each of 64 places in the list whose leaf is within the limit, and not yet visited.
+  __device__ __forceinline__ std::uint64_t pick(int from, Bits limit, std::int32_t first,
+                                                std::int32_t last) const {
+    std::uint64_t bits = 0;
+    KITH_UNROLL_LOADS
+    for (int place = least(listed_, from + 64) - 1; place >= from; --place) {
+      Listed const listed = shared().leaves[place];
+      bool const is_new =
+          static_cast<unsigned>(listed.leaf - first) > static_cast<unsigned>(last - first);
+      bits = 2 * bits + ((estimate(listed) < limit) & is_new ? 1U : 0U);
+    }
+    return bits;
+  }
+
+  TreeView const& tree_;
+  float const* position_;
+  int waiting_ = 1; ///< Nodes, of which the first is the root.
+  int listed_ = 0;
+  int passes_ = 0;
+};
+
+#endif
+
+} // namespace kith::tree
