@@ -8,10 +8,15 @@ add_library(kith
   core/transfer.cpp
   core/wide_rows.cpp
   metrics/metrics.cpp
+  plan/costs.cpp
   plan/free_memory.cpp
   plan/memory.cpp
+  plan/rungs.cpp
   plan/schedule.cpp
+  scan/balls.cpp
   scan/bounds.cpp
+  scan/cells.cpp
+  scan/clusters.cpp
   scan/copies.cpp
   scan/eligibility.cpp
   scan/filter.cpp

@@ -31,8 +31,8 @@ enum class Metric {
 /// form has only the direct filter, and gets it for any choice but `none`.
 enum class Filter {
   automatic, ///< The fastest that this build and device have.
-  wgmma,     ///< Tensor cores of NVIDIA Hopper.
-  mma,       ///< Tensor cores of NVIDIA cards from sm_80 on.
+  wgmma,     ///< Tensor cores of NVIDIA Hopper, in fp16 or int8 as suits the search.
+  mma,       ///< The same on NVIDIA cards from sm_80 on.
   portable,  ///< float32 products by KokkosBlas::gemm.
   none,      ///< No filter: the key of every pair.
   direct,    ///< The metric itself, in float32.
@@ -40,7 +40,9 @@ enum class Filter {
   avx512_vnni,
   avx_vnni,
   avx2,
-  neon_dot
+  neon_dot,
+  wgmma_int8, ///< As `wgmma` and `mma`, but always in int8.
+  mma_int8
 };
 
 /// How the references are searched. The answer does not depend on it.

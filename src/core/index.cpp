@@ -40,21 +40,6 @@ struct Job {
 
   Eligibility eligibility() const { return rows.for_queries(query_groups.data()); }
 
-  template <class Distance>
-  tree::FinalRows final_rows(Neighbours<Distance> const& result) const {
-    tree::FinalRows rows;
-    rows.indices = result.indices.data();
-    if constexpr (std::is_same_v<Distance, float>) {
-      rows.narrow_distances = result.distances.data();
-    } else {
-      rows.wide_distances = result.distances.data();
-    }
-    rows.k = request.k;
-    rows.self_first = request.self == Self::first;
-    rows.definition = definition_of(request.metric);
-    return rows;
-  }
-
   WithinLists search_within(ExecutionSpace const& space, Shard const& shard, Radii const& radii,
                             std::int64_t most) const {
     check_radii(request.metric, radii, queries.rows);
@@ -131,7 +116,7 @@ Neighbours<Distance> IndexBase::search_as(ExecutionSpace const& space, Queries c
   std::int64_t const each = length * std::int64_t{sizeof(Neighbour)};
   for (Selection const& run :
        shard.search_into(space, job.queries, job.request.self ? job.first_query : -1, length,
-                         job.final_rows(result), job.eligibility())) {
+                         tree::final_rows(job.request, result), job.eligibility())) {
     std::int64_t const step = std::max<std::int64_t>(
         batch_size(shard.options(), Share::lists, workspace, run.count, each), 1);
     std::int64_t const end = run.first + run.count;

@@ -95,10 +95,17 @@ inline auto range(ExecutionSpace const& space, std::int64_t count) {
       Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<std::int64_t>>(space, 0, count));
 }
 
+/// Asks for huge pages for host memory that is large enough: far fewer faults and misses.
+void advise_huge_pages(void* start, std::size_t bytes);
+
 template <class View, class... Extents>
 View uninitialised(ExecutionSpace const& space, std::string const& label, Extents... extents) {
-  return View(Kokkos::view_alloc(space, Kokkos::WithoutInitializing, label),
-              static_cast<std::size_t>(extents)...);
+  View view(Kokkos::view_alloc(space, Kokkos::WithoutInitializing, label),
+            static_cast<std::size_t>(extents)...);
+  if constexpr (!on_gpu) {
+    advise_huge_pages(view.data(), view.size() * sizeof(typename View::value_type));
+  }
+  return view;
 }
 
 /// Waits for the work on `space`, and returns values from device memory.

@@ -40,7 +40,11 @@ KOKKOS_FORCEINLINE_FUNCTION Pack<To> convert(From const* values) {
   }
 #endif
   for (int lane = 0; lane < lanes; ++lane) {
-    result.value[lane] = static_cast<To>(widen(values[lane]));
+    if constexpr (std::is_same_v<From, Half>) {
+      result.value[lane] = static_cast<To>(widen(values[lane]));
+    } else {
+      result.value[lane] = static_cast<To>(values[lane]);
+    }
   }
   return result;
 }
@@ -80,6 +84,10 @@ struct Row {
     if (first + lanes <= size) {
       return with_elements(data, type, [&](auto const* values) { return load(values + first); });
     }
+    if constexpr (!on_gpu) {
+      return with_elements(
+          data, type, [&](auto const* values) { return load_part(values + first, size - first); });
+    }
     Pack<double> part;
     for (int lane = 0; lane < lanes; ++lane) {
       part.value[lane] = first + lane < size ? (*this)[first + lane] : 0.0;
@@ -87,21 +95,22 @@ struct Row {
     return part;
   }
 
-  /// Calls `function(first, pack(first))` for each pack in order. `Fast` adds a loop for float32,
-  /// which pays if the function is short.
+  /// Calls `function(first, pack(first))` for each pack in order, or for each `step`-th from the
+  /// pack `start` on. `Fast` adds a loop for float32, which pays if the function is short.
   template <bool Fast = true, class Function>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each_pack(Function const& function) const {
-    std::int64_t first = 0;
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_pack(Function const& function, std::int64_t start = 0,
+                                                 std::int64_t step = 1) const {
+    std::int64_t first = start * lanes;
     if constexpr (Fast) {
       auto const* const values = static_cast<float const*>(data);
       if (type == ElementType::float32 && (!on_gpu || is_aligned(values))) {
         KITH_UNROLL_LOADS
-        for (; first + lanes <= size; first += lanes) {
+        for (; first + lanes <= size; first += step * lanes) {
           function(first, load<true>(values + first));
         }
       }
     }
-    for (; first < size; first += lanes) {
+    for (; first < size; first += step * lanes) {
       function(first, pack(first));
     }
   }
@@ -110,6 +119,17 @@ private:
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION static bool is_aligned(T const* values) {
     return reinterpret_cast<std::uintptr_t>(values) % alignof(Pack<T>) == 0;
+  }
+
+  /// A CPU does this with one masked load.
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static Pack<double> load_part(T const* values, std::int64_t count) {
+    Pack<T> part;
+    KITH_LANES
+    for (int lane = 0; lane < lanes; ++lane) {
+      part.value[lane] = lane < static_cast<int>(count) ? values[lane] : T{};
+    }
+    return convert<double>(part.value);
   }
 
   template <bool Aligned = false, class T>
@@ -138,6 +158,27 @@ KOKKOS_INLINE_FUNCTION void prefetch([[maybe_unused]] Row const& row) {
   });
 #endif
 }
+
+/// Asks a CPU for a row piece by piece, while it reads another. Asked for at once, a long row would
+/// stall it.
+class NextRow {
+public:
+  NextRow() = default;
+  KOKKOS_FUNCTION explicit NextRow(Row const& row)
+      : start_(static_cast<char const*>(row.data)),
+        element_bytes_(with_elements(row.data, row.type,
+                                     [](auto const* values) { return int{sizeof *values}; })) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION void ask_for([[maybe_unused]] std::int64_t column) const {
+#ifndef KITH_COMPILING_FOR_GPU
+    __builtin_prefetch(start_ + column * element_bytes_);
+#endif
+  }
+
+private:
+  char const* start_ = nullptr;
+  std::int64_t element_bytes_ = 0;
+};
 
 /// A row of points whose columns are adjacent.
 KOKKOS_INLINE_FUNCTION Row row_of(Points const& points, std::int64_t row) {

@@ -61,13 +61,13 @@ struct Shard::State {
     options.index_offset = references.index_offset;
     // Where the choice depends on the search, the first search builds what it needs.
     if (!may_use_tree) {
-      prepare(space);
+      ladder.prepare(space, references, options.filter);
     } else if (options.algorithm == Algorithm::tree) {
       built.emplace(space, references, options);
     }
     // Rows that are not finite are wild in the tree, and in any format that rounds.
     bool const checked = references.statistics != nullptr || (built && built->is_usable()) ||
-                         (prepared && prepared->all_fit) ||
+                         (ladder.prepared() != nullptr && ladder.prepared()->all_fit) ||
                          (may_use_tree && are_finite(space, references.points));
     if (!checked) {
       check_values(space, references.points, references.definition, Role::reference,
@@ -75,22 +75,11 @@ struct Shard::State {
     }
   }
 
-  /// Null if no filter serves.
-  PreparedReferences const* prepare(ExecutionSpace const& space) {
-    References const& references = stored.view();
-    Points const& points = references.points;
-    if (!prepared && options.filter != Filter::none && points.rows > 0 &&
-        points.rows <= Scramble::most_rows && points.columns <= Format::most_dimensions) {
-      prepared.emplace(space, references, format_of(options.filter, references.definition, &space));
-    }
-    return prepared ? &*prepared : nullptr;
-  }
-
   /// Says whether the tree is to answer these queries, and if so builds it.
   bool choose_tree(Search const& search) {
     if (!may_use_tree || search.queries.rows == 0 ||
         !planner.prefers_tree(options, search.shape({0, search.queries.rows}), built.has_value(),
-                              prepared.has_value())) {
+                              ladder.prepared() != nullptr)) {
       return false;
     }
     if (!built) {
@@ -124,11 +113,11 @@ struct Shard::State {
       planner.note_scan(options, all.shape({0, queries.rows}));
     }
     std::int64_t const row_bytes = queries.on_device ? 0 : bytes_of(queries.slice(0, 1));
-    std::int64_t const each = row_bytes + ladder_bytes_per_query;
+    std::int64_t const each = row_bytes + Ladder::bytes_per_query;
     std::int64_t const size = std::max<std::int64_t>(
-        batch_size(options, Share::staging, staging, queries.rows, each, ladder_fixed_bytes), 1);
+        batch_size(options, Share::staging, staging, queries.rows, each, Ladder::fixed_bytes), 1);
     for (std::int64_t first = 0; first < queries.rows; first += size) {
-      staging.reset(all.space, ladder_fixed_bytes + size * each);
+      staging.reset(all.space, Ladder::fixed_bytes + size * each);
       Search batch = all;
       batch.queries = queries.slice(first, std::min(size, queries.rows - first));
       if (!queries.on_device) {
@@ -139,7 +128,7 @@ struct Shard::State {
       batch.eligibility = all.eligibility.from_query(first);
       batch.destination = tree::from_query(all.destination, first);
       if (!uses_tree || !search_tree(batch, first_query + first)) {
-        climb_ladder(batch, prepare(all.space), first_query + first, staging, statistics);
+        ladder.climb(batch, first_query + first, staging, statistics);
       }
     }
   }
@@ -163,7 +152,7 @@ struct Shard::State {
   bool may_use_tree;
 
   std::mutex turn; ///< Guards what follows.
-  std::optional<PreparedReferences> prepared;
+  Ladder ladder;
   std::optional<tree::Tree> built;
   tree::Planner planner;
   Workspace staging{"Kith::Shard::staging"};

@@ -64,16 +64,16 @@ std::int64_t bytes_of(Points const& points) {
 
 Vector<char> allocate_rows(ExecutionSpace const& space, std::string const& label,
                            std::int64_t bytes) {
-  auto rows = uninitialised<Vector<char>>(space, label, bytes);
+  return uninitialised<Vector<char>>(space, label, bytes);
+}
+
+void advise_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] std::size_t bytes) {
 #ifdef MADV_HUGEPAGE
   constexpr std::size_t huge_page = std::size_t{2} << 20U;
-  void* start = rows.data();
-  std::size_t size = rows.size();
-  if (!on_gpu && std::align(huge_page, huge_page, start, size) != nullptr) {
-    madvise(start, size / huge_page * huge_page, MADV_HUGEPAGE); // Only advice, so it may fail.
+  if (std::align(huge_page, huge_page, start, bytes) != nullptr) {
+    madvise(start, bytes / huge_page * huge_page, MADV_HUGEPAGE); // Only advice, so it may fail.
   }
 #endif
-  return rows;
 }
 
 Points copy_to_device(ExecutionSpace const& space, Points const& points, void* storage) {

@@ -37,6 +37,15 @@ public:
     return reinterpret_cast<T*>(storage_.data() + first);
   }
 
+  /// A piece that the next one may overwrite.
+  template <class T>
+  T* borrow(std::int64_t count) {
+    std::int64_t const used = used_;
+    T* const piece = take<T>(count);
+    used_ = used;
+    return piece;
+  }
+
   template <class T>
   Matrix<T> take(std::int64_t rows, std::int64_t columns) {
     return Matrix<T>(take<T>(rows * columns), static_cast<std::size_t>(rows),

@@ -90,6 +90,7 @@ struct Pair {
   Row reference;
   RowStatistics statistics; ///< The reference's.
   Parameters parameters;
+  NextRow next = {};
 
   /// Calls `function(lane, q, r)` for each transformed coordinate, and with zeros to the end of the
   /// last pack.
@@ -121,10 +122,12 @@ private:
   template <class Function>
   KOKKOS_FORCEINLINE_FUNCTION void for_each_pack(Function const& function) const {
     reference.for_each_pack<Metric::cheap>([&](std::int64_t first, Pack<double> r) {
+      next.ask_for(first);
       transform_pack<Metric>(r, reference.size - first, statistics);
       Pack<double> const q = query[first / lanes];
       function(first, q, r);
     });
+    next.ask_for(reference.size - 1);
   }
 };
 

@@ -8,7 +8,7 @@ namespace kith {
 /// The one definition of the key, for host and device.
 template <class Metric>
 KITH_HOT_FUNCTION double key_of(Metric /*metric*/, WideRows const& queries, std::int64_t query,
-                                References const& references, std::int64_t row) {
+                                References const& references, std::int64_t row, NextRow next = {}) {
   RowStatistics statistics;
   if constexpr (Metric::inspects) {
     statistics = references.statistics[row];
@@ -17,17 +17,18 @@ KITH_HOT_FUNCTION double key_of(Metric /*metric*/, WideRows const& queries, std:
     }
   }
   return Metric::key(Pair<Metric>{queries[query], row_of(references.points, row), statistics,
-                                  references.parameters});
+                                  references.parameters, next});
 }
 
 /// Stands for whichever definition the references have.
 struct AnyMetric {};
 
 KITH_COLD_FUNCTION double key_of(AnyMetric /*metric*/, WideRows const& queries, std::int64_t query,
-                                 References const& references, std::int64_t row) {
+                                 References const& references, std::int64_t row,
+                                 NextRow next = {}) {
   double key = 0;
   dispatch(references.definition,
-           [&](auto metric) { key = key_of(metric, queries, query, references, row); });
+           [&](auto metric) { key = key_of(metric, queries, query, references, row, next); });
   return key;
 }
 

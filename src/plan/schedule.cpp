@@ -3,7 +3,7 @@
 #include "core/arithmetic.hpp"
 #include "core/kokkos_compat.hpp"
 #include "core/narrow.hpp"
-#include "scan/filter_task.hpp"
+#include "plan/costs.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -11,15 +11,8 @@
 namespace kith {
 namespace {
 
-/// A GPU scan of fewer multiplications gains less from a second stage than its launches cost.
-constexpr double long_scan = 2e11;
-/// A GPU reads the references no faster for fewer queries than this.
-constexpr std::int64_t memory_bound_queries = 256;
 /// With fewer queries than this, a GPU has room for the largest teams.
 constexpr std::int64_t few_queries = 512;
-/// The best of a group stands for up to 16 references, so samples need k to be a small part of n.
-constexpr std::int64_t least_references_per_neighbour = 64;
-constexpr std::int64_t least_sample_tiles = 4;
 /// A safe round's lists hold this part of the references. Past it, a better filter is cheaper.
 constexpr std::int64_t safe_list_divisor = 16;
 constexpr std::int64_t least_safe_list = 1 << 15;
@@ -28,51 +21,102 @@ constexpr std::int64_t least_safe_list = 1 << 15;
 constexpr std::int64_t host_batch = 576;
 constexpr std::int64_t usual_radius_candidates = 512;
 
-/// Fills in the sample and the stages. Returns the most candidates that a list should then get.
-std::int64_t plan_stages(Shape const& shape, Caution caution, bool can_sample, Schedule& schedule) {
-  auto const n = static_cast<double>(shape.references);
-  std::int64_t const tiles = divide_up(shape.references, tile_rows);
-  // A query that goes round again costs a pass over the references, so most searches have none.
-  double const risk = std::min(1e-3, 0.25 / static_cast<double>(shape.queries));
-  auto const stage_to = [&](std::int64_t end) {
-    end = std::min(end, tiles);
-    double const seen = static_cast<double>(end * tile_rows) / n;
-    bool const guess = caution == Caution::bold && end < tiles;
-    return Stage{narrow<int>(end), guess ? likely_rank(shape.k, seen, risk) : shape.k};
+/// A longer leap would need long lists, whatever it saves.
+constexpr std::int64_t most_growth = 128;
+
+/// Finds the cheapest stages among those that end after all tiles, half of them, a quarter, ...
+class StagePlanner {
+public:
+  StagePlanner(Shape const& shape, Caution caution, ScanCosts const& costs, bool by_keys)
+      : shape_(shape), costs_(costs), by_keys_(by_keys) {
+    // A query that goes round again costs a pass over the references, so most searches have none.
+    double const risk = std::min(1e-3, 0.25 / static_cast<double>(shape.queries));
+    for (std::int64_t end = divide_up(shape.references, tile_rows);; end = divide_up(end, 2)) {
+      double const seen =
+          static_cast<double>(end * tile_rows) / static_cast<double>(shape.references);
+      bool const guess = caution == Caution::bold && !stops_.empty();
+      Stage const stage{narrow<int>(end), guess ? likely_rank(shape.k, seen, risk) : shape.k};
+      stops_.push_back(stops_.empty() ? Stop{stage, 0, 0} : go_on(stage, stage.end_tile));
+      if (end == 1) {
+        break;
+      }
+    }
+  }
+
+  /// Fills in the sample and the stages. Returns the most candidates that a list should then get.
+  double plan(bool can_sample, Schedule& schedule) const {
+    Stop best{{}, HUGE_VAL, 0};
+    bool sampled = false;
+    for (std::size_t i = 0; i < stops_.size(); ++i) {
+      Stage const stage = stops_[i].stage;
+      auto const rows = static_cast<double>(stage.end_tile) * tile_rows;
+      // With no sample, the first stage passes every reference.
+      double const cost = rows * costs_.candidate + stops_[i].cost;
+      if (cost < best.cost &&
+          (i == 0 || rows * shape_.share >= 4 * static_cast<double>(stage.rank))) {
+        best = {stage, cost, i};
+        sampled = false;
+      }
+      if (can_sample && std::int64_t{stage.end_tile} * groups_per_tile >= 3 * stage.rank) {
+        Stop sample = go_on(stage, 0);
+        sample.cost += rows * costs_.pair;
+        if (sample.cost < best.cost) {
+          best = sample;
+          sampled = true;
+        }
+      }
+    }
+
+    Stage stage = best.stage;
+    double most = sampled ? 0 : stage.end_tile * (tile_rows / 2.0);
+    if (sampled) {
+      schedule.sample = stage;
+      schedule.groups = narrow<int>(std::min(std::int64_t{stage.end_tile} * groups_per_tile,
+                                             round_up(4 * stage.rank + 4, groups_per_tile)));
+    }
+    for (std::size_t i = best.next;; i = stops_[i].next) {
+      // Few neighbours give a count that varies much.
+      most = std::max(most, candidates({stage.end_tile, stage.rank + 3}, stops_[i].stage.end_tile));
+      schedule.stages.push_back(stage = stops_[i].stage);
+      if (i == 0) {
+        return most;
+      }
+    }
+  }
+
+private:
+  struct Stop {
+    Stage stage;
+    double cost; ///< Of all that follows, besides the pairs.
+    std::size_t next;
   };
 
-  double const work = n * static_cast<double>(shape.dimension + 16) *
-                      static_cast<double>(std::max(shape.queries, memory_bound_queries));
-  bool const sampled = can_sample && shape.references >= least_references_per_neighbour * shape.k;
-  bool const short_scan = on_gpu && sampled && work < long_scan;
-  // With no sample, the first stage passes every reference.
-  Stage stage =
-      stage_to(sampled ? std::max(least_sample_tiles, divide_up(tiles, short_scan ? 16 : 64)) : 1);
-  double const scores_per_tile = sampled ? groups_per_tile : tile_rows * shape.share;
-  while (stage.end_tile < tiles &&
-         stage.end_tile * scores_per_tile < static_cast<double>((sampled ? 2 : 8) * stage.rank)) {
-    stage = stage_to(2 * std::int64_t{stage.end_tile});
+  /// How many of some tiles' references pass the threshold that a stage gives.
+  double candidates(Stage const& stage, int tiles) const {
+    return static_cast<double>(stage.rank) * costs_.surplus / shape_.share * tiles / stage.end_tile;
   }
 
-  std::int64_t expected = shape.k;
-  if (sampled) {
-    schedule.sample = stage;
-    schedule.groups = narrow<int>(std::min(std::int64_t{stage.end_tile} * groups_per_tile,
-                                           round_up(4 * stage.rank + 8, groups_per_tile)));
-  } else {
-    schedule.stages.push_back(stage);
-    expected = std::max(expected, std::int64_t{stage.end_tile} * tile_rows / 2);
+  /// The best way on from a stage, if so many tiles have been scanned.
+  Stop go_on(Stage const& stage, int scanned) const {
+    double const tightening =
+        costs_.stage + (by_keys_ ? (1.1 * static_cast<double>(stage.rank) + 2) * costs_.key : 0);
+    Stop best{stage, HUGE_VAL, 0};
+    for (std::size_t i = 0; i < stops_.size(); ++i) {
+      int const end = stops_[i].stage.end_tile;
+      double const cost =
+          tightening + candidates(stage, end - scanned) * costs_.candidate + stops_[i].cost;
+      if (end >= stage.end_tile && end <= most_growth * stage.end_tile && cost < best.cost) {
+        best = {stage, cost, i};
+      }
+    }
+    return best;
   }
-  while (schedule.stages.empty() || stage.end_tile < tiles) {
-    std::int64_t const end = (short_scan ? 16 : 8) * std::int64_t{stage.end_tile};
-    Stage const next = stage_to(2 * end > tiles ? tiles : end);
-    std::int64_t const eligible = stage.rank * next.end_tile / stage.end_tile;
-    expected =
-        std::max(expected, static_cast<std::int64_t>(static_cast<double>(eligible) / shape.share));
-    schedule.stages.push_back(stage = next);
-  }
-  return expected;
-}
+
+  Shape shape_;
+  ScanCosts costs_;
+  bool by_keys_;
+  std::vector<Stop> stops_;
+};
 
 } // namespace
 
@@ -106,22 +150,24 @@ std::int64_t likely_rank(std::int64_t k, double share, double risk) {
   return high;
 }
 
-Schedule plan_scan(Shape const& shape, Caution caution, bool can_sample) {
+Schedule plan_scan(Shape const& shape, Caution caution, Encoding encoding, bool can_sample) {
   Schedule schedule;
+  ScanCosts const costs(shape, encoding);
   std::int64_t const tiles = divide_up(shape.references, tile_rows);
   std::int64_t expected = usual_radius_candidates;
   if (shape.k > 0) {
-    expected = plan_stages(shape, caution, can_sample, schedule);
+    expected = static_cast<std::int64_t>(
+        StagePlanner(shape, caution, costs, encoding == Encoding::int8).plan(can_sample, schedule));
   } else {
     schedule.stages.push_back({narrow<int>(tiles), INT64_MAX}); // The threshold is given.
   }
+  auto const survivors = static_cast<std::int64_t>(costs.surplus * static_cast<double>(shape.k));
 
   // Few queries get longer lists, so that their sample can have a group for every thread block.
   std::int64_t capacity =
       3 * expected + schedule.groups +
       std::clamp<std::int64_t>((std::int64_t{1} << 20) / shape.queries, 768, on_gpu ? 8192 : 768);
-  // On a CPU, int8 passes more candidates. A batch's lists may be an eighth of the float32
-  // references.
+  // On a CPU, a batch's lists may be an eighth of the float32 references.
   std::int64_t const room = shape.references * shape.dimension / 16;
   std::int64_t const threads = ExecutionSpace().concurrency();
   std::int64_t const most = host_batch * divide_up(threads, 16);
@@ -136,7 +182,8 @@ Schedule plan_scan(Shape const& shape, Caution caution, bool can_sample) {
   schedule.most_queries = divide_up(shape.queries, divide_up(shape.queries, batch));
   bool const large_teams = shape.queries < few_queries || caution == Caution::safe;
   schedule.tighten_team_size = large_teams ? most_team_size : team_size_for(expected / 8);
-  schedule.refine_team_size = large_teams ? most_team_size : team_size_for(shape.k + shape.k / 4);
+  schedule.refine_team_size =
+      large_teams ? most_team_size : team_size_for(std::max(shape.k + shape.k / 4, survivors / 2));
   return schedule;
 }
 

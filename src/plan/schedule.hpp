@@ -1,5 +1,7 @@
 #pragma once
 
+#include "scan/filter_task.hpp"
+
 #include <cstdint>
 #include <vector>
 
@@ -43,7 +45,12 @@ struct Schedule {
   int refine_team_size = 1;
 };
 
-Schedule plan_scan(Shape const& shape, Caution caution, bool can_sample);
+Schedule plan_scan(Shape const& shape, Caution caution, Encoding encoding, bool can_sample);
+
+/// More candidates than this mean that a filter is too coarse for the data.
+constexpr std::int64_t crowd(std::int64_t k) {
+  return 4096 + 64 * k;
+}
 
 /// A team size that gives each of `items` a thread, as far as a team can.
 int team_size_for(std::int64_t items);

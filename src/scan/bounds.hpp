@@ -80,10 +80,12 @@ struct Bounds {
            0.5 * r.norm * r.norm;
   }
 
-  /// Every reference whose key is at most `key` scores above this.
+  /// Every reference whose key is at most `key` scores above this. A kernel that never serves the
+  /// direct form is smaller if it says so.
+  template <bool MayBeDirect = true>
   KOKKOS_INLINE_FUNCTION float cut(QueryTerms const& q, double key) const {
     double least = 0;
-    if (form == Form::direct) {
+    if (MayBeDirect && form == Form::direct) {
       with_direct([&](auto metric) {
         least = -(1 + gamma) * metric.target(key, scale, parameters) - q.rounding.residual;
       });

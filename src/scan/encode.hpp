@@ -1,10 +1,11 @@
 #pragma once
 
 // An encoder writes one prepared row. It takes the coordinates from `packs`, a function that calls
-// its argument with (first column, pack) for each pack of the row, and that it may call twice.
+// its argument with (first column, pack) for each pack of the row that a lane of the crew owns, and
+// that it may call twice. Only a pack's owner writes to it.
 
 #include "metrics/sum.hpp"
-#include "scan/filters/cpu/int8_kernels.hpp"
+#include "scan/crew.hpp"
 #include "scan/format.hpp"
 
 namespace kith {
@@ -25,12 +26,20 @@ KOKKOS_INLINE_FUNCTION double raised(double bias) {
 
 /// The sums of squares of a rounded row and of its residual.
 struct Squares {
+  double rounded;
+  double residual;
+};
+
+struct SquareSums {
   ProductSum rounded;
   ProductSum residual;
 
   KOKKOS_FORCEINLINE_FUNCTION void add(int lane, double value, double code) {
     rounded.add(lane, code, code);
     residual.add(lane, value - code, value - code);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Squares total(Crew const& crew) const {
+    return {crew.sum(rounded.total()), crew.sum(residual.total())};
   }
 };
 
@@ -40,12 +49,13 @@ class Encoder {
 public:
   using Code = typename Codec::Code;
 
-  KOKKOS_FUNCTION Encoder(Codec const& codec, std::int64_t position, std::int64_t dimension)
-      : codec_(codec), row_(codec.row(position)), dimension_(dimension) {}
+  KOKKOS_FUNCTION Encoder(Crew const& crew, Codec const& codec, std::int64_t position,
+                          std::int64_t dimension)
+      : crew_(crew), codec_(codec), row_(codec.row(position)), dimension_(dimension) {}
 
   template <class Packs>
   KOKKOS_FORCEINLINE_FUNCTION Squares write(Packs const& packs) {
-    Squares squares;
+    SquareSums squares;
     packs([&](std::int64_t first, Pack<double> const& values) {
       Pack<Code> codes;
       KITH_LANES
@@ -55,7 +65,7 @@ public:
       }
       pack(first / lanes) = codes;
     });
-    return squares;
+    return squares.total(crew_);
   }
 
   /// Makes every coordinate zero.
@@ -81,13 +91,18 @@ private:
 
   KOKKOS_FUNCTION void clear_from(std::int64_t first_pack) const {
     for (std::int64_t i = first_pack; i < codec_.packs_per_row; ++i) {
-      pack(i) = Pack<Code>{};
+      if (crew_.owns(i)) {
+        pack(i) = Pack<Code>{};
+      }
     }
   }
 
   template <class Column>
   KOKKOS_FUNCTION void end(Column const& column_for) const {
     clear_from((dimension_ + lanes - 1) / lanes);
+    if (!crew_.owns(codec_.packs_per_row - 1)) {
+      return;
+    }
     double weight = first_bias_weight;
     for (int lane = lanes - bias_columns; lane < lanes; ++lane) {
       pack(codec_.packs_per_row - 1).value[lane] = column_for(weight);
@@ -95,6 +110,7 @@ private:
     }
   }
 
+  Crew crew_;
   Codec codec_;
   Pack<Code>* row_;
   std::int64_t dimension_;
@@ -104,8 +120,10 @@ private:
 template <>
 class Encoder<Int8Codec> {
 public:
-  KOKKOS_FUNCTION Encoder(Int8Codec const& codec, std::int64_t position, std::int64_t dimension)
-      : codec_(codec), row_(codec.row(position)), words_((dimension + 3) / 4) {}
+  KOKKOS_FUNCTION Encoder(Crew const& crew, Int8Codec const& codec, std::int64_t position,
+                          std::int64_t dimension)
+      : crew_(crew), codec_(codec), position_(position), row_(codec.row(position)),
+        words_((dimension + 3) / 4) {}
 
   template <class Packs>
   KOKKOS_FORCEINLINE_FUNCTION Squares write(Packs const& packs) {
@@ -122,11 +140,11 @@ public:
       most = size > most ? size : most;
     }
     double const offset = codec_.queries ? codec_.query_offset : 0;
-    scale_ = static_cast<float>(most / (offset > 0 ? offset - 1 : 127));
+    scale_ = static_cast<float>(crew_.largest(most) / (offset > 0 ? offset - 1 : 127));
 
     double const scale = scale_;
     double const inverse = 1 / scale;
-    Squares squares;
+    SquareSums squares;
     ProductSum sum;
     packs([&](std::int64_t first, Pack<double> const& values) {
       Pack<double> codes;
@@ -141,46 +159,52 @@ public:
       auto const both =
           same_bits<std::uint64_t>(convert<std::uint8_t>(convert<std::int32_t>(codes.value).value));
       // A word too many falls on the first extra word, which is written later, or on zeros.
-      word(first / 4) = static_cast<std::uint32_t>(both);
-      word(first / 4 + 1) = static_cast<std::uint32_t>(both >> 32U);
+      if constexpr (on_gpu) {
+        reinterpret_cast<std::uint64_t&>(word(first / 4)) = both;
+      } else {
+        word(first / 4) = static_cast<std::uint32_t>(both);
+        word(first / 4 + 1) = static_cast<std::uint32_t>(both >> 32U);
+      }
     });
     sum_ = sum.total();
-    return squares;
+    return squares.total(crew_);
   }
 
   KOKKOS_FUNCTION void clear() {
     scale_ = 0;
     sum_ = 0;
-    for (std::int64_t i = 0; i < words_; ++i) {
-      word(i) = 0;
-    }
+    words_ = 0;
   }
 
   KOKKOS_FUNCTION void end_reference(double bias) const {
-    word(words_ + cpu::correction_word) =
-        static_cast<std::uint32_t>(-codec_.query_offset * static_cast<std::int64_t>(sum_));
-    word(words_ + cpu::scale_word) = same_bits<std::uint32_t>(scale_);
-    word(words_ + cpu::bias_word) = same_bits<std::uint32_t>(static_cast<float>(raised(bias)));
+    end(scale_, static_cast<float>(raised(bias)));
   }
 
   KOKKOS_FUNCTION void end_query(double shrink) const {
-    std::int64_t const last_line = codec_.words_per_row - cpu::line_bytes / 4;
-    for (std::int64_t i = words_; i < last_line; ++i) {
-      word(i) = 0;
-    }
-    word(last_line) = same_bits<std::uint32_t>(static_cast<float>(scale_ * shrink));
+    end(static_cast<float>(scale_ * shrink), 0);
   }
 
 private:
-  KOKKOS_FUNCTION std::uint32_t& word(std::int64_t i) const {
-    return row_[i * (codec_.queries ? 1 : cpu::strip_rows)];
+  KOKKOS_FUNCTION std::uint32_t& word(std::int64_t i) const { return codec_.word(row_, i); }
+
+  KOKKOS_FUNCTION void end(float scale, float bias) const {
+    for (std::int64_t i = words_; i < codec_.code_words; ++i) {
+      if (crew_.owns(i / 2)) {
+        word(i) = 0;
+      }
+    }
+    if (crew_.rank() == 0) {
+      codec_.end(position_, scale, bias, sum_);
+    }
   }
 
+  Crew crew_;
   Int8Codec codec_;
+  std::int64_t position_;
   std::uint32_t* row_;
-  std::int64_t words_;
+  std::int64_t words_; ///< Those that hold codes.
   float scale_ = 0;
-  double sum_ = 0; ///< Of the codes.
+  double sum_ = 0; ///< Of the codes. Only a CPU needs it.
 };
 
 } // namespace kith

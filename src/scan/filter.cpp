@@ -27,8 +27,10 @@ bool is_available(Filter filter) {
   case Filter::none:
     return true;
   case Filter::wgmma:
+  case Filter::wgmma_int8:
     return generation == 9;
   case Filter::mma:
+  case Filter::mma_int8:
     return generation >= 8;
   default:
     return cpu::find_int8_filter(filter) != nullptr;
@@ -63,8 +65,11 @@ Format format_of(Filter filter, Definition definition, ExecutionSpace const* spa
   if (filter == Filter::portable) {
     return Format::float32(space != nullptr ? gemm_input_bits(*space) : 24);
   }
+  if (is_tensor_int8(filter)) {
+    return Format::int8(0);
+  }
   if (auto const* const int8 = cpu::find_int8_filter(filter)) {
-    return Format::int8(int8->query_offset);
+    return Format::int8(int8->kernel.query_offset);
   }
   return visit(definition, [](auto metric) {
     if constexpr (decltype(metric)::form == Form::direct) {
@@ -87,13 +92,14 @@ int run_filter(ExecutionSpace const& space, Filter filter, FilterTask const& tas
     return 0;
   }
   if (auto const* const int8 = cpu::find_int8_filter(filter)) {
-    cpu::run_int8_filter(space, *int8, task);
-    return 0;
+    return cpu::run_int8_filter(space, *int8, task);
   }
 #ifdef KITH_TENSOR_CORES
   if (filter != Filter::portable) {
-    auto const run = filter == Filter::wgmma ? cuda::run_wgmma_filter : cuda::run_mma_filter;
-    return run(space.cuda_device(), space.cuda_stream(), task);
+    auto const run = filter == Filter::wgmma || filter == Filter::wgmma_int8
+                         ? cuda::run_wgmma_filter
+                         : cuda::run_mma_filter;
+    return run(space.cuda_device(), space.cuda_stream(), task, is_tensor_int8(filter));
   }
 #endif
   return run_gemm_filter(space, task, scratch);

@@ -9,6 +9,10 @@ namespace kith {
 /// The filter that `wanted` stands for with this metric. Throws if it cannot run here.
 Filter resolve_filter(Filter wanted, Definition definition);
 
+inline bool is_tensor_int8(Filter filter) {
+  return filter == Filter::wgmma_int8 || filter == Filter::mma_int8;
+}
+
 /// The format that a filter takes. Without a `space` to try gemm on, only its sizes are sure.
 Format format_of(Filter filter, Definition definition, ExecutionSpace const* space = nullptr);
 

@@ -22,13 +22,6 @@ KOKKOS_INLINE_FUNCTION std::int64_t direct_offset(std::int64_t position, int dep
   return (position - position % block_rows) * depth + position % block_rows;
 }
 
-enum class Encoding {
-  int8,    ///< With a scale for each row, for a CPU.
-  fp16,    ///< In tiles, for tensor cores.
-  float32, ///< In plain rows, for gemm.
-  direct   ///< Words that the metric defines.
-};
-
 /// How a filter wants its rows: one rung of the precision ladder.
 struct Format {
   Encoding encoding = Encoding::float32;
@@ -42,13 +35,14 @@ struct Format {
   static Format direct(int words_per_pack) { return {Encoding::direct, 24, words_per_pack}; }
 
   bool half() const { return encoding == Encoding::fp16; }
+  bool is_int8() const { return encoding == Encoding::int8; }
   /// Whether its filters can take a sample.
-  bool can_sample() const { return half() || encoding == Encoding::float32; }
+  bool can_sample() const { return encoding != Encoding::direct; }
   /// What FilterTask::depth is.
   std::int64_t depth(std::int64_t dimension) const {
     switch (encoding) {
     case Encoding::int8:
-      return divide_up(dimension, 4);
+      return round_up(divide_up(dimension, 4), on_gpu ? 8 : 1);
     case Encoding::direct:
       return divide_up(dimension * words_per_pack, lanes) + direct_extra_columns;
     default:
@@ -58,6 +52,9 @@ struct Format {
   std::int64_t row_bytes(std::int64_t dimension, Role role) const {
     if (encoding != Encoding::int8) {
       return depth(dimension) * (half() ? 2 : 4);
+    }
+    if (on_gpu) {
+      return (depth(dimension) + (role == Role::query ? 1 : 2)) * 4;
     }
     return role == Role::query ? round_up(dimension, cpu::line_bytes) + cpu::line_bytes
                                : (depth(dimension) + cpu::extra_words) * 4;
@@ -111,30 +108,64 @@ struct FloatCodec {
 struct Int8Codec {
   std::uint32_t* words;
   std::int64_t words_per_row;
+  std::int64_t code_words; ///< Of a row: its codes, and the zeros after them.
   bool queries;
   int query_offset;
 
+  /// Rows are interleaved this many at a time, in runs of this many words.
+  KOKKOS_INLINE_FUNCTION std::int64_t group() const {
+    return on_gpu ? (queries ? block_rows : tile_rows) : (queries ? 1 : cpu::strip_rows);
+  }
+  static constexpr std::int64_t run = on_gpu ? 4 : 1;
+
   KOKKOS_INLINE_FUNCTION std::uint32_t* row(std::int64_t position) const {
-    std::int64_t const place = queries ? 0 : position % cpu::strip_rows;
-    return words + (position - place) * words_per_row + place;
+    std::int64_t const place = position & (group() - 1);
+    return words + (position - place) * words_per_row + place * run;
+  }
+  KOKKOS_INLINE_FUNCTION std::uint32_t& word(std::uint32_t* row, std::int64_t i) const {
+    return row[(i - i % run) * group() + i % run];
+  }
+
+  /// Stores what follows a row's codes, whose sum is `sum`. A query has only a scale.
+  KOKKOS_INLINE_FUNCTION void end(std::int64_t position, float scale, float bias,
+                                  double sum) const {
+    std::uint32_t* const start = row(position);
+    if constexpr (on_gpu) {
+      std::int64_t const place = position & (group() - 1);
+      void* const tail = start - place * run + code_words * group();
+      if (queries) {
+        static_cast<float*>(tail)[place] = scale;
+      } else {
+        static_cast<PairTerms*>(tail)[place / 2].scale[place % 2] = scale;
+        static_cast<PairTerms*>(tail)[place / 2].bias[place % 2] = bias;
+      }
+    } else if (queries) {
+      word(start, code_words) = same_bits<std::uint32_t>(scale);
+    } else {
+      word(start, code_words + cpu::correction_word) =
+          static_cast<std::uint32_t>(-query_offset * static_cast<std::int64_t>(sum));
+      word(start, code_words + cpu::scale_word) = same_bits<std::uint32_t>(scale);
+      word(start, code_words + cpu::bias_word) = same_bits<std::uint32_t>(bias);
+    }
   }
 };
 
-/// Calls `function` with the codec for rows of `dimension` coordinates at `storage`. A build has
-/// only those that its filters can use; the host has fp16 as well, to test its bounds.
+/// Calls `function` with the codec for rows of `dimension` coordinates at `storage`.
 template <class Function>
 void with_codec(Format const& format, void* storage, std::int64_t dimension, Role role,
                 Function const& function) {
-  std::int64_t const packs = format.depth(dimension) / lanes;
+  std::int64_t const depth = format.depth(dimension);
+  bool const queries = role == Role::query;
   if (format.half()) {
-    function(HalfCodec{static_cast<Pack<Half>*>(storage), packs,
-                       static_cast<std::uint32_t>(role == Role::query ? block_rows : tile_rows)});
+    function(HalfCodec{static_cast<Pack<Half>*>(storage), depth / lanes,
+                       static_cast<std::uint32_t>(queries ? block_rows : tile_rows)});
   } else if (format.encoding == Encoding::float32) {
-    function(FloatCodec{static_cast<Pack<float>*>(storage), packs,
+    function(FloatCodec{static_cast<Pack<float>*>(storage), depth / lanes,
                         1U << static_cast<unsigned>(24 - format.bits)});
-  } else if constexpr (!on_gpu) {
+  } else {
     function(Int8Codec{static_cast<std::uint32_t*>(storage), format.row_bytes(dimension, role) / 4,
-                       role == Role::query, format.query_offset});
+                       queries && !on_gpu ? round_up(depth, cpu::line_bytes / 4) : depth, queries,
+                       format.query_offset});
   }
 }
 

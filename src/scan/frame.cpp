@@ -24,27 +24,6 @@ constexpr int norm_exponent = 2;
 /// Within this, no key of rows that fit a format overflows, and none underflows by enough to count.
 constexpr int most_scale_exponent = 400;
 
-/// Embedded rows in whole packs, on the host.
-std::vector<double> sample_rows(ExecutionSpace const& space, References const& references,
-                                std::int64_t count) {
-  Scramble const scramble(references.points.rows);
-  std::vector<std::int64_t> rows;
-  for (std::int64_t position = 0; position < count; ++position) {
-    rows.push_back(scramble.row_at(position));
-  }
-  Workspace workspace("Kith::Prepare::sample");
-  workspace.reset(space, count * WideRows::bytes(references.points.columns) + Workspace::alignment);
-  Vector<std::int64_t> const list = upload(space, "Kith::Prepare::sample_rows", rows);
-  WideRows const wide = widen_rows(space, references.points, {0, count, list.data()},
-                                   references.definition, workspace);
-  std::vector<double> values;
-  for (Pack<double> pack : fetch(space, wide.packs, count * wide.packs_per_row)) {
-    visit(references.definition, [&](auto metric) { metric.embed(pack); });
-    values.insert(values.end(), std::begin(pack.value), std::end(pack.value));
-  }
-  return values;
-}
-
 std::vector<std::int64_t> repeated_rows(std::vector<double> const& sample, std::int64_t count,
                                         std::int64_t rows) {
   if (rows < least_rows_for_copies) {
@@ -78,6 +57,31 @@ double quantile(std::vector<double>& values, double fraction) {
 }
 
 } // namespace
+
+std::vector<double> sample_rows(ExecutionSpace const& space, References const& references,
+                                std::int64_t count) {
+  Scramble const scramble(references.points.rows);
+  std::vector<std::int64_t> rows;
+  for (std::int64_t position = 0; position < count; ++position) {
+    rows.push_back(scramble.row_at(position));
+  }
+  Workspace workspace("Kith::Prepare::sample");
+  workspace.reset(space, count * WideRows::bytes(references.points.columns) + Workspace::alignment);
+  Vector<std::int64_t> const list = upload(space, "Kith::Prepare::sample_rows", rows);
+  WideRows const wide = widen_rows(space, references.points, {0, count, list.data()},
+                                   references.definition, workspace);
+  std::vector<double> values;
+  for (Pack<double> pack : fetch(space, wide.packs, count * wide.packs_per_row)) {
+    visit(references.definition, [&](auto metric) { metric.embed(pack); });
+    values.insert(values.end(), std::begin(pack.value), std::end(pack.value));
+  }
+  return values;
+}
+
+double scale_for(double norm) {
+  return std::ldexp(
+      1.0, std::clamp(norm_exponent - std::ilogb(norm), -most_scale_exponent, most_scale_exponent));
+}
 
 Frame choose_frame(ExecutionSpace const& space, References const& references) {
   std::int64_t const count =
@@ -114,8 +118,7 @@ Frame choose_frame(ExecutionSpace const& space, References const& references) {
     norms.push_back(1);
   }
 
-  frame.scale = std::ldexp(1.0, std::clamp(norm_exponent - std::ilogb(quantile(norms, 0.5)),
-                                           -most_scale_exponent, most_scale_exponent));
+  frame.scale = scale_for(quantile(norms, 0.5));
   frame.centre_norm = frame.scale * length_of(Row{centre.data(), ElementType::float64, columns});
   frame.high_norm = frame.scale * quantile(norms, 0.98);
   frame.centre = upload(space, "Kith::Prepare::centre", centre);

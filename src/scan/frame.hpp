@@ -19,6 +19,13 @@ struct Frame {
   }
 };
 
+/// The first `count` rows in scrambled order: embedded, in whole packs, and on the host.
+std::vector<double> sample_rows(ExecutionSpace const& space, References const& references,
+                                std::int64_t count);
+
+/// The scale for points that are typically this far from the centre.
+double scale_for(double norm);
+
 /// Takes medians of a sample, so that outliers have no say.
 Frame choose_frame(ExecutionSpace const& space, References const& references);
 

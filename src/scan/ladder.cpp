@@ -9,79 +9,159 @@
 namespace kith {
 namespace {
 
-/// For fewer queries, a float32 filter reads as many bytes as their keys would.
-constexpr std::int64_t least_float32_queries = 3;
-/// Below this, the keys of the eligible references cost less than a scan of all.
-constexpr double least_eligible_share = on_gpu ? 1.0 / 64 : 1.0 / 32;
 /// For fewer queries, preparing the references again takes longer than computing every key.
 constexpr std::int64_t least_queries_to_prepare_again = 16;
+/// By then, crowded lists have cost about as much as a look for clusters does.
+constexpr std::int64_t least_crowded_for_cells = 32;
 
-bool is_worth_filtering(Shape const& shape, Filter filter) {
-  bool const reads_as_much = (filter == Filter::portable || filter == Filter::direct) &&
-                             shape.queries < least_float32_queries;
-  return shape.eligible() > (on_gpu ? tile_rows : 64) && shape.eligible() > 4 * shape.k &&
-         shape.share >= least_eligible_share && (shape.k == 0 || !reads_as_much);
-}
-
-/// A second prepared copy counts as working memory if that is limited.
-bool can_prepare_again(Search const& search, Format const& format) {
-  auto const bytes = static_cast<std::size_t>(PreparedReferences::bytes(
-      search.references.points.rows, search.references.points.columns, format));
-  std::size_t const limit = search.options.working_memory;
-  return bytes <= (limit > 0 ? limit / 8 : free_device_memory() / 2);
+/// What further prepared copies may take. They count as working memory if that is limited.
+std::int64_t spare_bytes(Options const& options) {
+  return static_cast<std::int64_t>(options.working_memory > 0 ? options.working_memory / 8
+                                                              : free_device_memory() / 2);
 }
 
 } // namespace
 
-void climb_ladder(Search search, PreparedReferences const* prepared, std::int64_t first_query,
-                  Workspace& bookkeeping, Statistics& statistics) {
-  ExecutionSpace const& space = search.space;
-  Selection pending{0, search.queries.rows};
-  search.status = bookkeeping.take<RoundStatus>(1);
-  auto* unresolved = bookkeeping.take<std::int64_t>(pending.count);
-  auto* spare = bookkeeping.take<std::int64_t>(pending.count);
+/// The queries of a search that are still to be answered.
+class Ladder::Rounds {
+public:
+  Rounds(Search its_search, std::int64_t first_query, Workspace& bookkeeping)
+      : search(std::move(its_search)), pending{0, search.queries.rows}, first_query_(first_query),
+        unresolved_(bookkeeping.take<std::int64_t>(pending.count)),
+        spare_(bookkeeping.take<std::int64_t>(pending.count)),
+        scratch_(bookkeeping.take<char>(pending.count * Cells::bytes_per_query)) {
+    search.status = bookkeeping.take<RoundStatus>(1);
+  }
 
-  auto const try_round = [&](std::int64_t& answered, auto const& run) {
+  // Each adds to `answered`.
+
+  /// Returns the number of crowded lists.
+  std::int64_t filter(std::int64_t& answered, PreparedReferences const& references, Filter filter,
+                      Caution caution) {
+    return attempt(answered, [&] {
+      return is_worth_filtering(shape(), filter) &&
+             run_filtered_round(search, pending, references, filter, caution, unresolved_);
+    });
+  }
+  void in_cells(std::int64_t& answered, Cells& cells) {
+    attempt(answered, [&] { return cells.run_round(search, pending, scratch_, unresolved_); });
+  }
+  void unfiltered(std::int64_t& answered) {
+    attempt(answered, [&] {
+      run_unfiltered_round(search, pending);
+      return true;
+    });
+  }
+
+  Shape shape() const { return search.shape(pending); }
+
+  Search search;
+  Selection pending;
+
+private:
+  template <class Round>
+  std::int64_t attempt(std::int64_t& answered, Round const& run) {
     if (pending.count == 0) {
-      return;
+      return 0;
     }
-    Kokkos::deep_copy(
-        space, Vector<char>(reinterpret_cast<char*>(search.status), sizeof(RoundStatus)), char{0});
+    Kokkos::deep_copy(search.space,
+                      Vector<char>(reinterpret_cast<char*>(search.status), sizeof(RoundStatus)),
+                      char{0});
     if (!run()) {
-      return;
+      return 0;
     }
-    RoundStatus const status = fetch(space, search.status);
+    RoundStatus const status = fetch(search.space, search.status);
     if (status.suspect != 0) {
-      check_values(space, search.queries, search.references.definition, Role::query, first_query);
+      check_values(search.space, search.queries, search.references.definition, Role::query,
+                   first_query_);
     }
     answered += pending.count - status.unresolved;
-    pending = {0, status.unresolved, unresolved};
-    std::swap(unresolved, spare);
+    pending = {0, status.unresolved, unresolved_};
+    std::swap(unresolved_, spare_);
+    return status.crowded;
+  }
+
+  std::int64_t first_query_;
+  std::int64_t* unresolved_;
+  std::int64_t* spare_;
+  void* scratch_;
+};
+
+Filter Ladder::first_filter(Filter filter) const {
+  if (!tensor_ || !tensor_->is_int8()) {
+    return filter;
+  }
+  return filter == Filter::wgmma ? Filter::wgmma_int8 : Filter::mma_int8;
+}
+
+void Ladder::prepare(ExecutionSpace const& space, References const& references, Filter filter) {
+  Points const& points = references.points;
+  if (prepared_ || filter == Filter::none || points.rows == 0 ||
+      points.rows > Scramble::most_rows || points.columns > Format::most_dimensions) {
+    return;
+  }
+  if (!tensor_ && (filter == Filter::wgmma || filter == Filter::mma)) {
+    tensor_.emplace(points.rows, points.columns);
+  }
+  prepared_.emplace(space, references,
+                    format_of(first_filter(filter), references.definition, &space));
+}
+
+void Ladder::filter_rounds(Rounds& rounds, Statistics& statistics) {
+  Search const& search = rounds.search;
+  Filter const filter = search.options.filter;
+  auto const first_rung = [&](std::int64_t& answered, Caution caution) {
+    prepare(search.space, search.references, filter);
+    return prepared_ ? rounds.filter(answered, *prepared_, first_filter(filter), caution) : 0;
   };
-  auto const try_filter = [&](std::int64_t& answered, PreparedReferences const& references,
-                              Filter filter, Caution caution) {
-    try_round(answered, [&] {
-      return is_worth_filtering(search.shape(pending), filter) &&
-             run_filtered_round(search, pending, references, filter, caution, unresolved);
-    });
+  auto const has_room = [&] { // For fp16 in place of int8.
+    return !prepared_ || prepared_->codes.size() < free_device_memory() / 2;
   };
 
-  if (prepared != nullptr && is_worth_filtering(search.shape(pending), search.options.filter)) {
-    try_filter(statistics.first_round, *prepared, search.options.filter, Caution::bold);
-    try_filter(statistics.second_round, *prepared, search.options.filter, Caution::safe);
-    bool const coarse = prepared->format.half() || prepared->format.encoding == Encoding::int8;
-    if (coarse && pending.count >= least_queries_to_prepare_again) {
-      Format const format = format_of(Filter::portable, search.references.definition, &space);
-      if (can_prepare_again(search, format)) {
-        PreparedReferences const precise(space, search.references, format);
-        try_filter(statistics.next_filter, precise, Filter::portable, Caution::safe);
-      }
+  if (cells_) {
+    rounds.in_cells(statistics.next_filter, *cells_);
+  }
+  if (tensor_ && rounds.pending.count > 0 && tensor_->before_search(rounds.shape(), has_room)) {
+    prepared_.reset();
+  }
+  Shape crowded = rounds.shape();
+  crowded.queries = first_rung(statistics.first_round, Caution::bold);
+  if (!prepared_) {
+    return;
+  }
+  crowded_ += crowded.queries;
+  if (!cells_ && crowded.queries > 0 && crowded_ >= least_crowded_for_cells) {
+    if (std::int64_t const spare = spare_bytes(search.options); Cells::suit(search, spare)) {
+      std::int64_t const before = rounds.pending.count;
+      rounds.in_cells(statistics.next_filter, cells_.emplace(search, prepared_->frame, spare));
+      crowded.queries -= before - rounds.pending.count;
     }
   }
-  try_round(statistics.unfiltered, [&] {
-    run_unfiltered_round(search, pending);
-    return true;
-  });
+  bool const coarse = prepared_->format.half() || prepared_->format.is_int8();
+  if (tensor_ && crowded.queries > 0 && tensor_->after_crowding(crowded, has_room)) {
+    prepared_.reset();
+    first_rung(statistics.next_filter, Caution::bold);
+  }
+  first_rung(statistics.second_round, Caution::safe);
+
+  if (coarse && rounds.pending.count >= least_queries_to_prepare_again) {
+    Format const format = format_of(Filter::portable, search.references.definition, &search.space);
+    if (PreparedReferences::bytes(crowded.references, crowded.dimension, format) <=
+        spare_bytes(search.options)) {
+      rounds.filter(statistics.next_filter,
+                    PreparedReferences(search.space, search.references, format), Filter::portable,
+                    Caution::safe);
+    }
+  }
+}
+
+void Ladder::climb(Search search, std::int64_t first_query, Workspace& bookkeeping,
+                   Statistics& statistics) {
+  Rounds rounds(std::move(search), first_query, bookkeeping);
+  if (is_worth_filtering(rounds.shape(), rounds.search.options.filter)) {
+    filter_rounds(rounds, statistics);
+  }
+  rounds.unfiltered(statistics.unfiltered);
 }
 
 } // namespace kith

@@ -1,19 +1,40 @@
 #pragma once
 
-#include "scan/round.hpp"
+#include "plan/rungs.hpp"
+#include "scan/cells.hpp"
 
 #include <kith/result.hpp>
 
 namespace kith {
 
-/// Workspace that climb_ladder() takes from `bookkeeping`, for each query and besides.
-inline constexpr std::int64_t ladder_bytes_per_query = 2 * sizeof(std::int64_t);
-inline constexpr std::int64_t ladder_fixed_bytes = 4 * Workspace::alignment;
+/// The prepared copies of some references, and the rounds that search them.
+class Ladder {
+public:
+  /// Workspace that climb() takes from `bookkeeping`, for each query and besides.
+  static constexpr std::int64_t bytes_per_query = 2 * sizeof(std::int64_t) + Cells::bytes_per_query;
+  static constexpr std::int64_t fixed_bytes = 5 * Workspace::alignment;
 
-/// Answers every query of a search, each by the cheapest round that proves its list right, and
-/// waits for that. `prepared` is for options.filter; with none, no filter is used.
-/// Throws BadValue, with `first_query` added to the row.
-void climb_ladder(Search search, PreparedReferences const* prepared, std::int64_t first_query,
-                  Workspace& bookkeeping, Statistics& statistics);
+  /// Prepares the first rung, unless that is done or no filter serves.
+  void prepare(ExecutionSpace const& space, References const& references, Filter filter);
+  /// Null until then.
+  PreparedReferences const* prepared() const { return prepared_ ? &*prepared_ : nullptr; }
+
+  /// Answers every query of a search, each by the cheapest round that proves its list right, and
+  /// waits for that. Throws BadValue, with `first_query` added to the row.
+  void climb(Search search, std::int64_t first_query, Workspace& bookkeeping,
+             Statistics& statistics);
+
+private:
+  class Rounds;
+
+  /// The filter that takes the first rung.
+  Filter first_filter(Filter filter) const;
+  void filter_rounds(Rounds& rounds, Statistics& statistics);
+
+  std::optional<PreparedReferences> prepared_;
+  std::optional<TensorChoice> tensor_;
+  std::optional<Cells> cells_;
+  std::int64_t crowded_ = 0; ///< Lists, in all first rounds so far.
+};
 
 } // namespace kith

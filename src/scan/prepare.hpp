@@ -12,6 +12,9 @@ namespace kith {
 struct PreparedReferences {
   PreparedReferences(ExecutionSpace const& space, References const& references,
                      Format const& wanted);
+  /// Of the rows of a scramble, in a given frame.
+  PreparedReferences(ExecutionSpace const& space, References const& references,
+                     Format const& wanted, Frame its_frame, Scramble const& rows);
 
   static std::int64_t bytes(std::int64_t rows, std::int64_t dimension, Format const& format) {
     return round_up(rows, tile_rows) * format.row_bytes(dimension, Role::reference) +
@@ -49,6 +52,21 @@ struct BatchThresholds {
 
   KOKKOS_INLINE_FUNCTION double operator[](std::int64_t query) const {
     return keys != nullptr ? keys[selection[query]] : HUGE_VAL;
+  }
+};
+
+/// What preparing a query sets, besides its codes.
+struct QueryStarts {
+  QueryTerms* terms;
+  BatchThresholds thresholds;
+  CandidateLists lists;
+
+  template <bool MayBeDirect>
+  KOKKOS_FORCEINLINE_FUNCTION void open(Bounds const& bounds, std::int64_t query,
+                                        QueryTerms const& own) const {
+    terms[query] = own;
+    lists.counts[query] = 0;
+    lists.cuts[query] = own.fits ? bounds.cut<MayBeDirect>(own, thresholds[query]) : HUGE_VALF;
   }
 };
 

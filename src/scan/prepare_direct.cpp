@@ -102,7 +102,8 @@ bool encode_direct_references(ExecutionSpace const& space, References const& ref
 }
 
 void encode_direct_queries(ExecutionSpace const& space, WideRows const& queries,
-                           PreparedReferences const& prepared, void* codes, QueryTerms* terms) {
+                           PreparedReferences const& prepared, void* codes,
+                           QueryStarts const& starts) {
   DirectEncoder const encoder = encoder_for(prepared, codes);
   Kokkos::parallel_for(
       "Kith::Prepare::direct_queries", range(space, round_up(queries.count, block_rows)),
@@ -112,7 +113,7 @@ void encode_direct_queries(ExecutionSpace const& space, WideRows const& queries,
           return;
         }
         double const constant = encoder.encode(query, queries.row(query), nullptr);
-        terms[query] = encoder.bounds.direct_terms(constant);
+        starts.open<true>(encoder.bounds, query, encoder.bounds.direct_terms(constant));
       });
 }
 

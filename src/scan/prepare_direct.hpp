@@ -11,6 +11,7 @@ bool encode_direct_references(ExecutionSpace const& space, References const& ref
                               PreparedReferences const& prepared);
 
 void encode_direct_queries(ExecutionSpace const& space, WideRows const& queries,
-                           PreparedReferences const& prepared, void* codes, QueryTerms* terms);
+                           PreparedReferences const& prepared, void* codes,
+                           QueryStarts const& starts);
 
 } // namespace kith

@@ -12,28 +12,32 @@ struct EncodeQueries {
   Bounds bounds;
   Pack<double> const* centre;
   std::int64_t dimension;
-  QueryTerms* terms;
+  QueryStarts starts;
 
-  KOKKOS_FUNCTION void operator()(std::int64_t query) const { encode(*this, query); }
+  KOKKOS_FUNCTION void operator()(Crew const& crew, std::int64_t query) const {
+    encode(*this, crew, query);
+  }
 };
 
 /// Centres and scales a query like the references.
 template <class Codec>
-KOKKOS_FUNCTION QueryTerms encode_for_squares(EncodeQueries<Codec> const& job, std::int64_t query,
-                                              Encoder<Codec>& encoder) {
+KOKKOS_FUNCTION QueryTerms encode_for_squares(EncodeQueries<Codec> const& job, Crew const& crew,
+                                              std::int64_t query, Encoder<Codec>& encoder) {
   Bounds const& bounds = job.bounds;
   // An embedding changes only the first pack.
   Pack<double> head = job.queries[query][0];
   dispatch(bounds.definition, [&](auto metric) { metric.embed(head); });
   Squares const squares = encoder.write([&](auto const& take) {
-    take(0, centred(head, job.centre[0], bounds.scale));
-    KITH_UNROLL_LOADS
-    for (std::int64_t i = 1; i < job.queries.packs_per_row; ++i) {
+    if (crew.owns(0)) {
+      take(0, centred(head, job.centre[0], bounds.scale));
+    }
+    for (std::int64_t i = crew.owns(0) ? crew.size() : crew.rank(); i < job.queries.packs_per_row;
+         i += crew.size()) {
       take(i * lanes, centred(job.queries[query][i], job.centre[i], bounds.scale));
     }
   });
   QueryTerms terms{};
-  terms.rounding = bounds.rounding(squares.rounded.total(), squares.residual.total());
+  terms.rounding = bounds.rounding(squares.rounded, squares.residual);
   terms.rounding.residual += bounds.scale * bounds.embedding_error;
   terms.fits = terms.rounding.norm <= bounds.limit && !job.queries.lacks_direction(query);
   return terms;
@@ -42,20 +46,21 @@ KOKKOS_FUNCTION QueryTerms encode_for_squares(EncodeQueries<Codec> const& job, s
 /// Scales a query to the standard norm. If its residual is then more than the biases allow for,
 /// it must be scaled further, by `shrink`.
 template <class Codec>
-KOKKOS_FUNCTION QueryTerms encode_for_product(EncodeQueries<Codec> const& job, std::int64_t query,
-                                              Encoder<Codec>& encoder, double& shrink) {
+KOKKOS_FUNCTION QueryTerms encode_for_product(EncodeQueries<Codec> const& job, Crew const& crew,
+                                              std::int64_t query, Encoder<Codec>& encoder,
+                                              double& shrink) {
   Bounds const& bounds = job.bounds;
   double const length = length_of(job.queries.row(query));
   double const scale = Bounds::query_norm / length;
   auto const packs = [&](auto const& take) {
-    for (std::int64_t i = 0; i < job.queries.packs_per_row; ++i) {
+    for (std::int64_t i = crew.rank(); i < job.queries.packs_per_row; i += crew.size()) {
       take(i * lanes, centred(job.queries[query][i], {}, scale));
     }
   };
   Squares const squares = encoder.write(packs);
   if (!bounds.bounds_above) {
     // The margin covers the rounding of the shrunk scale.
-    double const residual = ::sqrt(squares.residual.total()) + 0x1p-20 * Bounds::query_norm;
+    double const residual = ::sqrt(squares.residual) + 0x1p-20 * Bounds::query_norm;
     shrink = ::fmin(1.0, bounds.epsilon * Bounds::query_norm / residual);
   }
   ProductSum with_centre;
@@ -66,35 +71,28 @@ KOKKOS_FUNCTION QueryTerms encode_for_product(EncodeQueries<Codec> const& job, s
   });
   QueryTerms terms{};
   terms.gain = bounds.scale * scale * shrink;
-  terms.shift = with_centre.total() * shrink;
+  terms.shift = crew.sum(with_centre.total()) * shrink;
   terms.fits = length >= 0x1p-400 && length <= 0x1p400 && bounds.centre_norm <= 0x1p100;
   return terms;
 }
 
 template <class Codec>
-KITH_HOT_FUNCTION void encode(EncodeQueries<Codec> const& job, std::int64_t query) {
-  Encoder<Codec> encoder(job.codec, query, job.dimension);
+KITH_HOT_FUNCTION void encode(EncodeQueries<Codec> const& job, Crew const& crew,
+                              std::int64_t query) {
+  Encoder<Codec> encoder(crew, job.codec, query, job.dimension);
   QueryTerms terms{};
   double shrink = 1;
   if (query < job.queries.count) {
-    terms = job.bounds.form == Form::product ? encode_for_product(job, query, encoder, shrink)
-                                             : encode_for_squares(job, query, encoder);
-    job.terms[query] = terms;
+    terms = job.bounds.form == Form::product ? encode_for_product(job, crew, query, encoder, shrink)
+                                             : encode_for_squares(job, crew, query, encoder);
+    if (crew.rank() == 0) {
+      job.starts.template open<false>(job.bounds, query, terms);
+    }
   }
   if (!terms.fits) {
     encoder.clear();
   }
   encoder.end_query(shrink);
-}
-
-void open_lists(ExecutionSpace const& space, Bounds const& bounds, PreparedQueries const& queries,
-                BatchThresholds const& thresholds, CandidateLists const& lists) {
-  Kokkos::parallel_for(
-      "Kith::Prepare::open_lists", range(space, queries.count), KOKKOS_LAMBDA(std::int64_t query) {
-        QueryTerms const terms = queries.terms[query];
-        lists.counts[query] = 0;
-        lists.cuts[query] = terms.fits ? bounds.cut(terms, thresholds[query]) : HUGE_VALF;
-      });
 }
 
 } // namespace
@@ -107,19 +105,19 @@ PreparedQueries prepare_queries(ExecutionSpace const& space, PreparedReferences 
   auto* const codes =
       workspace.take<char>(rows * format.row_bytes(references.dimension, Role::query));
   auto* const terms = workspace.take<QueryTerms>(queries.count);
+  QueryStarts const starts{terms, thresholds, lists};
   if (format.encoding == Encoding::direct) {
-    encode_direct_queries(space, queries, references, codes, terms);
+    encode_direct_queries(space, queries, references, codes, starts);
   } else {
     with_codec(format, codes, references.dimension, Role::query, [&](auto codec) {
-      Kokkos::parallel_for("Kith::Prepare::queries", range(space, rows),
-                           EncodeQueries<decltype(codec)>{queries, codec, references.bounds,
-                                                          references.frame.centre_packs(),
-                                                          references.dimension, terms});
+      ByCrews<EncodeQueries<decltype(codec)>> const kernel({queries, codec, references.bounds,
+                                                            references.frame.centre_packs(),
+                                                            references.dimension, starts},
+                                                           rows, references.dimension);
+      Kokkos::parallel_for("Kith::Prepare::queries", kernel.policy(space), kernel);
     });
   }
-  PreparedQueries const prepared{codes, terms, queries.count};
-  open_lists(space, references.bounds, prepared, thresholds, lists);
-  return prepared;
+  return {codes, terms, queries.count};
 }
 
 } // namespace kith

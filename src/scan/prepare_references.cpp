@@ -25,21 +25,22 @@ struct EncodeReferences {
   double norm_limit;
 
   /// Finds the least and the greatest of the norms, where a wild row counts as -1.
-  KOKKOS_FUNCTION void operator()(std::int64_t position,
+  KOKKOS_FUNCTION void operator()(Crew const& crew, std::int64_t position,
                                   Kokkos::MinMaxScalar<double>& norms) const {
-    double const norm = encode(*this, position);
+    double const norm = encode(*this, crew, position);
     norms.min_val = norm < norms.min_val ? norm : norms.min_val;
     norms.max_val = norm > norms.max_val ? norm : norms.max_val;
   }
 };
 
 template <class Codec, bool Plain>
-KITH_HOT_FUNCTION double encode(EncodeReferences<Codec, Plain> const& job, std::int64_t position) {
+KITH_HOT_FUNCTION double encode(EncodeReferences<Codec, Plain> const& job, Crew const& crew,
+                                std::int64_t position) {
   Bounds const& bounds = job.bounds;
-  Encoder<Codec> encoder(job.codec, position, job.dimension);
+  Encoder<Codec> encoder(crew, job.codec, position, job.dimension);
   std::int64_t const index = job.scramble.row_at(position);
   Row const row = row_of(job.references.points, index);
-  if (position >= job.references.points.rows || job.copies.hold(job.references.points, row)) {
+  if (position >= job.scramble.size() || job.copies.hold(job.references.points, row)) {
     encoder.clear();
     encoder.end_reference(-bounds.wild_bias());
     return 0;
@@ -49,7 +50,7 @@ KITH_HOT_FUNCTION double encode(EncodeReferences<Codec, Plain> const& job, std::
   Pack<double> const* const centre = job.centre;
   double const scale = bounds.scale;
   Squares const squares = encoder.write([&](auto const& take) {
-    row.for_each_pack<Plain>([&](std::int64_t first, Pack<double> pack) {
+    crew.for_each_pack<Plain>(row, [&](std::int64_t first, Pack<double> pack) {
       if constexpr (!Plain) {
         dispatch(bounds.definition, [&](auto metric) {
           if constexpr (decltype(metric)::form == Form::squares) {
@@ -63,8 +64,7 @@ KITH_HOT_FUNCTION double encode(EncodeReferences<Codec, Plain> const& job, std::
   });
   // A row with no direction is a unit vector along an axis of its own: at key 1 from every query.
   double const own_axis = statistics.norm == 0 ? bounds.scale * bounds.scale : 0;
-  Rounding const rounding =
-      bounds.rounding(squares.rounded.total() + own_axis, squares.residual.total());
+  Rounding const rounding = bounds.rounding(squares.rounded + own_axis, squares.residual);
   if (rounding.norm <= job.norm_limit && is_finite(rounding.residual)) {
     encoder.end_reference(bounds.bias(rounding));
     return rounding.norm;
@@ -85,12 +85,13 @@ Kokkos::MinMaxScalar<double> encode_references(ExecutionSpace const& space,
           : bounds.limit;
   Kokkos::MinMaxScalar<double> norms{};
   auto const run = [&](auto codec, auto plain) {
-    Kokkos::parallel_reduce(
-        "Kith::Prepare::references", range(space, round_up(references.points.rows, tile_rows)),
-        EncodeReferences<decltype(codec), decltype(plain)::value>{
-            references, prepared.copies.view(), codec, prepared.scramble, bounds,
-            prepared.frame.centre_packs(), prepared.dimension, norm_limit},
-        Kokkos::MinMax<double>(norms));
+    using Job = EncodeReferences<decltype(codec), decltype(plain)::value>;
+    ByCrews<Job, Kokkos::MinMaxScalar<double>> const kernel(
+        {references, prepared.copies.view(), codec, prepared.scramble, bounds,
+         prepared.frame.centre_packs(), prepared.dimension, norm_limit},
+        round_up(prepared.scramble.size(), tile_rows), prepared.dimension);
+    Kokkos::parallel_reduce("Kith::Prepare::references", kernel.policy(space), kernel,
+                            Kokkos::MinMax<double>(norms));
   };
   with_codec(prepared.format, prepared.codes.data(), prepared.dimension, Role::reference,
              [&](auto codec) {
@@ -104,14 +105,17 @@ Kokkos::MinMaxScalar<double> encode_references(ExecutionSpace const& space,
 
 PreparedReferences::PreparedReferences(ExecutionSpace const& space, References const& references,
                                        Format const& wanted)
+    : PreparedReferences(space, references, wanted, choose_frame(space, references),
+                         Scramble(references.points.rows)) {}
+
+PreparedReferences::PreparedReferences(ExecutionSpace const& space, References const& references,
+                                       Format const& wanted, Frame its_frame, Scramble const& rows)
     : format(wanted),
       dimension(references.points.columns +
                 visit(references.definition, [](auto metric) { return metric.added_dimensions; })),
-      frame(choose_frame(space, references)), copies(space, references.points, frame.repeated_rows),
-      scramble(references.points.rows),
-      bounds(references.definition, references.parameters, format, dimension),
-      codes(allocate_rows(space, "Kith::Prepare::codes",
-                          bytes(references.points.rows, dimension, format))) {
+      frame(std::move(its_frame)), copies(space, references.points, frame.repeated_rows),
+      scramble(rows), bounds(references.definition, references.parameters, format, dimension),
+      codes(allocate_rows(space, "Kith::Prepare::codes", bytes(rows.size(), dimension, format))) {
   bounds.scale = frame.scale;
   bounds.centre_norm = frame.centre_norm;
   if (references.parameters.box != nullptr) {

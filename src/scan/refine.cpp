@@ -2,6 +2,8 @@
 
 #include "core/narrow.hpp"
 #include "metrics/key.hpp"
+#include "plan/schedule.hpp"
+#include "scan/survivors.hpp"
 #include "select/top_k.hpp"
 
 #include <algorithm>
@@ -14,97 +16,158 @@ namespace {
 /// Larger buffers lie in the workspace, not in a team's fast memory.
 constexpr std::int64_t most_scratch_bytes = 30 << 10;
 
+/// What a team shares. Its buffer of neighbours may follow.
+struct alignas(Neighbour) Shared {
+  std::uint64_t count;
+  Survivors::Run run;
+};
+
 template <class Metric, bool ToPool>
 struct Refine {
   RefineTask task;
   std::int64_t capacity; ///< Of a team's buffer.
   Neighbour* buffers;    ///< Null if they are in scratch.
   int const* order;      ///< Of the jobs; null if they are taken as they come.
+  std::int64_t most_usual = crowd(task.destination.k); ///< Candidates in a list.
 
   KOKKOS_FUNCTION std::size_t scratch_bytes() const {
-    return sizeof(Neighbour) * static_cast<std::size_t>(buffers == nullptr ? 1 + capacity : 1);
+    return sizeof(Shared) +
+           sizeof(Neighbour) * static_cast<std::size_t>(buffers == nullptr ? capacity : 0);
   }
 
   KOKKOS_FUNCTION void operator()(Team const& team) const {
     std::int64_t const job = order != nullptr ? order[team.league_rank()] : team.league_rank();
-    std::int64_t const query = job % task.queries.count;
-    auto* const scratch = static_cast<Neighbour*>(
-        team.team_shmem().get_shmem_aligned(scratch_bytes(), alignof(Neighbour)));
+    std::int64_t const query = task.slices > 1 ? job % task.queries.count : job;
+    auto* const shared =
+        static_cast<Shared*>(team.team_shmem().get_shmem_aligned(scratch_bytes(), alignof(Shared)));
     Destination const& to = task.destination;
+    CandidateList const list(team, task, query);
+    bool const hopeless = list.cut == HUGE_VALF;
+    double limit = task.thresholds[query];
     if constexpr (ToPool) {
-      if (task.candidates.items != nullptr && task.candidates.cuts[query] == HUGE_VALF) {
-        return; // Its list was full.
+      PoolWriter writer(team, to.pool, task.rows[job], &shared->count, limit);
+      while (!hopeless && writer.next_pass()) {
+        stream(list, shared->run, job, query, writer,
+               to.first_self < 0 ? -1 : to.first_self + task.rows[job]);
       }
-      PoolWriter writer(team, to.pool, task.rows[job], reinterpret_cast<std::uint64_t*>(scratch),
-                        task.thresholds[query]);
-      while (writer.next_pass()) {
-        stream(team, job, writer, to.first_self < 0 ? -1 : to.first_self + task.rows[job]);
+    } else if (!hopeless) {
+      TopK best(team,
+                buffers == nullptr ? reinterpret_cast<Neighbour*>(shared + 1)
+                                   : buffers + job * capacity,
+                capacity, reinterpret_cast<TeamCount*>(&shared->count), to.k, limit);
+      stream(list, shared->run, job, query, best, -1);
+      best.trim();
+      limit = best.limit();
+      if (!task.tightens) {
+        best.write(to.lists + task.rows[job] * to.k);
       }
-    } else {
-      TopK best(team, buffers == nullptr ? scratch + 1 : buffers + job * capacity, capacity,
-                reinterpret_cast<TeamCount*>(scratch), to.k, task.thresholds[query]);
-      stream(team, job, best, -1);
-      best.write(to.lists + task.rows[job] * to.k);
     }
+    if (task.tightens) {
+      list.raise_cut(task, query, cut_for(query, limit));
+    } else if (list.items != nullptr && team.team_rank() == 0) {
+      prove(list, query, limit);
+    }
+  }
+
+  /// This is what makes a result exact. Every reference that the filter dropped scored at most the
+  /// list's cut. If that is no higher than the cut for the k-th key, all of them have larger keys.
+  KOKKOS_FORCEINLINE_FUNCTION void prove(CandidateList const& list, std::int64_t query,
+                                         double last_key) const {
+    std::int64_t const number = task.thresholds.selection[query];
+    if (list.cut > cut_for(query, last_key) ||
+        (task.reaches != nullptr && last_key > task.reaches[number])) {
+      task.unproved[Kokkos::atomic_fetch_add(&task.status->unresolved, 1U)] = number;
+    }
+    if (list.cut == HUGE_VALF ? task.terms[query].fits : list.size > most_usual) {
+      Kokkos::atomic_fetch_add(&task.status->crowded, 1U);
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION float cut_for(std::int64_t query, double key) const {
+    return task.bounds.template cut<std::is_same_v<Metric, AnyMetric>>(task.terms[query], key);
   }
 
   /// Offers each reference of this team's job, but the one with the index `skipped`.
   template <class Sink>
-  KOKKOS_FORCEINLINE_FUNCTION void stream(Team const& team, std::int64_t job, Sink& sink,
+  KOKKOS_FORCEINLINE_FUNCTION void stream(CandidateList const& list, Survivors::Run& run,
+                                          std::int64_t job, std::int64_t query, Sink& sink,
                                           std::int64_t skipped) const {
+    Team const& team = list.team;
     References const& references = task.references;
-    std::int64_t const query = job % task.queries.count;
     std::int64_t const number = task.thresholds.selection[query];
-    Candidate const* candidates = nullptr;
-    std::int64_t begin = 0;
-    std::int64_t end = 0;
-    if (task.candidates.items != nullptr) {
-      candidates = task.candidates.items + query * task.candidates.capacity;
-      end = task.candidates.counts[query];
-    } else {
-      std::int64_t const slice = job / task.queries.count;
-      auto const span = task.eligibility.span(number, references.points.rows);
-      begin = span.first + (span.second - span.first) * slice / task.slices;
-      end = span.first + (span.second - span.first) * (slice + 1) / task.slices;
-    }
+    Survivors survivors(list, run, task.destination.k);
     // The candidates come first, and then each set of copies, whose rows share one key.
-    for (int set = -1; set < task.copies.sets; ++set) {
+    for (int set = -1; set < task.copies.sets;) {
+      std::int64_t begin = 0;
+      std::int64_t end = 0;
       if (set >= 0) {
         bool const all = task.destination.k == 0 || task.eligibility.restricts();
         std::int64_t const size = task.copies.sizes[set];
-        begin = 0;
         end = all || size < task.destination.k ? size : task.destination.k;
+      } else if (list.items == nullptr) {
+        std::int64_t const slice = job / task.queries.count;
+        auto const span = task.eligibility.span(number, references.points.rows);
+        begin = span.first + (span.second - span.first) * slice / task.slices;
+        end = span.first + (span.second - span.first) * (slice + 1) / task.slices;
+      } else {
+        end = next_run(survivors, list.cut, query, sink);
       }
       double key = 0;
       for (; begin < end; begin += team.team_size()) {
         std::int64_t const i = begin + team.team_rank();
         std::int64_t row = 0;
+        NextRow next;
         if (set >= 0) {
           row = task.copies.rows[set][i < end ? i : 0];
+        } else if (i < end && list.items == nullptr) {
+          row = task.eligibility.row_at(i);
         } else if (i < end) {
-          row = candidates != nullptr ? candidate_row(candidates, i, end)
-                                      : task.eligibility.row_at(i);
+          row = task.scramble.row_at(run.positions[i]);
+          next = row_after(run, i, end);
         }
         std::int64_t const index = references.index_offset + row;
         bool const wanted = i < end && index != skipped && task.eligibility.admits(number, row);
         if (set >= 0 ? begin == 0 : wanted) {
-          key = key_of(Metric(), task.queries, query, references, row);
+          key = key_of(Metric(), task.queries, query, references, row, next);
         }
         if (set >= 0 && key > sink.limit()) {
           break;
         }
         sink.offer(wanted ? Neighbour{key, index} : Neighbour::padding());
       }
+      set += set >= 0 || list.items == nullptr || end == 0 ? 1 : 0;
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION std::int64_t candidate_row(Candidate const* candidates,
-                                                         std::int64_t i, std::int64_t count) const {
-    if (!on_gpu && i + rows_ahead < count) {
-      prefetch(row_of(task.references.points,
-                      task.scramble.row_at(candidates[i + rows_ahead].position)));
+  /// Returns the size of the next run, or 0 after the last.
+  template <class Sink>
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t next_run(Survivors& survivors, float cut,
+                                                    std::int64_t query, Sink& sink) const {
+    if constexpr (!ToPool) {
+      if (survivors.is_leading()) {
+        std::int64_t const size = survivors.next(cut);
+        if (size > 0 || task.tightens) {
+          return size;
+        }
+        survivors.end_lead();
+        sink.trim();
+      }
+      cut = ::fmaxf(cut, cut_for(query, sink.limit()));
     }
-    return task.scramble.row_at(candidates[i].position);
+    return survivors.next(cut);
+  }
+
+  /// What a CPU should ask for while it reads the candidate `i` of a run.
+  KOKKOS_FORCEINLINE_FUNCTION NextRow row_after(Survivors::Run const& run, std::int64_t i,
+                                                std::int64_t count) const {
+    auto const row_at = [&](std::int64_t place) {
+      return row_of(task.references.points, task.scramble.row_at(run.positions[place]));
+    };
+    for (std::int64_t first = 0; !on_gpu && i == 0 && first < rows_ahead && first < count;
+         ++first) {
+      prefetch(row_at(first));
+    }
+    return on_gpu ? NextRow() : NextRow(row_at(i + rows_ahead < count ? i + rows_ahead : i));
   }
 };
 
@@ -114,7 +177,7 @@ std::vector<int> order_by_candidates(RefineTask const& task) {
   constexpr std::int64_t long_list = 2048;
   CandidateLists const& lists = task.candidates;
   std::int64_t const queries = task.queries.count;
-  if (on_gpu || lists.items == nullptr ||
+  if (on_gpu || lists.items == nullptr || task.tightens ||
       std::accumulate(lists.counts, lists.counts + queries, std::int64_t{0}) <
           long_list * queries) {
     return {};
@@ -122,7 +185,7 @@ std::vector<int> order_by_candidates(RefineTask const& task) {
   std::vector<std::uint32_t> firsts(narrow<std::size_t>(queries), UINT32_MAX);
   for (std::size_t query = 0; query < firsts.size(); ++query) {
     Candidate const* const items = lists.items + narrow<std::int64_t>(query) * lists.capacity;
-    for (std::uint32_t i = 0; i < lists.counts[query]; ++i) {
+    for (std::uint32_t i = 0; i < lists.counts[query] && i < lists.capacity; ++i) {
       firsts[query] = std::min(firsts[query], items[i].position);
     }
   }
@@ -147,13 +210,14 @@ void refine(ExecutionSpace const& space, RefineTask const& task, int team_size,
   std::int64_t const capacity =
       k > 0 ? narrow<std::int64_t>(narrow<TeamCount>(TopK::capacity(k, team_size))) : 0;
   Neighbour* const buffers =
-      refine_bytes(k, team_size) > 0 ? workspace.take<Neighbour>(jobs * capacity) : nullptr;
+      refine_bytes(k, team_size) > 0 ? workspace.borrow<Neighbour>(jobs * capacity) : nullptr;
   std::vector<int> const order = order_by_candidates(task);
   auto const run = [&](auto const& kernel) {
     TeamPolicy policy(space, narrow<int>(jobs), team_size);
     policy.set_scratch_size(
         0, Kokkos::PerTeam(narrow<ScratchSize>(kernel.scratch_bytes() + 2 * alignof(Neighbour))));
-    Kokkos::parallel_for("Kith::Scan::refine", light(policy), kernel);
+    Kokkos::parallel_for(task.tightens ? "Kith::Scan::tighten" : "Kith::Scan::refine",
+                         light(policy), kernel);
     if (!order.empty()) {
       space.fence();
     }

@@ -16,6 +16,13 @@ struct Destination {
   std::int64_t first_self = -1;
 };
 
+/// What a round tells the host. It lies on the device.
+struct RoundStatus {
+  std::uint32_t unresolved; ///< The length of the list of queries that must go round again.
+  std::uint32_t crowded;    ///< Queries whose lists were full, or far longer than k.
+  int suspect;              ///< Set if a query has a value that cannot be searched.
+};
+
 /// The exact step: float64 keys of some references for each query, and a choice among them.
 struct RefineTask {
   References references;
@@ -29,6 +36,19 @@ struct RefineTask {
   Copies copies; ///< Tried besides the candidates.
   Scramble scramble;
   std::int64_t slices = 1;
+
+  /// What the candidates' scores prove.
+  Bounds bounds;
+  QueryTerms const* terms = nullptr;
+  int groups = 0; ///< If not 0, the lists hold this many of a sample.
+  /// Only raises each cut to that of the k-th key among the best candidates.
+  bool tightens = false;
+  /// Gets the numbers of the queries whose lists are not proved right.
+  std::int64_t* unproved = nullptr;
+  RoundStatus* status = nullptr;
+  /// If the candidates are from only some references: by the queries' numbers, a key up to which
+  /// there are no others.
+  double const* reaches = nullptr;
 
   /// The list of a slice and a query is row `rows[slice × queries + query]` of the destination.
   Destination destination;

@@ -30,29 +30,10 @@ RefineTask begin_batch(Search const& search, Selection const& batch) {
   return task;
 }
 
-/// This is what makes a result exact. Every reference that was dropped scored at most the query's
-/// cut. If that is no higher than the cut for the k-th key found, all of them have larger keys.
-void list_unproved(Search const& search, RefineTask const& task, Bounds const& bounds,
-                   QueryTerms const* terms, std::int64_t* unresolved) {
-  RoundStatus* const status = search.status;
-  Destination const to = task.destination;
-  BatchThresholds const thresholds = task.thresholds;
-  float const* const cuts = task.candidates.cuts;
-  Kokkos::parallel_for(
-      "Kith::Scan::prove", range(search.space, task.queries.count),
-      KOKKOS_LAMBDA(std::int64_t query) {
-        std::int64_t const row = thresholds.selection[query];
-        double const last = to.k > 0 ? to.lists[(row + 1) * to.k - 1].key : HUGE_VAL;
-        if (cuts[query] > bounds.cut(terms[query], ::fmin(last, thresholds[query]))) {
-          unresolved[Kokkos::atomic_fetch_add(&status->unresolved, 1U)] = row;
-        }
-      });
-}
-
-void scan(ExecutionSpace const& space, PreparedReferences const& references,
-          PreparedQueries const& queries, RefineTask const& batch, Schedule const& schedule,
-          Filter filter, FilterScratch const& scratch) {
-  CandidateLists const& lists = batch.candidates;
+/// Leaves the last stage's candidates in the lists.
+void scan(Search const& search, PreparedReferences const& references,
+          PreparedQueries const& queries, RefineTask batch, Schedule const& schedule, Filter filter,
+          FilterScratch const& scratch) {
   auto const run_stage = [&](int first_tile, Stage const& stage, int least_groups) {
     FilterTask const task{queries.codes,
                           references.codes.data(),
@@ -61,12 +42,13 @@ void scan(ExecutionSpace const& space, PreparedReferences const& references,
                           first_tile,
                           stage.end_tile - first_tile,
                           least_groups,
-                          lists};
+                          batch.candidates};
     Kokkos::Profiling::pushRegion(least_groups > 0 ? "Kith::Scan::sample" : "Kith::Scan::filter");
-    int const groups = run_filter(space, filter, task, references.bounds, scratch);
+    batch.groups = run_filter(search.space, filter, task, references.bounds, scratch);
     Kokkos::Profiling::popRegion();
-    tighten(space, batch, references.bounds, queries.terms, stage.rank, groups,
-            schedule.tighten_team_size);
+    if (&stage != &schedule.stages.back()) {
+      tighten(search.space, batch, stage.rank, schedule.tighten_team_size, *search.workspace);
+    }
   };
   if (schedule.groups > 0) {
     run_stage(0, schedule.sample, schedule.groups);
@@ -90,9 +72,11 @@ void scatter(ExecutionSpace const& space, Neighbour const* from, Neighbour* to,
 bool run_filtered_round(Search const& search, Selection const& selection,
                         PreparedReferences const& prepared, Filter filter, Caution caution,
                         std::int64_t* unresolved) {
-  Shape const shape = search.shape(selection);
+  Shape shape = search.shape(selection);
+  shape.references = prepared.scramble.size();
   Schedule const schedule =
-      plan_scan(shape, caution, prepared.format.can_sample() && !search.eligibility.restricts());
+      plan_scan(shape, caution, prepared.format.encoding,
+                prepared.format.can_sample() && !search.eligibility.restricts());
   std::int64_t const most_scratch = search.options.working_memory > 0
                                         ? narrow<std::int64_t>(search.options.working_memory / 4)
                                         : INT64_MAX;
@@ -101,9 +85,10 @@ bool run_filtered_round(Search const& search, Selection const& selection,
   std::int64_t const query_bytes = PreparedQueries::bytes(prepared.dimension, prepared.format);
   std::int64_t const fixed =
       scratch_bytes + PreparedQueries::padding * query_bytes + alignment_bytes;
-  std::int64_t const each = WideRows::bytes(shape.dimension) + query_bytes +
-                            (schedule.capacity + 1) * std::int64_t{sizeof(Candidate)} +
-                            refine_bytes(shape.k, schedule.refine_team_size);
+  std::int64_t const each =
+      WideRows::bytes(shape.dimension) + query_bytes +
+      (schedule.capacity + 1) * std::int64_t{sizeof(Candidate)} +
+      refine_bytes(shape.k, std::max(schedule.refine_team_size, schedule.tighten_team_size));
   Workspace& workspace = *search.workspace;
   std::int64_t const size = batch_size(search.options, Share::scan, workspace,
                                        std::min(shape.queries, schedule.most_queries), each, fixed);
@@ -116,15 +101,19 @@ bool run_filtered_round(Search const& search, Selection const& selection,
     RefineTask task = begin_batch(search, batch);
     task.scramble = prepared.scramble;
     task.copies = prepared.copies.view();
+    task.bounds = prepared.bounds;
+    task.unproved = unresolved;
+    task.status = search.status;
+    task.reaches = search.reaches;
     task.candidates = {workspace.take<Candidate>(batch.count * schedule.capacity),
                        workspace.take<std::uint32_t>(batch.count),
                        workspace.take<float>(batch.count), schedule.capacity};
     PreparedQueries const queries = prepare_queries(search.space, prepared, task.queries,
                                                     task.thresholds, task.candidates, workspace);
-    scan(search.space, prepared, queries, task, schedule, filter,
+    task.terms = queries.terms;
+    scan(search, prepared, queries, task, schedule, filter,
          {workspace.take<char>(scratch_bytes), scratch_bytes});
     refine(search.space, task, schedule.refine_team_size, workspace);
-    list_unproved(search, task, prepared.bounds, queries.terms, unresolved);
   }
   return true;
 }

@@ -7,12 +7,6 @@
 
 namespace kith {
 
-/// What the rounds of a search tell the host. It lies on the device.
-struct RoundStatus {
-  std::uint32_t unresolved; ///< The length of the list of queries that must go round again.
-  int suspect;              ///< Set if a query has a value that cannot be searched.
-};
-
 /// A search of some queries on the device. Each round tries to answer a selection of them.
 struct Search {
   ExecutionSpace space;
@@ -24,6 +18,7 @@ struct Search {
   Destination destination;
   RoundStatus* status;
   Workspace* workspace;
+  double const* reaches = nullptr; ///< As in RefineTask.
 
   Shape shape(Selection const& selection) const {
     return {references.points.rows, selection.count, references.points.columns, destination.k,

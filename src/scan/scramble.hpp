@@ -14,19 +14,24 @@ public:
   static constexpr std::int64_t most_rows = 0xffffff00;
 
   Scramble() = default;
-  explicit Scramble(std::int64_t rows)
-      : rows_(static_cast<std::uint64_t>(rows)),
+  /// Of the first `rows`, or of that many in a list on the device.
+  explicit Scramble(std::int64_t rows, std::uint32_t const* list = nullptr)
+      : list_(list), rows_(static_cast<std::uint64_t>(rows)),
         step_(static_cast<std::uint64_t>(static_cast<double>(rows) * 0.6180339887498949)) {
     while (std::gcd(step_, rows_) > 1) {
       ++step_;
     }
   }
 
+  KOKKOS_INLINE_FUNCTION std::int64_t size() const { return static_cast<std::int64_t>(rows_); }
+
   KOKKOS_INLINE_FUNCTION std::int64_t row_at(std::int64_t position) const {
-    return static_cast<std::int64_t>(static_cast<std::uint64_t>(position) * step_ % rows_);
+    std::uint64_t const place = static_cast<std::uint64_t>(position) * step_ % rows_;
+    return static_cast<std::int64_t>(list_ != nullptr ? list_[place] : place);
   }
 
 private:
+  std::uint32_t const* list_ = nullptr;
   std::uint64_t rows_ = 1;
   std::uint64_t step_ = 0;
 };

@@ -8,8 +8,8 @@ namespace kith {
 /// drops the candidates that fall below or are not eligible. A full list makes the cut infinite,
 /// which leaves the query to a later round.
 ///
-/// If `groups` is not 0, the lists hold that many scores of a sample, and are left empty.
-void tighten(ExecutionSpace const& space, RefineTask const& batch, Bounds const& bounds,
-             QueryTerms const* terms, std::int64_t rank, int groups, int team_size);
+/// The bound comes from the score where the format gives one, and otherwise from keys.
+void tighten(ExecutionSpace const& space, RefineTask const& batch, std::int64_t rank, int team_size,
+             Workspace& workspace);
 
 } // namespace kith

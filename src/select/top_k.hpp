@@ -36,15 +36,24 @@ public:
     held_ = static_cast<std::int64_t>(*size_);
     team_.team_barrier();
     if (held_ + team_.team_size() > capacity_) {
-      team_sort(team_, buffer_, held_);
+      trim();
+    }
+  }
+
+  /// If it has k neighbours, drops all others and lowers the limit to the k-th key.
+  KOKKOS_FUNCTION void trim() {
+    if (held_ >= k_ && held_ != trimmed_) {
+      team_select(team_, buffer_, held_, k_);
       worst_ = buffer_[k_ - 1];
-      set_size(k_);
+      set_size(trimmed_ = k_);
     }
   }
 
   /// Writes the k best in order, and padding if there are fewer.
   KOKKOS_FUNCTION void write(Neighbour* list) {
-    team_sort(team_, buffer_, held_);
+    if (!on_gpu || held_ != trimmed_) {
+      team_sort(team_, buffer_, held_);
+    }
     for (std::int64_t i = team_.team_rank(); i < k_; i += team_.team_size()) {
       list[i] = i < held_ ? buffer_[i] : Neighbour::padding();
     }
@@ -65,6 +74,7 @@ private:
   TeamCount* size_;
   std::int64_t k_;
   std::int64_t held_ = 0;
+  std::int64_t trimmed_ = 0; ///< What `held_` was after the last trim.
   Neighbour worst_;
 };
 

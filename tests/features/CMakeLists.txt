@@ -1,2 +1,3 @@
-kith_add_test(kith-test-features SOURCES metrics_test.cpp radius_test.cpp restriction_test.cpp
+kith_add_test(kith-test-features
+              SOURCES cells_test.cpp metrics_test.cpp radius_test.cpp restriction_test.cpp
               LIBRARIES kith)

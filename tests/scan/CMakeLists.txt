@@ -1,2 +1,3 @@
-kith_add_test(kith-test-scan SOURCES bounds_test.cpp half_test.cpp schedule_test.cpp scores.cpp
+kith_add_test(kith-test-scan
+              SOURCES bounds_test.cpp half_test.cpp rungs_test.cpp schedule_test.cpp scores.cpp
               LIBRARIES kith)

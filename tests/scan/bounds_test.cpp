@@ -48,7 +48,7 @@ double check_pairs(Rung const& rung, Options const& options, PointSet const& ref
     for (PairScore const& pair : scores.pairs[query]) {
       bool const wild = pair.score >= bounds.wild_score();
       bounded += wild ? 0 : 1;
-      EXPECT_TRUE(!format.can_sample() ||
+      EXPECT_TRUE(!is_floating(format) ||
                   std::fabs(pair.score - pair.exact) <= bounds.gamma * (pair.magnitude + 2))
           << "the device sums less exactly than the proof assumes";
       EXPECT_GT(pair.score, bounds.cut(terms, pair.key)) << "the lower bound fails";
@@ -172,6 +172,8 @@ TEST_P(BoundsTest, HoldInTightClusters) {
 INSTANTIATE_TEST_SUITE_P(Rungs, BoundsTest,
                          ::testing::Values(Rung{"wgmma", Filter::wgmma, Format::fp16()},
                                            Rung{"mma", Filter::mma, Format::fp16()},
+                                           Rung{"wgmma_int8", Filter::wgmma_int8, Format::int8(0)},
+                                           Rung{"mma_int8", Filter::mma_int8, Format::int8(0)},
                                            Rung{"amx", Filter::amx, Format::int8(0)},
                                            Rung{"avx512_vnni", Filter::avx512_vnni,
                                                 Format::int8(0)},

@@ -17,7 +17,7 @@ namespace {
 /// Prepared rows as plain rows of numbers, if the format is one of floating point.
 std::vector<std::vector<double>> decode(void const* codes, std::int64_t rows,
                                         std::int64_t dimension, Format const& format, Role role) {
-  if (!format.can_sample()) {
+  if (!is_floating(format)) {
     return {};
   }
   std::vector<char> bytes = fetch({}, static_cast<char const*>(codes),

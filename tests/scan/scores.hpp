@@ -27,4 +27,8 @@ struct Scores {
 Scores score_all_pairs(PointSet const& references, PointSet const& queries, Options options,
                        Filter filter, Format const& format);
 
+inline bool is_floating(Format const& format) {
+  return format.half() || format.encoding == Encoding::float32;
+}
+
 } // namespace kith::test

@@ -44,12 +44,14 @@ struct alignas(64) TileShapes {
 
 constexpr TileShapes tile_shapes;
 
-} // namespace
-
-void scan_amx(FilterTask const& task, Int8Work const& work) {
+void run(FilterTask const& task, Int8Work const& work) {
   _tile_loadconfig(&tile_shapes);
   Int8Scan<Amx>(task).run(work);
   _tile_release();
 }
+
+} // namespace
+
+constexpr Int8Kernel amx_kernel{run, Amx::queries, 0};
 
 } // namespace kith::cpu

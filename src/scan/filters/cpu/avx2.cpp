@@ -14,10 +14,12 @@ struct Avx2 : X86Vectors<Avx2> {
   }
 };
 
-} // namespace
-
-void scan_avx2(FilterTask const& task, Int8Work const& work) {
+void run(FilterTask const& task, Int8Work const& work) {
   Int8Scan<Avx2>(task).run(work);
 }
+
+} // namespace
+
+constexpr Int8Kernel avx2_kernel{run, Avx2::queries, 64};
 
 } // namespace kith::cpu

@@ -14,10 +14,12 @@ struct Avx512Vnni : X86Vectors<Avx512Vnni> {
   }
 };
 
-} // namespace
-
-void scan_avx512_vnni(FilterTask const& task, Int8Work const& work) {
+void run(FilterTask const& task, Int8Work const& work) {
   Int8Scan<Avx512Vnni>(task).run(work);
 }
+
+} // namespace
+
+constexpr Int8Kernel avx512_vnni_kernel{run, Avx512Vnni::queries, 128};
 
 } // namespace kith::cpu

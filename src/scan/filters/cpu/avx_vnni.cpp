@@ -14,10 +14,12 @@ struct AvxVnni : X86Vectors<AvxVnni> {
   }
 };
 
-} // namespace
-
-void scan_avx_vnni(FilterTask const& task, Int8Work const& work) {
+void run(FilterTask const& task, Int8Work const& work) {
   Int8Scan<AvxVnni>(task).run(work);
 }
+
+} // namespace
+
+constexpr Int8Kernel avx_vnni_kernel{run, AvxVnni::queries, 128};
 
 } // namespace kith::cpu

@@ -29,14 +29,19 @@ struct Int8Work {
   int end_query;
   int first_tile;
   int end_tile;
+  std::int64_t chunk; ///< The number of this run of tiles.
 };
 
-using Int8Kernel = void (*)(FilterTask const&, Int8Work const&);
+struct Int8Kernel {
+  void (*run)(FilterTask const&, Int8Work const&);
+  int patch_queries; ///< It multiplies this many at a time.
+  int query_offset;  ///< What makes the queries' codes unsigned, if they must be.
+};
 
-void scan_amx(FilterTask const& task, Int8Work const& work);
-void scan_avx512_vnni(FilterTask const& task, Int8Work const& work);
-void scan_avx_vnni(FilterTask const& task, Int8Work const& work);
-void scan_avx2(FilterTask const& task, Int8Work const& work);
-void scan_neon_dot(FilterTask const& task, Int8Work const& work);
+extern Int8Kernel const amx_kernel;
+extern Int8Kernel const avx512_vnni_kernel;
+extern Int8Kernel const avx_vnni_kernel;
+extern Int8Kernel const avx2_kernel;
+extern Int8Kernel const neon_dot_kernel;
 
 } // namespace kith::cpu

@@ -6,7 +6,7 @@
 // `above(scores, cut)` as a bit mask, and `multiply`. It must be local to its file, so that the
 // linker cannot swap code for one instruction set with that for another.
 
-#include "scan/filters/cpu/int8_kernels.hpp"
+#include "scan/filters/cpu/int8_epilogue.hpp"
 
 #include <cstddef>
 
@@ -26,8 +26,13 @@ public:
         query_bytes((std::ptrdiff_t{words} * 4 + 2 * line_bytes - 1) / line_bytes * line_bytes),
         task_(task) {}
 
-  void run(Int8Work const& work) {
-    first_query_ = work.first_query;
+  void run(Int8Work const& work) const {
+    task_.groups > 0 ? run_with<Int8Sampler<Isa>>(work) : run_with<Int8Emitter<Isa>>(work);
+  }
+
+  template <class Epilogue>
+  __attribute__((noinline)) void run_with(Int8Work const& work) const {
+    Epilogue epilogue(task_.lists, work);
     alignas(64) Products products[2];
     int const patches = (work.end_query - work.first_query + Isa::queries - 1) / Isa::queries;
     int const lines_ahead = Isa::references / strip_rows * (words + extra_words) / patches + 1;
@@ -50,11 +55,11 @@ public:
         }
         if (patch > 0) {
           test(products[1 - patch % 2], references, query - Isa::queries,
-               query < work.end_query ? query : work.end_query, position);
+               query < work.end_query ? query : work.end_query, position, epilogue);
         }
       }
     }
-    flush();
+    epilogue.finish();
   }
 
   /// `multiply` for instruction sets that add four products to each lane, by `Isa::dot`.
@@ -104,15 +109,15 @@ private:
                         (word * strip_rows + row % strip_rows) * 4);
   }
 
+  template <class Epilogue>
   void test(Products const& products, char const* references, int first_query, int end_query,
-            std::int64_t position) {
+            std::int64_t position, Epilogue& epilogue) const {
     Floats scales[vectors];
     Floats biases[vectors];
     for (int v = 0; v < vectors; ++v) {
       scales[v] = word_of<Floats>(references, v, words + scale_word);
       biases[v] = word_of<Floats>(references, v, words + bias_word);
     }
-    float const* const cuts = task_.lists.cuts + first_query;
     char const* const queries = query_at(first_query);
     for (int i = 0; i < end_query - first_query; ++i) {
       auto const scale = load<float>(queries + (i + 1) * query_bytes - line_bytes);
@@ -120,64 +125,11 @@ private:
       for (int v = 0; v < vectors; ++v) {
         scores[v] = __builtin_convertvector(products[i][v], Floats) * scales[v] * scale + biases[v];
       }
-      Floats best = scores[0];
-      for (int v = 1; v < vectors; ++v) {
-        best = Isa::larger(best, scores[v]);
-      }
-      if (__builtin_expect(Isa::above(best, cuts[i]) != 0, 0)) {
-        emit(scores, cuts[i], first_query + i, position);
-      }
+      epilogue.take(scores, first_query + i, position);
     }
   }
-
-  __attribute__((always_inline)) void emit(Floats const (&scores)[vectors], float cut, int query,
-                                           std::int64_t position) {
-    std::uint64_t passing = 0;
-    float lanes[Isa::references];
-    for (int v = 0; v < vectors; ++v) {
-      passing |= std::uint64_t{Isa::above(scores[v], cut)} << (v * width);
-      __builtin_memcpy(lanes + v * width, &scores[v], sizeof(Floats));
-    }
-    waiting_for_[query - first_query_] += static_cast<std::uint32_t>(__builtin_popcountll(passing));
-    for (; passing != 0; passing &= passing - 1) {
-      int const lane = __builtin_ctzll(passing);
-      backlog_[waiting_++] = {{lanes[lane], static_cast<std::uint32_t>(position + lane)}, query};
-    }
-    if (waiting_ > backlog_size - Isa::references) {
-      flush();
-    }
-  }
-
-  /// Takes one place in each list for all that wait, since threads share the counts.
-  __attribute__((noinline)) void flush() {
-    CandidateLists const& lists = task_.lists;
-    std::uint32_t places[most_band_queries];
-    for (int i = 0; i < waiting_; ++i) {
-      int const query = backlog_[i].query;
-      std::uint32_t& count = waiting_for_[query - first_query_];
-      std::uint32_t& place = places[query - first_query_];
-      if (count > 0) {
-        place = __atomic_fetch_add(lists.counts + query, count, __ATOMIC_RELAXED);
-        count = 0;
-      }
-      if (place < lists.capacity) {
-        lists.items[query * lists.capacity + place++] = backlog_[i].candidate;
-      }
-    }
-    waiting_ = 0;
-  }
-
-  struct Found {
-    Candidate candidate;
-    int query;
-  };
-  static constexpr int backlog_size = 4096;
 
   FilterTask task_;
-  int first_query_ = 0;
-  int waiting_ = 0;
-  std::uint32_t waiting_for_[most_band_queries] = {};
-  Found backlog_[backlog_size];
 };
 
 } // namespace kith::cpu

@@ -27,11 +27,13 @@ struct NeonDot {
   }
 };
 
-} // namespace
-
-void scan_neon_dot(FilterTask const& task, Int8Work const& work) {
+void run(FilterTask const& task, Int8Work const& work) {
   Int8Scan<NeonDot>(task).run(work);
 }
+
+} // namespace
+
+constexpr Int8Kernel neon_dot_kernel{run, NeonDot::queries, 0};
 
 } // namespace kith::cpu
 

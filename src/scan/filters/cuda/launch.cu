@@ -28,14 +28,15 @@ int attribute(int device, cudaDeviceAttr which) {
 }
 
 /// The number of chunks with which the last wave of thread blocks ends soonest.
-std::int64_t best_chunks(FilterTask const& task, std::int64_t bands, std::int64_t resident_blocks) {
+std::int64_t best_chunks(FilterTask const& task, int row_steps, std::int64_t bands,
+                         std::int64_t resident_blocks) {
   bool const sampling = task.groups > 0;
   std::int64_t const least = sampling ? task.groups / groups_per_tile : 1;
   std::int64_t const most =
       sampling ? std::min<std::int64_t>(task.tile_count, task.lists.capacity / groups_per_tile)
                : task.tile_count;
   auto const time_for = [&](std::int64_t chunks) {
-    std::int64_t const steps = divide_up(task.tile_count, chunks) * (task.depth / step_columns);
+    std::int64_t const steps = divide_up(task.tile_count, chunks) * row_steps;
     return divide_up(bands * chunks, resident_blocks) * (steps + block_overhead_steps);
   };
   std::int64_t best = least;
@@ -69,10 +70,11 @@ int launch(int device, cudaStream_t stream, Kernel const& kernel, FilterTask tas
       std::max(blocks_per_multiprocessor, 1) * attribute(device, cudaDevAttrMultiProcessorCount);
 
   std::int64_t const bands = divide_up(task.query_count, kernel.band_rows);
-  std::int64_t const band_bytes = std::int64_t{kernel.band_rows} * task.depth * 2;
+  std::int64_t const band_bytes = std::int64_t{kernel.band_rows} * kernel.steps * 32;
   std::int64_t const cached_bands =
       divide_up(attribute(device, cudaDevAttrL2CacheSize) / 4, band_bytes);
-  Grid grid{narrow<int>(bands), narrow<int>(best_chunks(task, bands, resident_blocks)),
+  Grid grid{narrow<int>(bands),
+            narrow<int>(best_chunks(task, kernel.steps, bands, resident_blocks)),
             narrow<int>(divide_up(bands, divide_up(bands, cached_bands)))};
   void* arguments[] = {&task, &grid, extra};
   check(cudaLaunchKernel(kernel.function, narrow<unsigned>(narrow<int>(bands * grid.chunks)),

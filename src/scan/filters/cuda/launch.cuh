@@ -6,11 +6,6 @@
 
 namespace kith::cuda {
 
-/// One product instruction takes a step of 16 columns. These are a step's bytes in a prepared copy.
-constexpr int step_columns = 16;
-constexpr int tile_step_bytes = tile_rows * step_columns * 2;
-constexpr int block_step_bytes = block_rows * step_columns * 2;
-
 /// Divides a task among thread blocks. Each gets a band of queries and a chunk of the tiles.
 struct Grid {
   int bands;
@@ -45,6 +40,7 @@ struct Kernel {
   int threads;
   int shared_bytes;
   int band_rows;
+  int steps; ///< Of products, in a row.
 };
 
 /// The most shared memory that a thread block can have.

@@ -26,12 +26,21 @@ __device__ __forceinline__ void load_matrices(unsigned (&to)[4], char const* row
                : "memory");
 }
 
-/// scores += queries × referencesᵀ: 16 × 8 × 16.
-__device__ __forceinline__ void mma(float* scores, unsigned const (&queries)[4],
+/// sums += queries × referencesᵀ: 16 × 8, and one step.
+__device__ __forceinline__ void mma(float* sums, unsigned const (&queries)[4],
                                     unsigned const* references) {
   asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
       "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-      : "+f"(scores[0]), "+f"(scores[1]), "+f"(scores[2]), "+f"(scores[3])
+      : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+      : "r"(queries[0]), "r"(queries[1]), "r"(queries[2]), "r"(queries[3]), "r"(references[0]),
+        "r"(references[1]));
+}
+
+__device__ __forceinline__ void mma(int* sums, unsigned const (&queries)[4],
+                                    unsigned const* references) {
+  asm("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 "
+      "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+      : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
       : "r"(queries[0]), "r"(queries[1]), "r"(queries[2]), "r"(queries[3]), "r"(references[0]),
         "r"(references[1]));
 }
@@ -42,6 +51,7 @@ struct Loader {
   char const* references; ///< And of the next step.
   int steps;
   int tiles_left;
+  int tail_bytes; ///< Of a tile. They are not copied.
   int step = 0;
   int slot = 0;
 
@@ -63,12 +73,14 @@ struct Loader {
     if (step >= steps) {
       step = 0;
       --tiles_left;
+      references += tail_bytes;
     }
   }
 };
 
 /// Adds one step's products. `queries` and `references` are this lane's rows for ldmatrix.
-__device__ __forceinline__ void multiply(float (&scores)[2][warp_columns / 2], char const* queries,
+template <class Sum>
+__device__ __forceinline__ void multiply(Sum (&sums)[2][warp_columns / 2], char const* queries,
                                          char const* references) {
   unsigned left[2][4];
   load_matrices(left[0], queries);
@@ -79,27 +91,28 @@ __device__ __forceinline__ void multiply(float (&scores)[2][warp_columns / 2], c
     load_matrices(right, references + column * 16);
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
-      mma(scores[half] + column / 2, left[half], right);
-      mma(scores[half] + column / 2 + 4, left[half], right + 2);
+      mma(sums[half] + column / 2, left[half], right);
+      mma(sums[half] + column / 2 + 4, left[half], right + 2);
     }
   }
 }
 
-template <class Epilogue>
+template <class Arithmetic, class Epilogue>
 __global__ __launch_bounds__(threads, 1) void mma_filter(FilterTask const task, Grid const grid) {
   extern __shared__ __align__(128) char shared[];
   Grid::Work const work = grid.work(task);
-  int const steps = task.depth / step_columns;
+  Stored<Arithmetic> const stored(task);
+  int const steps = stored.steps;
   int const thread = static_cast<int>(threadIdx.x);
   int const lane = thread % 32;
   int const first_row = thread / 32 % 4 * 32;
   int const side = thread / 128;
 
   Loader loader{static_cast<char const*>(task.queries) + thread % 128 * 16 +
-                    std::int64_t{work.band * band_blocks + side} * steps * block_step_bytes,
+                    (work.band * band_blocks + side) * stored.block_bytes(),
                 static_cast<char const*>(task.references) + thread * 16 +
-                    std::int64_t{work.first_tile} * steps * tile_step_bytes,
-                steps, work.end_tile - work.first_tile};
+                    work.first_tile * stored.tile_bytes(),
+                steps, work.end_tile - work.first_tile, Arithmetic::tile_tail_bytes};
   for (int i = 1; i < slots; ++i) {
     loader.start_slot(shared);
   }
@@ -112,10 +125,17 @@ __global__ __launch_bounds__(threads, 1) void mma_filter(FilterTask const task, 
   bool const has_queries = first_query < task.query_count;
   Epilogue upper(task, first_query + lane / 4);
   Epilogue lower(task, first_query + lane / 4 + 16);
+  Arithmetic arithmetic[2] = {{task, first_query + lane / 4}, {task, first_query + lane / 4 + 16}};
   Backlog backlogs[2];
   int slot = 0;
   for (int tile = work.first_tile; tile < work.end_tile; ++tile) {
-    float scores[2][warp_columns / 2] = {};
+    char const* const tail = static_cast<char const*>(task.references) +
+                             (tile + 1) * stored.tile_bytes() -
+                             (2 - side) * (Arithmetic::tile_tail_bytes / 2);
+    if (lane * 32 < Arithmetic::tile_tail_bytes / 2) {
+      asm volatile("prefetch.global.L1 [%0];" ::"l"(tail + lane * 32));
+    }
+    typename Arithmetic::Sum sums[2][warp_columns / 2] = {};
     for (int first = 0; first < steps; first += steps_per_slot) {
       __pipeline_wait_prior(slots - 2);
       __syncthreads(); // This slot has arrived, and everyone is done with the one before.
@@ -124,30 +144,39 @@ __global__ __launch_bounds__(threads, 1) void mma_filter(FilterTask const task, 
       for (int i = 0; i < steps_per_slot; ++i) {
         if (has_queries && first + i < steps) {
           int const offset = (slot * steps_per_slot + i) * step_bytes;
-          multiply(scores, queries + offset, references + offset);
+          multiply(sums, queries + offset, references + offset);
         }
       }
       slot = (slot + 1) % slots;
     }
     unsigned const position = static_cast<unsigned>(tile) * tile_rows +
                               static_cast<unsigned>(side * warp_columns + lane % 4 * 2);
-    upper.take(task, scores[0], position, backlogs[0]);
-    lower.take(task, scores[1], position, backlogs[1]);
+    arithmetic[0].start_tile(tail);
+    arithmetic[1].start_tile(tail);
+    upper.take(task, arithmetic[0], sums[0], position, backlogs[0]);
+    lower.take(task, arithmetic[1], sums[1], position, backlogs[1]);
   }
   int const first_group = work.chunk * groups_per_tile + side * groups_per_tile / 2;
   upper.finish(task, first_group, backlogs[0]);
   lower.finish(task, first_group, backlogs[1]);
 }
 
-} // namespace
-
-int run_mma_filter(int device, cudaStream_t stream, FilterTask const& task) {
-  auto const function = task.groups > 0 ? mma_filter<Sampler<warp_columns / 2>>
-                                        : mma_filter<Scanner<warp_columns / 2>>;
+template <class Arithmetic>
+int run(int device, cudaStream_t stream, FilterTask const& task) {
+  auto const function = task.groups > 0
+                            ? mma_filter<Arithmetic, Sampler<Arithmetic, warp_columns / 2>>
+                            : mma_filter<Arithmetic, Scanner<Arithmetic, warp_columns / 2>>;
   return launch(device, stream,
                 {reinterpret_cast<void const*>(function), threads,
-                 slots * steps_per_slot * step_bytes, band_blocks * block_rows},
+                 slots * steps_per_slot * step_bytes, band_blocks * block_rows,
+                 Stored<Arithmetic>(task).steps},
                 task);
+}
+
+} // namespace
+
+int run_mma_filter(int device, cudaStream_t stream, FilterTask const& task, bool int8) {
+  return int8 ? run<Int8>(device, stream, task) : run<Fp16>(device, stream, task);
 }
 
 } // namespace kith::cuda

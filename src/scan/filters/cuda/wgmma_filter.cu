@@ -23,30 +23,37 @@ constexpr int most_resident_steps = 5;
 constexpr int most_travelling_steps = 4;
 constexpr int control_bytes = 256;
 
-/// Shared memory holds barriers and counters, then the queries if they stay, then the slots.
-/// A tile is copied in parts, one to a slot.
+/// Shared memory holds barriers and counters, the queries if they stay, the slots, and the tails of
+/// some tiles. A tile is copied in parts, one to a slot; its tail comes with the last, and stays
+/// until every warp has given up a part of the next tile.
 struct Layout {
   int steps;
   int steps_per_part;
   int parts;
   int slots;
   int slot_bytes;
+  int tails;
   int resident_bytes; ///< 0 if the queries are too wide to stay, and travel in the slots.
 };
 
 /// A thread block's ring. Parts are numbered through its whole chunk.
+template <class Arithmetic>
 struct Ring {
   FilterTask const& task;
   Layout const& layout;
   Grid::Work work;
   int blocks; ///< Of queries.
   int shared;
+  Stored<Arithmetic> stored{task};
 
   __device__ int queries_ready() const { return shared; }
   __device__ int filled(int slot) const { return shared + 16 + 16 * slot; }
   __device__ int readers_done(int slot) const { return filled(slot) + 8; }
   __device__ int references(int slot) const {
     return shared + control_bytes + layout.resident_bytes + slot * layout.slot_bytes;
+  }
+  __device__ int tail(unsigned number) const {
+    return references(layout.slots) + static_cast<int>(number) * Arithmetic::tile_tail_bytes;
   }
   /// Where a block of queries lies, from step `first` on.
   __device__ int queries(int slot, int block, int first) const {
@@ -57,14 +64,16 @@ struct Ring {
   }
   __device__ char const* stored_queries(int block, int first) const {
     return static_cast<char const*>(task.queries) +
-           ((work.band * std::int64_t{band_blocks} + block) * layout.steps + first) *
-               block_step_bytes;
+           (work.band * band_blocks + block) * stored.block_bytes() + first * block_step_bytes;
   }
 
   __device__ void fetch_queries() const {
-    int const bytes = blocks * layout.steps * block_step_bytes;
-    barrier_expect(queries_ready(), bytes);
-    bulk_copy(queries(0, 0, 0), stored_queries(0, 0), bytes, queries_ready());
+    int const bytes = layout.steps * block_step_bytes;
+    barrier_expect(queries_ready(), blocks * bytes);
+#pragma unroll 1
+    for (int block = 0; block < blocks; ++block) {
+      bulk_copy(queries(0, block, 0), stored_queries(block, 0), bytes, queries_ready());
+    }
   }
 
   __device__ __forceinline__ void fetch(int slot, unsigned part) const {
@@ -76,11 +85,16 @@ struct Ring {
     int const first = static_cast<int>(part % parts) * layout.steps_per_part;
     int const steps = min(layout.steps_per_part, layout.steps - first);
     int const travelling = layout.resident_bytes > 0 ? 0 : blocks;
-    barrier_expect(filled(slot), steps * (tile_step_bytes + travelling * block_step_bytes));
-    bulk_copy(references(slot),
-              static_cast<char const*>(task.references) +
-                  (tile * layout.steps + first) * tile_step_bytes,
-              steps * tile_step_bytes, filled(slot));
+    int const tail_bytes = first + steps == layout.steps ? Arithmetic::tile_tail_bytes : 0;
+    char const* const from = static_cast<char const*>(task.references) +
+                             tile * stored.tile_bytes() + first * tile_step_bytes;
+    barrier_expect(filled(slot),
+                   steps * (tile_step_bytes + travelling * block_step_bytes) + tail_bytes);
+    bulk_copy(references(slot), from, steps * tile_step_bytes, filled(slot));
+    if (tail_bytes > 0) {
+      bulk_copy(tail(part / parts % static_cast<unsigned>(layout.tails)),
+                from + steps * tile_step_bytes, tail_bytes, filled(slot));
+    }
 #pragma unroll 1
     for (int block = 0; block < travelling; ++block) {
       bulk_copy(queries(slot, block, first), stored_queries(block, first), steps * block_step_bytes,
@@ -99,19 +113,22 @@ struct Ring {
   }
 };
 
-template <class Epilogue>
-__device__ __forceinline__ void multiply_and_test(Ring const& ring, int block) {
+template <class Epilogue, class Arithmetic>
+__device__ __forceinline__ void multiply_and_test(Ring<Arithmetic> const& ring, int block) {
   Layout const& layout = ring.layout;
   int const row = static_cast<int>(threadIdx.x % warpgroup / 32 * 16 + threadIdx.x % 32 / 4);
-  Epilogue epilogue(ring.task, (ring.work.band * band_blocks + block) * block_rows + row);
+  int const query = (ring.work.band * band_blocks + block) * block_rows + row;
+  Arithmetic arithmetic(ring.task, query);
+  Epilogue epilogue(ring.task, query);
   Backlog backlog;
-  float scores[128];
+  typename Arithmetic::Sum sums[128];
   if (layout.resident_bytes > 0) {
     barrier_wait(ring.queries_ready(), 0);
   }
   unsigned part = 0;
   int slot = 0;
   int parity = 0;
+  int tail = 0;
   for (int tile = ring.work.first_tile; tile < ring.work.end_tile; ++tile) {
     for (int first = 0; first < layout.steps; first += layout.steps_per_part) {
       int const end = min(first + layout.steps_per_part, layout.steps);
@@ -122,7 +139,7 @@ __device__ __forceinline__ void multiply_and_test(Ring const& ring, int block) {
 #pragma unroll 1
       do {
         wgmma_begin();
-        wgmma(scores, operand_at(queries, block_rows), operand_at(references, tile_rows), step);
+        wgmma(sums, operand_at(queries, block_rows), operand_at(references, tile_rows), step);
         wgmma_commit();
         queries += block_step_bytes;
         references += tile_step_bytes;
@@ -138,23 +155,27 @@ __device__ __forceinline__ void multiply_and_test(Ring const& ring, int block) {
       }
     }
     wgmma_wait<0>();
-    pin(scores);
+    pin(sums);
     ring.release_before(slot, part);
-    epilogue.take(ring.task, scores, static_cast<unsigned>(tile) * tile_rows + threadIdx.x % 4 * 2,
-                  backlog);
+    arithmetic.start_tile(
+        __cvta_shared_to_generic(static_cast<unsigned>(ring.tail(static_cast<unsigned>(tail)))));
+    tail = tail + 1 == layout.tails ? 0 : tail + 1;
+    epilogue.take(ring.task, arithmetic, sums,
+                  static_cast<unsigned>(tile) * tile_rows + threadIdx.x % 4 * 2, backlog);
     __syncwarp();
   }
   epilogue.finish(ring.task, ring.work.chunk * groups_per_tile, backlog);
 }
 
-template <class Epilogue>
+template <class Arithmetic, class Epilogue>
 __global__ __launch_bounds__(threads, 1) void wgmma_filter(FilterTask const task, Grid const grid,
                                                            Layout const layout) {
   extern __shared__ __align__(128) int shared[];
   Grid::Work const work = grid.work(task);
   int const all_blocks = (task.query_count + block_rows - 1) / block_rows;
-  Ring const ring{task, layout, work, min(band_blocks, all_blocks - work.band * band_blocks),
-                  static_cast<int>(__cvta_generic_to_shared(shared))};
+  Ring<Arithmetic> const ring{task, layout, work,
+                              min(band_blocks, all_blocks - work.band * band_blocks),
+                              static_cast<int>(__cvta_generic_to_shared(shared))};
   if (threadIdx.x == 0) {
     barrier_init(ring.queries_ready(), 1);
     for (int slot = 0; slot < layout.slots; ++slot) {
@@ -178,9 +199,16 @@ __global__ __launch_bounds__(threads, 1) void wgmma_filter(FilterTask const task
   }
 }
 
+template <class Arithmetic>
+int bytes_of(Layout const& layout) {
+  return control_bytes + layout.resident_bytes + layout.slots * layout.slot_bytes +
+         layout.tails * Arithmetic::tile_tail_bytes;
+}
+
+template <class Arithmetic>
 Layout plan_layout(FilterTask const& task, int shared_bytes) {
   Layout layout{};
-  layout.steps = task.depth / step_columns;
+  layout.steps = Stored<Arithmetic>(task).steps;
   int const blocks =
       std::min(band_blocks, static_cast<int>(divide_up(task.query_count, block_rows)));
   int const query_bytes = blocks * layout.steps * block_step_bytes;
@@ -191,21 +219,29 @@ Layout plan_layout(FilterTask const& task, int shared_bytes) {
   layout.resident_bytes = resident ? query_bytes : 0;
   layout.slot_bytes =
       layout.steps_per_part * (tile_step_bytes + (resident ? 0 : blocks * block_step_bytes));
-  layout.slots = std::min(most_slots, (shared_bytes - control_bytes - layout.resident_bytes) /
-                                          layout.slot_bytes);
-  return layout;
+  for (layout.slots = most_slots;; --layout.slots) {
+    layout.tails = static_cast<int>(divide_up(layout.slots + 1, layout.parts));
+    if (bytes_of<Arithmetic>(layout) <= shared_bytes) {
+      return layout;
+    }
+  }
+}
+
+template <class Arithmetic>
+int run(int device, cudaStream_t stream, FilterTask const& task) {
+  Layout layout = plan_layout<Arithmetic>(task, most_shared_bytes(device));
+  auto const function = task.groups > 0 ? wgmma_filter<Arithmetic, Sampler<Arithmetic, 128>>
+                                        : wgmma_filter<Arithmetic, Scanner<Arithmetic, 128>>;
+  return launch(device, stream,
+                {reinterpret_cast<void const*>(function), threads, bytes_of<Arithmetic>(layout),
+                 band_blocks * block_rows, layout.steps},
+                task, &layout);
 }
 
 } // namespace
 
-int run_wgmma_filter(int device, cudaStream_t stream, FilterTask const& task) {
-  Layout layout = plan_layout(task, most_shared_bytes(device));
-  auto const function = task.groups > 0 ? wgmma_filter<Sampler<128>> : wgmma_filter<Scanner<128>>;
-  return launch(device, stream,
-                {reinterpret_cast<void const*>(function), threads,
-                 control_bytes + layout.resident_bytes + layout.slots * layout.slot_bytes,
-                 band_blocks * block_rows},
-                task, &layout);
+int run_wgmma_filter(int device, cudaStream_t stream, FilterTask const& task, bool int8) {
+  return int8 ? run<Int8>(device, stream, task) : run<Fp16>(device, stream, task);
 }
 
 } // namespace kith::cuda

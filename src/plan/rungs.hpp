@@ -1,0 +1,41 @@
+#pragma once
+
+// Which rung of the precision ladder a search should stand on.
+
+#include "plan/schedule.hpp"
+
+#include <kith/options.hpp>
+
+#include <functional>
+
+namespace kith {
+
+/// Whether the filter is likely to cost less than the keys of all eligible pairs.
+bool is_worth_filtering(Shape const& shape, Filter filter);
+
+/// Chooses between int8 and fp16 for tensor cores. int8 multiplies and reads twice as fast, but
+/// costs more to test and leaves more candidates. Only one copy is stored, so it is replaced once
+/// searches have lost as much time with it as that takes.
+class TensorChoice {
+public:
+  /// Makes the first choice, before any search is known.
+  TensorChoice(std::int64_t references, std::int64_t dimension);
+
+  bool is_int8() const { return int8_; }
+
+  using HasRoom = std::function<bool()>;
+
+  /// Each says whether the choice has changed. `has_room` is asked before a change to fp16.
+  bool before_search(Shape const& shape, HasRoom const& has_room);
+  /// `shape` has the queries whose lists were crowded.
+  bool after_crowding(Shape const& shape, HasRoom const& has_room);
+
+private:
+  bool lose(Shape const& shape, double nanoseconds, HasRoom const& has_room);
+
+  bool int8_;
+  bool crowded_ = false; ///< Whether int8 was given up as too coarse for the data.
+  double lost_ = 0;
+};
+
+} // namespace kith

@@ -1,0 +1,109 @@
+#include "scan/balls.hpp"
+
+#include "plan/memory.hpp"
+
+#include <algorithm>
+
+namespace kith {
+namespace {
+
+/// Rows are widened this many bytes at a time, so that on a CPU they stay in the cache.
+constexpr std::int64_t batch_bytes = on_gpu ? 128 << 20 : 2 << 20;
+
+struct FindHomes {
+  WideRows rows;
+  Selection selection;
+  Pack<double> const* centres;
+  double const* radii;
+  int balls;
+  double key_factor;
+  double most_reach;
+  double const* radius_keys; ///< Null unless these are the queries of a radius search.
+  std::int16_t* homes;
+  double* reaches;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t i) const;
+};
+
+KITH_HOT_FUNCTION void find_home(FindHomes const& job, std::int64_t i) {
+  job.homes[i] = Balls::none;
+  for (int ball = 0; ball < job.balls; ++ball) {
+    double const radius = job.radii[ball];
+    Pack<double> const* const centre = job.centres + ball * job.rows.packs_per_row;
+    double squares = 0;
+    for (std::int64_t pack = 0; pack < job.rows.packs_per_row && squares < radius * radius;
+         ++pack) {
+      ProductSum sum;
+      KITH_LANES
+      for (int lane = 0; lane < lanes; ++lane) {
+        double const difference = job.rows[i][pack].value[lane] - centre[pack].value[lane];
+        sum.add(lane, difference, difference);
+      }
+      squares += sum.total();
+    }
+    if (!(squares < radius * radius)) {
+      continue;
+    }
+    if (job.reaches != nullptr) {
+      double const room = radius * (1 - cluster_margin) - ::sqrt(squares);
+      double const reach = ::fmin(job.key_factor * room * room, job.most_reach);
+      job.reaches[job.selection[i]] = reach;
+      if (room < radius * cluster_margin ||
+          (job.radius_keys != nullptr && job.radius_keys[job.selection[i]] > reach)) {
+        return;
+      }
+    }
+    job.homes[i] = static_cast<std::int16_t>(ball);
+    return;
+  }
+}
+
+KOKKOS_FUNCTION void FindHomes::operator()(std::int64_t i) const {
+  find_home(*this, i);
+}
+
+} // namespace
+
+Balls::Balls(ExecutionSpace const& space, std::vector<Cluster> const& clusters) {
+  std::vector<double> centres;
+  std::vector<double> radii;
+  for (Cluster const& cluster : clusters) {
+    columns_ = static_cast<std::int64_t>(cluster.centre.size());
+    centres.insert(centres.end(), cluster.centre.begin(), cluster.centre.end());
+    radii.push_back(cluster.radius);
+  }
+  centres_ = upload(space, "Kith::Balls::centres", centres);
+  radii_ = upload(space, "Kith::Balls::radii", radii);
+}
+
+std::vector<std::int16_t> Balls::homes_of(Search const& search, Points const& points,
+                                          Selection const& selection, double* reaches) const {
+  Definition const definition = search.references.definition;
+  Workspace& workspace = *search.workspace;
+  std::int64_t const each = WideRows::bytes(points.columns) + 2;
+  std::int64_t const fixed = 3 * Workspace::alignment;
+  std::int64_t const size = std::max<std::int64_t>(
+      batch_size(search.options, Share::scan, workspace,
+                 std::min(selection.count, divide_up(batch_bytes, each)), each, fixed),
+      1);
+  std::vector<std::int16_t> homes;
+  for (std::int64_t first = 0; first < selection.count; first += size) {
+    Selection const batch = selection.slice(first, std::min(size, selection.count - first));
+    workspace.reset(search.space, fixed + size * each);
+    FindHomes const job{
+        widen_rows(search.space, points, batch, definition, workspace), batch,
+        reinterpret_cast<Pack<double> const*>(centres_.data()), radii_.data(),
+        static_cast<int>(radii_.size()),
+        visit(definition, [](auto metric) { return metric.key_factor; }),
+        // A row with no direction is at key 1, whatever ball its zeros lie in.
+        visit(definition, [](auto metric) { return metric.may_lack_direction ? 0.99 : HUGE_VAL; }),
+        search.destination.k == 0 ? search.thresholds : nullptr,
+        workspace.take<std::int16_t>(batch.count), reaches};
+    Kokkos::parallel_for("Kith::Balls::homes", range(search.space, batch.count), job);
+    std::vector<std::int16_t> const found = fetch(search.space, job.homes, batch.count);
+    homes.insert(homes.end(), found.begin(), found.end());
+  }
+  return homes;
+}
+
+} // namespace kith

@@ -1,0 +1,131 @@
+#pragma once
+
+#include "scan/refine.hpp"
+
+namespace kith {
+
+/// How many of some candidates score in [least, end).
+KITH_HOT_FUNCTION unsigned count_between(Candidate const* items, std::int64_t first,
+                                         std::int64_t size, int step, float least, float end) {
+  unsigned count = 0;
+  for (std::int64_t i = first; i < size; i += on_gpu ? step : 1) {
+    count += static_cast<unsigned>(items[i].score >= least) &
+             static_cast<unsigned>(items[i].score < end);
+  }
+  return count;
+}
+
+/// One query's candidates. All threads of a team make each call together.
+struct CandidateList {
+  Team const& team;
+  Candidate* items = nullptr;
+  std::int64_t size = 0;
+  float cut = 0;        ///< Infinite if the list was full, or the query fits no filter.
+  float wild_score = 0; ///< Scores from here up say nothing about a key.
+
+  /// Lowers the scores of candidates that the query may not have below every cut.
+  KOKKOS_FUNCTION CandidateList(Team const& its_team, RefineTask const& batch, std::int64_t query)
+      : team(its_team) {
+    CandidateLists const& lists = batch.candidates;
+    if (lists.items == nullptr) {
+      return;
+    }
+    items = lists.items + query * lists.capacity;
+    size = batch.groups > 0 ? batch.groups : std::int64_t{lists.counts[query]};
+    cut = size > lists.capacity ? HUGE_VALF : lists.cuts[query];
+    size = cut < HUGE_VALF ? size : 0;
+    wild_score = batch.bounds.wild_score();
+    if (batch.eligibility.restricts()) {
+      for (std::int64_t i = team.team_rank(); i < size; i += team.team_size()) {
+        if (!batch.eligibility.admits(batch.thresholds.selection[query],
+                                      batch.scramble.row_at(items[i].position))) {
+          items[i].score = -HUGE_VALF;
+        }
+      }
+      team.team_barrier();
+    }
+  }
+
+  /// A score above the cut that `rank` candidates reach, and if possible at most `spare` more; or
+  /// the cut if there is none.
+  KOKKOS_FUNCTION float score_at(std::int64_t rank, std::int64_t spare) const {
+    constexpr int most_halvings = 48;
+    if (size < rank) {
+      return cut;
+    }
+    Kokkos::MinMaxScalar<float> span{};
+    Kokkos::parallel_reduce(
+        Kokkos::TeamThreadRange(team, size),
+        [&](std::int64_t i, Kokkos::MinMaxScalar<float>& part) {
+          float const score = items[i].score;
+          if (score > cut && score < wild_score) {
+            part.min_val = score < part.min_val ? score : part.min_val;
+            part.max_val = score > part.max_val ? score : part.max_val;
+          }
+        },
+        Kokkos::MinMax<float>(span));
+    float low = span.min_val;
+    float high = span.max_val;
+    std::int64_t reached = count_from(low);
+    if (reached < rank) {
+      return cut;
+    }
+    for (int i = 0; i < most_halvings && reached > rank + spare; ++i) {
+      float const middle = low + (high - low) / 2;
+      if (middle <= low || middle >= high) {
+        break;
+      }
+      std::int64_t const count = count_from(middle);
+      if (count >= rank) {
+        low = middle;
+        reached = count;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
+  }
+
+  /// Raises the query's cut to at least `wanted`, and keeps the candidates above it. None of a
+  /// sample's are kept.
+  KOKKOS_FUNCTION void raise_cut(RefineTask const& batch, std::int64_t query, float wanted) const {
+    float const raised = ::fmaxf(cut, wanted);
+    std::uint32_t* const kept = batch.candidates.counts + query;
+    std::int64_t const end = batch.groups > 0 ? 0 : size;
+    team.team_barrier();
+    if (team.team_rank() == 0) {
+      batch.candidates.cuts[query] = raised;
+      *kept = 0;
+    }
+    if (!on_gpu) { // Without a branch, which a CPU would often mispredict.
+      std::uint32_t next = 0;
+      for (std::int64_t i = 0; i < end; ++i) {
+        Candidate const candidate = items[i];
+        items[next] = candidate;
+        next += candidate.score > raised ? 1 : 0;
+      }
+      *kept = next;
+      return;
+    }
+    for (std::int64_t first = 0; first < end; first += team.team_size()) {
+      std::int64_t const i = first + team.team_rank();
+      Candidate const candidate = i < end ? items[i] : Candidate{raised, 0};
+      team.team_barrier(); // Writes go only to places that have been read.
+      if (candidate.score > raised) {
+        items[team_increment(kept)] = candidate;
+      }
+    }
+  }
+
+private:
+  KOKKOS_FUNCTION unsigned count_from(float least) const {
+    unsigned count =
+        count_between(items, team.team_rank(), size, team.team_size(), least, wild_score);
+    if constexpr (on_gpu) {
+      team.team_reduce(Kokkos::Sum<unsigned>(count));
+    }
+    return count;
+  }
+};
+
+} // namespace kith

@@ -1,0 +1,149 @@
+#include "scan/cells.hpp"
+
+#include "core/narrow.hpp"
+#include "plan/rungs.hpp"
+#include "scan/filter.hpp"
+
+#include <numeric>
+
+namespace kith {
+namespace {
+
+/// The keys of a smaller cell's pairs, in coordinates, cost less than a round of its own.
+constexpr double least_cell_work = on_gpu ? 3e6 : 0;
+
+/// Numbers in the order of their balls. Those with none come first.
+template <class Number>
+struct ByHome {
+  template <class NumberAt>
+  ByHome(std::vector<std::int16_t> const& homes, std::size_t balls, NumberAt const& number_at)
+      : numbers(homes.size()), ends(balls + 1) {
+    std::int64_t* const end_of = ends.data() + 1;
+    for (std::int16_t const home : homes) {
+      ++end_of[home];
+    }
+    std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), std::int64_t{0});
+    for (std::size_t i = 0; i < homes.size(); ++i) {
+      numbers[static_cast<std::size_t>(end_of[homes[i]]++)] = static_cast<Number>(number_at(i));
+    }
+  }
+
+  Selection of(std::size_t ball, std::int64_t const* list = nullptr) const {
+    return {ends[ball], ends[ball + 1] - ends[ball], list};
+  }
+
+  std::vector<Number> numbers;
+  std::vector<std::int64_t> ends;
+};
+
+void pass_on(Search const& search, Selection const& selection, std::int64_t* unresolved) {
+  RoundStatus* const status = search.status;
+  Kokkos::parallel_for(
+      "Kith::Cells::pass_on", range(search.space, selection.count), KOKKOS_LAMBDA(std::int64_t i) {
+        unresolved[Kokkos::atomic_fetch_add(&status->unresolved, 1U)] = selection[i];
+      });
+}
+
+} // namespace
+
+bool Cells::suit(Search const& search, std::int64_t spare_bytes) {
+  return visit(search.references.definition,
+               [](auto metric) {
+                 return metric.form == Form::squares && metric.added_dimensions == 0;
+               }) &&
+         search.references.points.rows * std::int64_t{2 * sizeof(std::uint32_t)} <= spare_bytes;
+}
+
+Cells::Cells(Search const& search, Frame const& frame, std::int64_t spare_bytes)
+    : spare_bytes_(spare_bytes) {
+  std::vector<Cluster> const clusters = find_clusters(search.space, search.references, frame);
+  if (clusters.empty()) {
+    return;
+  }
+  Points const& points = search.references.points;
+  balls_.emplace(search.space, clusters);
+  ByHome<std::uint32_t> const rows(balls_->homes_of(search, points, {0, points.rows}),
+                                   clusters.size(), [](std::size_t i) { return i; });
+  rows_ = upload(search.space, "Kith::Cells::rows", rows.numbers);
+  spare_bytes_ -= points.rows * std::int64_t{sizeof(std::uint32_t)};
+  for (std::size_t i = 0; i < clusters.size(); ++i) {
+    Cell& cell = cells_.emplace_back();
+    cell.frame.centre = balls_->centre(narrow<std::int64_t>(i));
+    cell.frame.scale = scale_for(clusters[i].width);
+    cell.rows = Scramble(rows.of(i).count, rows_.data() + rows.of(i).first);
+  }
+}
+
+bool Cells::search_cell(Search const& search, Selection const& selection, Cell& cell,
+                        std::int64_t* unresolved) {
+  std::optional<PreparedReferences> passing;
+  if (!cell.prepared) {
+    Format const format =
+        format_of(search.options.filter, search.references.definition, &search.space);
+    std::int64_t const bytes =
+        PreparedReferences::bytes(cell.rows.size(), search.references.points.columns, format);
+    if (bytes > spare_bytes_) {
+      return false;
+    }
+    // Room is left for a copy that is not kept.
+    bool const keeps = 2 * bytes <= spare_bytes_;
+    (keeps ? cell.prepared : passing)
+        .emplace(search.space, search.references, format, cell.frame, cell.rows);
+    spare_bytes_ -= keeps ? bytes : 0;
+  }
+  return run_filtered_round(search, selection, passing ? *passing : cell.prepared.value(),
+                            search.options.filter, Caution::bold, unresolved);
+}
+
+bool Cells::run_round(Search search, Selection const& selection, void* scratch,
+                      std::int64_t* unresolved) {
+  if (!balls_) {
+    return false;
+  }
+  auto* const reaches = static_cast<double*>(scratch);
+  auto* const list = reinterpret_cast<std::int64_t*>(reaches + search.queries.rows);
+  search.reaches = reaches;
+  std::vector<std::int16_t> homes = balls_->homes_of(search, search.queries, selection, reaches);
+  std::vector<std::int64_t> const listed =
+      selection.list != nullptr
+          ? fetch(search.space, selection.list + selection.first, selection.count)
+          : std::vector<std::int64_t>();
+  auto const sorted = [&] {
+    return ByHome<std::int64_t>(homes, cells_.size(), [&](std::size_t i) {
+      return listed.empty() ? selection.first + narrow<std::int64_t>(i) : listed[i];
+    });
+  };
+
+  ByHome<std::int64_t> queries = sorted();
+  for (std::int16_t& home : homes) {
+    if (home != Balls::none) {
+      auto const cell = static_cast<std::size_t>(home);
+      Shape shape = search.shape(queries.of(cell));
+      shape.references = cells_[cell].rows.size();
+      bool const pays = is_worth_filtering(shape, search.options.filter) &&
+                        static_cast<double>(shape.references * shape.dimension) *
+                                static_cast<double>(shape.queries) >=
+                            least_cell_work;
+      home = pays ? home : Balls::none;
+    }
+  }
+  queries = sorted();
+  if (queries.ends.front() == selection.count) {
+    return false;
+  }
+
+  Kokkos::deep_copy(
+      search.space, Vector<std::int64_t>(list, homes.size()),
+      Kokkos::View<std::int64_t const*, Kokkos::HostSpace>(queries.numbers.data(), homes.size()));
+  search.space.fence();
+  pass_on(search, {0, queries.ends.front(), list}, unresolved);
+  for (std::size_t i = 0; i < cells_.size(); ++i) {
+    Selection const own = queries.of(i, list);
+    if (own.count > 0 && !search_cell(search, own, cells_[i], unresolved)) {
+      pass_on(search, own, unresolved);
+    }
+  }
+  return true;
+}
+
+} // namespace kith

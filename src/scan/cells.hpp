@@ -1,0 +1,45 @@
+#pragma once
+
+// Rounding takes a part of each point's distance from the centre, so no filter tells the points of
+// a tight cluster apart. A cell is such a cluster with a centre of its own. A query whose
+// neighbours all lie in its cell's ball needs no other reference.
+
+#include "scan/balls.hpp"
+
+#include <optional>
+
+namespace kith {
+
+class Cells {
+public:
+  /// Whether a search could have cells, if their rows may take `spare_bytes`.
+  static bool suit(Search const& search, std::int64_t spare_bytes);
+
+  /// Looks for the clusters that `frame` does not resolve. There may be none.
+  Cells(Search const& search, Frame const& frame, std::int64_t spare_bytes);
+
+  /// Workspace for one query.
+  static constexpr std::int64_t bytes_per_query = sizeof(double) + sizeof(std::int64_t);
+
+  /// A filtered round, of each query in its own cell. `scratch` has bytes_per_query for each query
+  /// of the search. Returns false, having done nothing, if no cell has enough of the queries.
+  bool run_round(Search search, Selection const& selection, void* scratch,
+                 std::int64_t* unresolved);
+
+private:
+  struct Cell {
+    Frame frame;
+    Scramble rows;
+    std::optional<PreparedReferences> prepared; ///< From its first query on, if there is room.
+  };
+
+  bool search_cell(Search const& search, Selection const& selection, Cell& cell,
+                   std::int64_t* unresolved);
+
+  std::optional<Balls> balls_;
+  Vector<std::uint32_t> rows_; ///< By cell.
+  std::vector<Cell> cells_;
+  std::int64_t spare_bytes_; ///< For prepared copies.
+};
+
+} // namespace kith

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "scan/frame.hpp"
+
+namespace kith {
+
+/// A ball around references that are much closer to each other than to a frame's centre.
+struct Cluster {
+  std::vector<double> centre; ///< In whole packs.
+  double width = 0; ///< The root mean square distance of its sampled rows from the centre.
+  double radius = 0;
+};
+
+/// No computed distance is off by this part of a cluster's radius.
+inline constexpr double cluster_margin = 0x1p-20;
+
+/// The large clusters that a sample shows. Their balls are apart by more than the margin.
+std::vector<Cluster> find_clusters(ExecutionSpace const& space, References const& references,
+                                   Frame const& frame);
+
+} // namespace kith

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "scan/candidate_list.hpp"
+
+namespace kith {
+
+/// Hands out the positions of a query's candidates in runs: first the leaders, which score best,
+/// and then those of the rest that the leaders' keys do not rule out.
+/// All threads of a team make each call together.
+class Survivors {
+public:
+  /// A run, in memory that the team shares.
+  struct Run {
+    static constexpr std::uint32_t capacity = 1024;
+    std::uint32_t size;
+    std::uint32_t positions[capacity];
+  };
+
+  /// Has at least `rank` leaders if there are that many, or with a rank of 0 none.
+  KOKKOS_FUNCTION Survivors(CandidateList const& list, Run& run, std::int64_t rank)
+      : list_(list), run_(run), leading_(rank > 0) {
+    // With a few to spare, the k-th of their keys is nearly that of all candidates.
+    std::int64_t const least = rank + rank / 32 + 1;
+    std::int64_t const spare = rank / 8 + (on_gpu ? 4 : 2);
+    lead_ = !leading_                    ? HUGE_VALF
+            : list.size <= least + spare ? list.cut
+                                         : list.score_at(least, spare);
+  }
+
+  KOKKOS_FUNCTION bool is_leading() const { return leading_; }
+
+  /// Goes on to the rest.
+  KOKKOS_FUNCTION void end_lead() {
+    leading_ = false;
+    next_ = given_ < list_.size ? 0 : list_.size;
+  }
+
+  /// Fills the run with more leaders, or with more of the rest that score above `cut`. Returns
+  /// its size, which is 0 at the end of either.
+  KOKKOS_FUNCTION std::uint32_t next(float cut) {
+    Team const& team = list_.team;
+    team.team_barrier();
+    if (team.team_rank() == 0) {
+      run_.size = 0;
+    }
+    std::uint32_t size = 0;
+    while (next_ < list_.size && size <= Run::capacity / 2) {
+      team.team_barrier();
+      std::int64_t const room = next_ + Run::capacity - size;
+      std::int64_t const end = room < list_.size ? room : list_.size;
+      for (std::int64_t i = next_ + team.team_rank(); i < end; i += on_gpu ? team.team_size() : 1) {
+        Candidate const candidate = list_.items[i];
+        bool const leads = (candidate.score >= lead_) & (candidate.score < list_.wild_score);
+        bool const wanted = (leads == leading_) & (candidate.score > cut);
+        if (!on_gpu) {
+          run_.positions[size] = candidate.position;
+          size += wanted ? 1 : 0;
+        } else if (wanted) {
+          run_.positions[team_increment(&run_.size)] = candidate.position;
+        }
+      }
+      next_ = end;
+      team.team_barrier();
+      size = on_gpu ? run_.size : size;
+    }
+    given_ += size;
+    return size;
+  }
+
+private:
+  CandidateList const& list_;
+  Run& run_;
+  bool leading_;
+  float lead_ = 0; ///< The least score of a leader.
+  std::int64_t next_ = 0;
+  std::int64_t given_ = 0;
+};
+
+} // namespace kith
