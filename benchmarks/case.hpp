@@ -6,7 +6,6 @@
 #include <kith/options.hpp>
 
 #include <cstdint>
-#include <limits>
 #include <memory>
 #include <string>
 #include <vector>
@@ -50,8 +49,8 @@ struct Case {
   std::shared_ptr<FilePoints const> queries;
   ElementType type = ElementType::float32;
   Options options;
-  int repeats = 5;
-  double enough_ms = std::numeric_limits<double>::infinity(); ///< Ends the repeats early.
+  int repeats = 41;
+  double enough_ms = 1000; ///< Ends the repeats early.
   std::int64_t checked_queries = 16;
   bool from_host = false; ///< Time the whole job, from host arrays to host arrays.
   bool profile = false;

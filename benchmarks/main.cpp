@@ -13,14 +13,15 @@ template <class... Cells>
 void print_row(Cells const&... cells) {
   fmt::print(
       "{:<10} {:>8} {:>6} {:>4} {:>4} {:<7} {:<13} {:<8} {:<8} {:>9} {:>8} {:>7} {:>6} {:>6} {:>5} "
-      "{:>10} {:>6} {}\n",
+      "{:>10} {:>6} {:>8} {}\n",
       cells...);
 }
 
 /// Prints a row for each case, and returns whether every result was right.
 bool run(std::vector<Case> const& cases) {
   print_row("shape", "n", "m", "d", "k", "type", "metric", "data", "filter", "search_ms",
-            "build_ms", "work_MB", "first", "second", "next", "unfiltered", "tree", "check");
+            "build_ms", "work_MB", "first", "second", "next", "unfiltered", "tree", "first_ms",
+            "check");
   std::fflush(stdout);
   bool right = true;
   for (Case const& wanted : cases) {
@@ -31,6 +32,7 @@ bool run(std::vector<Case> const& cases) {
               data_names()[static_cast<std::size_t>(wanted.data)], name_of(result.filter),
               fmt::format("{:.3f}", result.search_ms), fmt::format("{:.2f}", result.build_ms),
               std::lround(result.working_bytes / 1e6), first, second, next, unfiltered, tree,
+              fmt::format("{:.2f}", result.first_ms),
               result.wrong == 0 ? "ok" : fmt::format("WRONG:{}", result.wrong));
     fmt::print("{}", result.profile);
     std::fflush(stdout);

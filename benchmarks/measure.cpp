@@ -2,7 +2,6 @@
 
 #include "check.hpp"
 #include "generate.hpp"
-#include "plan/memory.hpp"
 #include "tools.hpp"
 
 #include <kith/index.hpp>
@@ -51,16 +50,16 @@ Measurement measure(Case const& wanted) {
   auto const search = [&] { return index->search(space, queries.points(), shape.k); };
 
   Measurement result;
+  std::size_t built = 0;
   std::size_t const peak = peak_memory_of([&] {
     index = build(); // Loads the kernels, which is no part of the build time.
     result.build_ms = median_ms(std::min(wanted.repeats, 3), wanted.enough_ms, index, build);
-    found = search();
+    built = held_memory();
+    result.first_ms = median_ms(1, wanted.enough_ms, found, search);
   });
   result.filter = index->filter();
   result.statistics = index->statistics();
-  std::size_t const needed = (wanted.options.borrow ? 0 : references.bytes.size()) +
-                             prepared_bytes(wanted.options, wanted.type, shape.n, shape.d) +
-                             found->indices.size() * (sizeof(std::int64_t) + sizeof(float));
+  std::size_t const needed = built + found->indices.size() * (sizeof(std::int64_t) + sizeof(float));
   result.working_bytes = static_cast<double>(peak) - static_cast<double>(needed);
 
   if (wanted.from_host) {

@@ -98,6 +98,10 @@ std::size_t peak_memory_of(std::function<void()> const& work) {
   return memory.peak;
 }
 
+std::size_t held_memory() {
+  return memory.held;
+}
+
 std::string profile_of(std::string const& name, std::function<void()> const& work) {
   CallbackScope const scope;
   auto const begin_kernel = [](char const* label, std::uint32_t, std::uint64_t*) { enter(label); };

@@ -67,6 +67,18 @@ KOKKOS_FORCEINLINE_FUNCTION T team_increment(T* counter) {
   return on_gpu ? Kokkos::atomic_fetch_add(counter, T{1}) : (*counter)++;
 }
 
+/// On a GPU, the value of one of eight adjacent threads of a team, which all make the call.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T from_octet(T value, [[maybe_unused]] int member) {
+#if defined(__CUDA_ARCH__)
+  return __shfl_sync(0xffU << (threadIdx.y & 24U), value, member, 8);
+#elif defined(__HIP_DEVICE_COMPILE__)
+  return __shfl(value, member, 8);
+#else
+  return value;
+#endif
+}
+
 /// How many of 0 … size − 1 satisfy a predicate that holds for a prefix of them.
 template <class Predicate>
 KOKKOS_INLINE_FUNCTION std::int64_t partition_point(std::int64_t size, Predicate const& holds) {

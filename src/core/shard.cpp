@@ -60,7 +60,10 @@ struct Shard::State {
     References const& references = stored.view();
     options.index_offset = references.index_offset;
     // Where the choice depends on the search, the first search builds what it needs.
-    if (!may_use_tree) {
+    if (wanted.filter == Filter::automatic && options.algorithm != Algorithm::tree &&
+        may_prepare_late(points.rows, points.columns)) {
+      ladder.put_off_preparing();
+    } else if (!may_use_tree) {
       ladder.prepare(space, references, options.filter);
     } else if (options.algorithm == Algorithm::tree) {
       built.emplace(space, references, options);
@@ -68,7 +71,7 @@ struct Shard::State {
     // Rows that are not finite are wild in the tree, and in any format that rounds.
     bool const checked = references.statistics != nullptr || (built && built->is_usable()) ||
                          (ladder.prepared() != nullptr && ladder.prepared()->all_fit) ||
-                         (may_use_tree && are_finite(space, references.points));
+                         (ladder.prepared() == nullptr && are_finite(space, references.points));
     if (!checked) {
       check_values(space, references.points, references.definition, Role::reference,
                    references.index_offset);

@@ -131,6 +131,12 @@ private:
   }
 };
 
+/// What a key adds up to. Pairs that several threads share have an overload.
+template <class AnyPair>
+KOKKOS_FORCEINLINE_FUNCTION double total_of(AnyPair const& /*pair*/, ProductSum const& sum) {
+  return sum.total();
+}
+
 template <class... Definitions>
 struct DefinitionList {
   static constexpr int size = sizeof...(Definitions);

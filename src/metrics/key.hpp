@@ -2,13 +2,15 @@
 
 #include "core/references.hpp"
 #include "core/wide_rows.hpp"
+#include "metrics/shared_pair.hpp"
 
 namespace kith {
 
-/// The one definition of the key, for host and device.
-template <class Metric>
-KITH_HOT_FUNCTION double key_of(Metric /*metric*/, WideRows const& queries, std::int64_t query,
-                                References const& references, std::int64_t row, NextRow next = {}) {
+/// The one definition of the key, for host and device. `as` gives a Pair the form to take it in.
+template <class Metric, class As>
+KOKKOS_FORCEINLINE_FUNCTION double key_as(As const& as, WideRows const& queries, std::int64_t query,
+                                          References const& references, std::int64_t row,
+                                          NextRow next) {
   RowStatistics statistics;
   if constexpr (Metric::inspects) {
     statistics = references.statistics[row];
@@ -16,8 +18,27 @@ KITH_HOT_FUNCTION double key_of(Metric /*metric*/, WideRows const& queries, std:
       return 1;
     }
   }
-  return Metric::key(Pair<Metric>{queries[query], row_of(references.points, row), statistics,
-                                  references.parameters, next});
+  return Metric::key(as(Pair<Metric>{queries[query], row_of(references.points, row), statistics,
+                                     references.parameters, next}));
+}
+
+template <class Metric>
+KITH_HOT_FUNCTION double key_of(Metric /*metric*/, WideRows const& queries, std::int64_t query,
+                                References const& references, std::int64_t row, NextRow next = {}) {
+  return key_as<Metric>([](Pair<Metric> const& pair) { return pair; }, queries, query, references,
+                        row, next);
+}
+
+/// The same by eight adjacent threads of a GPU, of which this is number `lane`. Each gets the key.
+template <class Metric>
+KOKKOS_FORCEINLINE_FUNCTION double shared_key_of(int lane, WideRows const& queries,
+                                                 std::int64_t query, References const& references,
+                                                 std::int64_t row) {
+  return key_as<Metric>(
+      [lane](Pair<Metric> const& pair) {
+        return SharedPair<Metric>{pair, lane};
+      },
+      queries, query, references, row, {});
 }
 
 /// Stands for whichever definition the references have.
@@ -43,7 +64,7 @@ void with_key(Definition definition, Function const& function) {
     if (is(Metric::euclidean) || is(Metric::sqeuclidean)) {
       return function(metrics::SquaredEuclidean());
     }
-    if (is(Metric::cosine)) {
+    if (is(Metric::cosine) || is(Metric::correlation)) { // They differ only in the statistics.
       return function(metrics::Cosine());
     }
     if (is(Metric::inner_product)) {

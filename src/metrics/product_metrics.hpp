@@ -15,7 +15,7 @@ struct SquaredEuclidean : MetricDefaults {
   KOKKOS_FORCEINLINE_FUNCTION static double key(Pair const& pair) {
     ProductSum sum;
     pair.for_each_difference([&](int lane, double delta) { sum.add(lane, delta, delta); });
-    return sum.total();
+    return total_of(pair, sum);
   }
 };
 
@@ -39,7 +39,8 @@ struct Cosine : SquaredEuclidean {
   KOKKOS_INLINE_FUNCTION static RowStatistics measure(Row const& row) {
     return {0, length_of(row)};
   }
-  KOKKOS_INLINE_FUNCTION static double transform(double value, RowStatistics const& row) {
+  template <class Statistics>
+  KOKKOS_INLINE_FUNCTION static double transform(double value, Statistics const& row) {
     return (value - row.shift) / row.norm;
   }
   template <class Pair>
@@ -98,7 +99,7 @@ struct InnerProduct : MetricDefaults {
   KOKKOS_FORCEINLINE_FUNCTION static double key(Pair const& pair) {
     ProductSum sum;
     pair.for_each([&](int lane, double q, double r) { sum.add(lane, q, r); });
-    return ::fmax(-sum.total(), -HUGE_VAL);
+    return ::fmax(-total_of(pair, sum), -HUGE_VAL);
   }
   KOKKOS_INLINE_FUNCTION static double distance(double key) { return -key; }
 };

@@ -29,9 +29,9 @@ ScanCosts::ScanCosts(Shape const& shape, Encoding encoding) {
     pair =
         std::max(product * static_cast<double>(round_up(shape.queries, block_rows)), reading) / m;
     // The terms in 1 / m are waits, which no number of queries makes shorter.
-    candidate = 0.05 + 6 / m;
-    key = 0.4 + 0.005 * d;
-    stage = 3 + (int8 ? 25'000 + 50 * d : 18'000) / m;
+    candidate = 0.04 + 6 / m;
+    key = std::max(0.35 + 0.003 * d, (10 + 0.3 * d) / m);
+    stage = 3 + (int8 ? 22'000 + 8 * d : 18'000) / m;
   } else {
     double const threads = ExecutionSpace().concurrency();
     pair = (int8 ? 0.04 + 0.002 * d : 0.2 + 0.012 * d) * std::max(1.0, 10 / m);

@@ -36,6 +36,11 @@ bool is_worth_filtering(Shape const& shape, Filter filter) {
          shape.share >= least_eligible_share && (shape.k == 0 || !reads_as_much);
 }
 
+bool may_prepare_late(std::int64_t references, std::int64_t dimension) {
+  // A GPU's few queries would leave most of it idle.
+  return !on_gpu && references * (dimension + 32) < 1 << 21;
+}
+
 TensorChoice::TensorChoice(std::int64_t references, std::int64_t dimension) {
   // A wrong choice costs few queries more than many, for which preparing again is a small matter.
   auto const gain = [&](std::int64_t queries) {

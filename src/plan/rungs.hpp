@@ -13,6 +13,12 @@ namespace kith {
 /// Whether the filter is likely to cost less than the keys of all eligible pairs.
 bool is_worth_filtering(Shape const& shape, Filter filter);
 
+/// Whether preparing so few references takes too little time to be worth doing in advance.
+bool may_prepare_late(std::int64_t references, std::int64_t dimension);
+
+/// For such references, the keys of this many queries take as long as preparing.
+inline constexpr std::int64_t queries_worth_preparing = 4;
+
 /// Chooses between int8 and fp16 for tensor cores. int8 multiplies and reads twice as fast, but
 /// costs more to test and leaves more candidates. Only one copy is stored, so it is replaced once
 /// searches have lost as much time with it as that takes.

@@ -181,9 +181,14 @@ Schedule plan_scan(Shape const& shape, Caution caution, Encoding encoding, bool 
       on_gpu ? shape.queries : std::clamp(room / schedule.capacity, least, most);
   schedule.most_queries = divide_up(shape.queries, divide_up(shape.queries, batch));
   bool const large_teams = shape.queries < few_queries || caution == Caution::safe;
-  schedule.tighten_team_size = large_teams ? most_team_size : team_size_for(expected / 8);
+  schedule.tighten_team_size =
+      large_teams ? most_team_size
+                  : team_size_for(std::max(expected / 8,
+                                           encoding == Encoding::int8 ? shape.dimension / 16 : 0));
   schedule.refine_team_size =
-      large_teams ? most_team_size : team_size_for(std::max(shape.k + shape.k / 4, survivors / 2));
+      large_teams
+          ? most_team_size
+          : team_size_for(std::max({shape.k + shape.k / 4, survivors / 2, shape.dimension / 16}));
   return schedule;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "scan/refine.hpp"
+#include "select/keep_if.hpp"
 
 namespace kith {
 
@@ -90,30 +91,10 @@ struct CandidateList {
   /// sample's are kept.
   KOKKOS_FUNCTION void raise_cut(RefineTask const& batch, std::int64_t query, float wanted) const {
     float const raised = ::fmaxf(cut, wanted);
-    std::uint32_t* const kept = batch.candidates.counts + query;
-    std::int64_t const end = batch.groups > 0 ? 0 : size;
-    team.team_barrier();
+    keep_if(team, items, batch.groups > 0 ? 0 : size, batch.candidates.counts + query,
+            [&](Candidate const& candidate) { return candidate.score > raised; });
     if (team.team_rank() == 0) {
       batch.candidates.cuts[query] = raised;
-      *kept = 0;
-    }
-    if (!on_gpu) { // Without a branch, which a CPU would often mispredict.
-      std::uint32_t next = 0;
-      for (std::int64_t i = 0; i < end; ++i) {
-        Candidate const candidate = items[i];
-        items[next] = candidate;
-        next += candidate.score > raised ? 1 : 0;
-      }
-      *kept = next;
-      return;
-    }
-    for (std::int64_t first = 0; first < end; first += team.team_size()) {
-      std::int64_t const i = first + team.team_rank();
-      Candidate const candidate = i < end ? items[i] : Candidate{raised, 0};
-      team.team_barrier(); // Writes go only to places that have been read.
-      if (candidate.score > raised) {
-        items[team_increment(kept)] = candidate;
-      }
     }
   }
 

@@ -4,6 +4,7 @@
 #include "plan/memory.hpp"
 #include "scan/filter.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace kith {
@@ -158,7 +159,8 @@ void Ladder::filter_rounds(Rounds& rounds, Statistics& statistics) {
 void Ladder::climb(Search search, std::int64_t first_query, Workspace& bookkeeping,
                    Statistics& statistics) {
   Rounds rounds(std::move(search), first_query, bookkeeping);
-  if (is_worth_filtering(rounds.shape(), rounds.search.options.filter)) {
+  spared_queries_ = std::max<std::int64_t>(spared_queries_ - rounds.pending.count, 0);
+  if (spared_queries_ == 0 && is_worth_filtering(rounds.shape(), rounds.search.options.filter)) {
     filter_rounds(rounds, statistics);
   }
   rounds.unfiltered(statistics.unfiltered);

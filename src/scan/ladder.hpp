@@ -16,7 +16,9 @@ public:
 
   /// Prepares the first rung, unless that is done or no filter serves.
   void prepare(ExecutionSpace const& space, References const& references, Filter filter);
-  /// Null until then.
+  /// Instead, has searches go without a filter until it would have paid.
+  void put_off_preparing() { spared_queries_ = queries_worth_preparing; }
+  /// Null until it is prepared.
   PreparedReferences const* prepared() const { return prepared_ ? &*prepared_ : nullptr; }
 
   /// Answers every query of a search, each by the cheapest round that proves its list right, and
@@ -34,6 +36,7 @@ private:
   std::optional<PreparedReferences> prepared_;
   std::optional<TensorChoice> tensor_;
   std::optional<Cells> cells_;
+  std::int64_t spared_queries_ = 0;
   std::int64_t crowded_ = 0; ///< Lists, in all first rounds so far.
 };
 

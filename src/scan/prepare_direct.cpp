@@ -92,6 +92,7 @@ bool encode_direct_references(ExecutionSpace const& space, References const& ref
           encoder.clear(position, -encoder.bounds.wild_bias());
           return;
         }
+        prefetch(row_of(references.points, scramble.row_at(position + rows_ahead)));
         double const constant = encoder.encode(
             position, row_of(references.points, row),
             references.statistics != nullptr ? references.statistics + row : nullptr);

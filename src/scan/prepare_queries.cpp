@@ -50,7 +50,14 @@ KOKKOS_FUNCTION QueryTerms encode_for_product(EncodeQueries<Codec> const& job, C
                                               std::int64_t query, Encoder<Codec>& encoder,
                                               double& shrink) {
   Bounds const& bounds = job.bounds;
-  double const length = length_of(job.queries.row(query));
+  ProductSum sum;
+  for (std::int64_t i = crew.rank(); i < job.queries.packs_per_row; i += crew.size()) {
+    KITH_LANES
+    for (int lane = 0; lane < lanes; ++lane) {
+      sum.add(lane, job.queries[query][i].value[lane], job.queries[query][i].value[lane]);
+    }
+  }
+  double const length = ::sqrt(crew.sum(sum.total()));
   double const scale = Bounds::query_norm / length;
   auto const packs = [&](auto const& take) {
     for (std::int64_t i = crew.rank(); i < job.queries.packs_per_row; i += crew.size()) {

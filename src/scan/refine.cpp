@@ -14,7 +14,10 @@ namespace kith {
 namespace {
 
 /// Larger buffers lie in the workspace, not in a team's fast memory.
-constexpr std::int64_t most_scratch_bytes = 30 << 10;
+constexpr std::int64_t most_scratch_bytes = 40 << 10;
+
+/// From here on, eight threads of a GPU take a key sooner than one does.
+constexpr std::int64_t least_octet_columns = 48;
 
 /// What a team shares. Its buffer of neighbours may follow.
 struct alignas(Neighbour) Shared {
@@ -22,17 +25,19 @@ struct alignas(Neighbour) Shared {
   Survivors::Run run;
 };
 
-template <class Metric, bool ToPool>
+/// With `ByOctets`, eight threads share each key.
+template <class Metric, bool ToPool, bool ByOctets>
 struct Refine {
   RefineTask task;
   std::int64_t capacity; ///< Of a team's buffer.
   Neighbour* buffers;    ///< Null if they are in scratch.
   int const* order;      ///< Of the jobs; null if they are taken as they come.
+  std::int64_t length = TopK::buffer_length(capacity);
   std::int64_t most_usual = crowd(task.destination.k); ///< Candidates in a list.
 
   KOKKOS_FUNCTION std::size_t scratch_bytes() const {
     return sizeof(Shared) +
-           sizeof(Neighbour) * static_cast<std::size_t>(buffers == nullptr ? capacity : 0);
+           sizeof(Neighbour) * static_cast<std::size_t>(buffers == nullptr ? length : 0);
   }
 
   KOKKOS_FUNCTION void operator()(Team const& team) const {
@@ -53,14 +58,11 @@ struct Refine {
     } else if (!hopeless) {
       TopK best(team,
                 buffers == nullptr ? reinterpret_cast<Neighbour*>(shared + 1)
-                                   : buffers + job * capacity,
+                                   : buffers + job * length,
                 capacity, reinterpret_cast<TeamCount*>(&shared->count), to.k, limit);
       stream(list, shared->run, job, query, best, -1);
-      best.trim();
+      best.settle(task.tightens ? nullptr : to.lists + task.rows[job] * to.k);
       limit = best.limit();
-      if (!task.tightens) {
-        best.write(to.lists + task.rows[job] * to.k);
-      }
     }
     if (task.tightens) {
       list.raise_cut(task, query, cut_for(query, limit));
@@ -96,6 +98,10 @@ struct Refine {
     References const& references = task.references;
     std::int64_t const number = task.thresholds.selection[query];
     Survivors survivors(list, run, task.destination.k);
+    // Octets take one pair each at a time, so the first pairs go to different ones.
+    int const place =
+        ByOctets ? team.team_rank() % lanes * (team.team_size() / lanes) + team.team_rank() / lanes
+                 : team.team_rank();
     // The candidates come first, and then each set of copies, whose rows share one key.
     for (int set = -1; set < task.copies.sets;) {
       std::int64_t begin = 0;
@@ -114,7 +120,7 @@ struct Refine {
       }
       double key = 0;
       for (; begin < end; begin += team.team_size()) {
-        std::int64_t const i = begin + team.team_rank();
+        std::int64_t const i = begin + place;
         std::int64_t row = 0;
         NextRow next;
         if (set >= 0) {
@@ -127,16 +133,41 @@ struct Refine {
         }
         std::int64_t const index = references.index_offset + row;
         bool const wanted = i < end && index != skipped && task.eligibility.admits(number, row);
-        if (set >= 0 ? begin == 0 : wanted) {
+        if constexpr (ByOctets) {
+          if (set < 0 || begin == 0) {
+            key = keys_by_octets(team, query, set >= 0 || wanted ? row : -1,
+                                 set >= 0 ? 1 : end - begin);
+          }
+        } else if (set >= 0 ? begin == 0 : wanted) {
           key = key_of(Metric(), task.queries, query, references, row, next);
         }
         if (set >= 0 && key > sink.limit()) {
           break;
         }
         sink.offer(wanted ? Neighbour{key, index} : Neighbour::padding());
+        if constexpr (!ToPool) {
+          if (sink.is_full()) {
+            sink.settle();
+          }
+        }
       }
       set += set >= 0 || list.items == nullptr || end == 0 ? 1 : 0;
     }
+  }
+
+  /// The key of each thread's row, of which the team has `count`; -1 is no row. With one row, every
+  /// thread gets the key of its octet's first.
+  KOKKOS_FORCEINLINE_FUNCTION double keys_by_octets(Team const& team, std::int64_t query,
+                                                    std::int64_t row, std::int64_t count) const {
+    int const lane = team.team_rank() % lanes;
+    double own = 0;
+    for (int turn = 0; turn < lanes && turn * (team.team_size() / lanes) < count; ++turn) {
+      if (std::int64_t const taken = from_octet(row, turn); taken >= 0) {
+        double const key = shared_key_of<Metric>(lane, task.queries, query, task.references, taken);
+        own = turn == 0 || turn == lane ? key : own;
+      }
+    }
+    return own;
   }
 
   /// Returns the size of the next run, or 0 after the last.
@@ -149,8 +180,10 @@ struct Refine {
         if (size > 0 || task.tightens) {
           return size;
         }
-        survivors.end_lead();
-        sink.trim();
+        if (!survivors.end_lead()) {
+          return 0;
+        }
+        sink.settle();
       }
       cut = ::fmaxf(cut, cut_for(query, sink.limit()));
     }
@@ -199,7 +232,8 @@ std::vector<int> order_by_candidates(RefineTask const& task) {
 } // namespace
 
 std::int64_t refine_bytes(std::int64_t k, int team_size) {
-  std::int64_t const bytes = TopK::capacity(k, team_size) * std::int64_t{sizeof(Neighbour)};
+  std::int64_t const bytes =
+      TopK::buffer_length(TopK::capacity(k, team_size)) * std::int64_t{sizeof(Neighbour)};
   return bytes > most_scratch_bytes ? bytes : 0;
 }
 
@@ -209,11 +243,16 @@ void refine(ExecutionSpace const& space, RefineTask const& task, int team_size,
   std::int64_t const jobs = task.queries.count * task.slices;
   std::int64_t const capacity =
       k > 0 ? narrow<std::int64_t>(narrow<TeamCount>(TopK::capacity(k, team_size))) : 0;
-  Neighbour* const buffers =
-      refine_bytes(k, team_size) > 0 ? workspace.borrow<Neighbour>(jobs * capacity) : nullptr;
+  Neighbour* const buffers = refine_bytes(k, team_size) > 0
+                                 ? workspace.borrow<Neighbour>(jobs * TopK::buffer_length(capacity))
+                                 : nullptr;
   std::vector<int> const order = order_by_candidates(task);
-  auto const run = [&](auto const& kernel) {
-    TeamPolicy policy(space, narrow<int>(jobs), team_size);
+  auto const run = [&](auto metric, auto to_pool, auto by_octets) {
+    Refine<decltype(metric), decltype(to_pool)::value, decltype(by_octets)::value> const kernel{
+        task, capacity, buffers, order.empty() ? nullptr : order.data()};
+    // Limits the registers, so that one team works while another waits for memory.
+    using Bounds = Kokkos::LaunchBounds<most_team_size, 2>;
+    Kokkos::TeamPolicy<ExecutionSpace, Bounds> policy(space, narrow<int>(jobs), team_size);
     policy.set_scratch_size(
         0, Kokkos::PerTeam(narrow<ScratchSize>(kernel.scratch_bytes() + 2 * alignof(Neighbour))));
     Kokkos::parallel_for(task.tightens ? "Kith::Scan::tighten" : "Kith::Scan::refine",
@@ -223,11 +262,15 @@ void refine(ExecutionSpace const& space, RefineTask const& task, int team_size,
     }
   };
   with_key(task.references.definition, [&](auto metric) {
-    using Metric = decltype(metric);
-    k > 0 ? run(Refine<Metric, false>{task, capacity, buffers,
-                                      order.empty() ? nullptr : order.data()})
-          : run(Refine<Metric, true>{task, capacity, buffers,
-                                     order.empty() ? nullptr : order.data()});
+    if (k == 0) {
+      return run(metric, std::true_type(), std::false_type());
+    }
+    if constexpr (!std::is_same_v<decltype(metric), AnyMetric>) {
+      if (task.references.points.columns >= least_octet_columns) {
+        return run(metric, std::false_type(), std::true_type());
+      }
+    }
+    run(metric, std::false_type(), std::false_type());
   });
 }
 

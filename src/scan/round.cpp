@@ -16,6 +16,9 @@ namespace {
 constexpr std::int64_t alignment_bytes = 12 * Workspace::alignment;
 /// Merging more slices would take longer than it saves.
 constexpr std::int64_t most_slices = 256;
+/// Slices of fewer than k references pay only if their keys are much work.
+constexpr std::int64_t most_short_slices = 16;
+constexpr std::int64_t least_slice_values = 1 << 18;
 
 /// The start of either kind of round: a task that gives each query of a batch its final list.
 RefineTask begin_batch(Search const& search, Selection const& batch) {
@@ -135,7 +138,9 @@ void run_unfiltered_round(Search const& search, Selection const& selection) {
   std::int64_t const teams = static_cast<std::int64_t>(search.space.concurrency()) / team_size;
   std::int64_t slices =
       std::min({divide_up(teams, shape.queries), most_slices,
-                divide_up(shape.eligible(), 4 * std::max<std::int64_t>(shape.k, 256))});
+                std::max(divide_up(shape.eligible(), 4 * std::max<std::int64_t>(shape.k, 256)),
+                         std::min(shape.eligible() * shape.dimension / least_slice_values,
+                                  most_short_slices))});
   if (slices < 1 || shape.k == 0 || size_for(slices) == 0) {
     slices = 1;
   }

@@ -29,10 +29,11 @@ public:
 
   KOKKOS_FUNCTION bool is_leading() const { return leading_; }
 
-  /// Goes on to the rest.
-  KOKKOS_FUNCTION void end_lead() {
+  /// Goes on to the rest, and says whether there are any.
+  KOKKOS_FUNCTION bool end_lead() {
     leading_ = false;
-    next_ = given_ < list_.size ? 0 : list_.size;
+    next_ = 0;
+    return given_ < list_.size;
   }
 
   /// Fills the run with more leaders, or with more of the rest that score above `cut`. Returns

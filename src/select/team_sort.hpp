@@ -47,15 +47,4 @@ KOKKOS_INLINE_FUNCTION void team_sort([[maybe_unused]] Team const& team, Neighbo
 #endif
 }
 
-/// Puts the k best first, with the k-th last among them. A GPU sorts them.
-KOKKOS_INLINE_FUNCTION void team_select([[maybe_unused]] Team const& team, Neighbour* items,
-                                        std::int64_t count, [[maybe_unused]] std::int64_t k) {
-#ifdef KITH_COMPILING_FOR_GPU
-  team_sort(team, items, count);
-#else
-  count < 32 ? std::sort(items, items + count)
-             : std::nth_element(items, items + k - 1, items + count);
-#endif
-}
-
 } // namespace kith

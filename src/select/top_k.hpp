@@ -1,6 +1,7 @@
 #pragma once
 
-#include "select/team_sort.hpp"
+#include "select/keep_if.hpp"
+#include "select/ranks.hpp"
 
 namespace kith {
 
@@ -11,9 +12,14 @@ using TeamCount = std::conditional_t<on_gpu, std::uint32_t, std::uint64_t>;
 /// number of ties. All threads of the team make each call together.
 class TopK {
 public:
-  /// The neighbours that a buffer must hold.
+  /// The most neighbours that it holds. An even number.
   static constexpr std::int64_t capacity(std::int64_t k, int team_size) {
-    return k + k / 2 + 2 * std::int64_t{team_size} + 16;
+    return (k + k / 4 + team_size + 24) / 2 * 2;
+  }
+  /// The length of a buffer: the neighbours, one that the team passes round, and scratch for Ranks.
+  static constexpr std::int64_t buffer_length(std::int64_t capacity) {
+    static_assert(2 * Ranks::words * sizeof(std::uint32_t) == sizeof(Neighbour));
+    return capacity + 1 + capacity / 2;
   }
 
   /// `size` is a counter that the team shares. Keys above `threshold` are ignored.
@@ -21,7 +27,10 @@ public:
                        std::int64_t k, double threshold)
       : team_(team), buffer_(buffer), capacity_(capacity), size_(size),
         k_(k), worst_{threshold, INT64_MAX} {
-    set_size(0);
+    if (team_.team_rank() == 0) {
+      *size_ = 0;
+    }
+    team_.team_barrier();
   }
 
   /// No neighbour with a greater key can be kept any more.
@@ -35,46 +44,48 @@ public:
     team_.team_barrier();
     held_ = static_cast<std::int64_t>(*size_);
     team_.team_barrier();
-    if (held_ + team_.team_size() > capacity_) {
-      trim();
-    }
   }
 
-  /// If it has k neighbours, drops all others and lowers the limit to the k-th key.
-  KOKKOS_FUNCTION void trim() {
-    if (held_ >= k_ && held_ != trimmed_) {
-      team_select(team_, buffer_, held_, k_);
-      worst_ = buffer_[k_ - 1];
-      set_size(trimmed_ = k_);
-    }
-  }
+  /// Whether it must be settled before the next offer.
+  KOKKOS_FUNCTION bool is_full() const { return held_ + team_.team_size() > capacity_; }
 
-  /// Writes the k best in order, and padding if there are fewer.
-  KOKKOS_FUNCTION void write(Neighbour* list) {
-    if (!on_gpu || held_ != trimmed_) {
-      team_sort(team_, buffer_, held_);
+  /// If it has k neighbours, lowers the limit to the k-th key. Then it drops all others; or, as its
+  /// last act, writes the k best in order to `list`, with padding if there are fewer.
+  KOKKOS_FUNCTION void settle(Neighbour* list = nullptr) {
+    if (list == nullptr && held_ < k_) {
+      return;
     }
-    for (std::int64_t i = team_.team_rank(); i < k_; i += team_.team_size()) {
-      list[i] = i < held_ ? buffer_[i] : Neighbour::padding();
+    Neighbour* const last = buffer_ + capacity_;
+    Ranks(team_, buffer_, held_, reinterpret_cast<std::uint32_t*>(last + 1))
+        .for_each(list != nullptr ? 0 : k_ - 1, k_, [&](std::int64_t rank, Neighbour const& item) {
+          if (list != nullptr) {
+            list[rank] = item;
+          }
+          if (rank == k_ - 1) {
+            *last = item;
+          }
+        });
+    if (held_ >= k_) {
+      worst_ = *last;
+    }
+    if (list == nullptr) {
+      keep_if(team_, buffer_, held_, size_,
+              [&](Neighbour const& item) { return !(worst_ < item); });
+      held_ = k_;
+      return;
+    }
+    for (std::int64_t i = held_ + team_.team_rank(); i < k_; i += team_.team_size()) {
+      list[i] = Neighbour::padding();
     }
   }
 
 private:
-  KOKKOS_FUNCTION void set_size(std::int64_t size) {
-    held_ = size;
-    if (team_.team_rank() == 0) {
-      *size_ = static_cast<TeamCount>(size);
-    }
-    team_.team_barrier();
-  }
-
   Team const& team_;
   Neighbour* buffer_;
   std::int64_t capacity_;
   TeamCount* size_;
   std::int64_t k_;
   std::int64_t held_ = 0;
-  std::int64_t trimmed_ = 0; ///< What `held_` was after the last trim.
   Neighbour worst_;
 };
 

@@ -20,6 +20,41 @@ TEST_P(Search, EveryMetricAndType) {
   }
 }
 
+// On a GPU, several threads share the key of such rows.
+TEST_P(Search, LongRowsOfEveryMetricAndType) {
+  for (ElementType const type : all_types) {
+    for (Metric const metric : all_metrics) {
+      options.metric = metric;
+      std::int64_t const d = metric == Metric::sqeuclidean ? 49 : 139;
+      EXPECT_TRUE(is_exact(gaussian(type, 700, d, 1), gaussian(type, 3, d, 2), 150));
+    }
+  }
+  // Coordinates that are as nothing beside their row's length.
+  options.metric = Metric::cosine;
+  Random random(1);
+  PointSet points(float64, 400, 50);
+  points.fill([&](std::int64_t row, std::int64_t column) {
+    return std::ldexp(
+        column == 0 ? 1 : random.gaussian() * random.one_of({0.0, 1e-320, 1e-280, 1e-160}),
+        static_cast<int>(row % 5 * 400 - 600));
+  });
+  EXPECT_TRUE(is_exact(points, 90, Self::exclude));
+}
+
+// Selection deals keys into buckets of equal width.
+TEST_P(Search, LongListsOfUnevenKeys) {
+  Random random(1);
+  for (double const power : {0.0, 1.0, 30.0}) {
+    PointSet references(float64, 5000, 2);
+    references.fill([&](std::int64_t row, auto) {
+      return row % 7 == 0 ? static_cast<double>(row % 3) : std::pow(random.uniform(), power);
+    });
+    for (std::int64_t const k : {23, 97, 700, 5000}) {
+      EXPECT_TRUE(is_exact(references, references.slice(0, 3), k)) << power;
+    }
+  }
+}
+
 TEST_P(Search, QueriesOfAnotherType) {
   PointSet const references = gaussian(float64, many, 5, 1, 30, 60);
   PointSet const queries = gaussian(float64, 8, 5, 2, 30, 60);

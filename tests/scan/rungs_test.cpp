@@ -1,3 +1,4 @@
+#include "core/kokkos_compat.hpp"
 #include "plan/rungs.hpp"
 #include "support/generate.hpp"
 #include "support/oracle.hpp"
@@ -9,6 +10,21 @@
 
 namespace kith::test {
 namespace {
+
+TEST(Rungs, FewQueriesOfFewReferencesNeedNoPreparedCopy) {
+  PointSet const references = gaussian(ElementType::float32, 1000, 20, 1);
+  PointSet const query = gaussian(ElementType::float32, 1, 20, 2);
+  Answer const expected = oracle::search(references, query, 3);
+  for (Filter const filter : {Filter::automatic, Index<float>({}, points_of(query)).filter()}) {
+    Index<double> const index({}, points_of(references), {Metric::euclidean, filter});
+    for (int search = 0; search < 10; ++search) {
+      EXPECT_TRUE(same(answer_of(index.search({}, points_of(query), 3)), expected));
+    }
+    if (index.filter() != Filter::portable) { // That one never takes a single query.
+      EXPECT_EQ(index.statistics().unfiltered, filter == Filter::automatic && !on_gpu ? 3 : 0);
+    }
+  }
+}
 
 class TensorRungs : public ::testing::Test {
 protected:
