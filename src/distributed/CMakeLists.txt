@@ -6,6 +6,7 @@ target_sources(kith PRIVATE
   distributed_index.cpp
   owned_queries.cpp
   regions/costs.cpp
+  regions/division.cpp
   regions/map.cpp
   regions/nearest.cpp
   regions/post.cpp

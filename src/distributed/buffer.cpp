@@ -42,7 +42,7 @@ Points Buffer::points(ElementType type, std::int64_t rows) const {
 
 bool stages_messages(Communicator const& comm, std::optional<bool> gpu_aware_mpi) {
   bool const direct = gpu_aware_mpi ? *gpu_aware_mpi : !on_gpu || mpi_takes_gpu_memory();
-  return comm.reduced<std::int64_t>(direct ? 0 : 1, Reduction::maximum) != 0;
+  return !comm.all(direct);
 }
 
 } // namespace kith

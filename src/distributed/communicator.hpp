@@ -54,6 +54,11 @@ public:
     return values.front();
   }
 
+  /// Whether it holds on every rank.
+  bool all(bool holds) const {
+    return reduced<std::int64_t>(holds ? 1 : 0, Reduction::minimum) != 0;
+  }
+
   /// Every rank's value, in rank order.
   template <class T>
   std::vector<T> gathered(T const& value) const {

@@ -1,10 +1,8 @@
 #include <kith/distributed_index.hpp>
 
 #include "core/narrow.hpp"
-#include "core/transfer.hpp"
 #include "distributed/owned_queries.hpp"
-#include "distributed/regions/costs.hpp"
-#include "distributed/regions/regions.hpp"
+#include "distributed/regions/division.hpp"
 #include "distributed/shares.hpp"
 #include "distributed/summary.hpp"
 #include "plan/memory.hpp"
@@ -53,17 +51,11 @@ struct DistributedIndexBase::State {
   bool staged = false;
   std::vector<Range> indices; ///< Of each rank's references.
   std::optional<ResidentReferences> references;
-
-  ExchangeOptions exchange;
-  regions::Job layout;       ///< Of the latest search.
-  std::int64_t answered = 0; ///< The queries of all searches, which together may repay regions.
-  std::size_t spare_bytes = 0;
-  std::int64_t piece_memory = 0; ///< For batches in regions.
-  std::unique_ptr<regions::Regions> divided;
+  std::optional<regions::Division> division;
 
   State(MPI_Comm users, ExecutionSpace const& space, Points const& points, Options options,
-        ExchangeOptions const& wanted)
-      : comm(users), exchange(wanted) {
+        ExchangeOptions const& exchange)
+      : comm(users) {
     comm.require_same({{"the metric", std::string(name_of(options.metric))},
                        {"p", fmt::format("{}", options.p)},
                        {"packed_bits", fmt::format("{}", options.packed_bits)},
@@ -85,68 +77,25 @@ struct DistributedIndexBase::State {
     memory = agree_on_memory(comm, options);
     bool const limited = options.working_memory > 0;
     options.working_memory = narrow<std::size_t>(memory);
-    spare_bytes = limited ? 0 : options.working_memory / 4;
-    piece_memory = memory / 4;
-    if (!limited) {
-      std::int64_t free = 0;
-      comm.together([&] { free = narrow<std::int64_t>(free_device_memory()); });
-      piece_memory =
-          std::max(piece_memory, comm.reduced(free / 4 / node_ranks, Reduction::minimum));
-    }
+    std::size_t const spare_bytes = limited ? 0 : options.working_memory / 4;
 
-    layout.reference_type = mine.type;
-    layout.share = comm.reduced(mine.rows, Reduction::maximum);
-    layout.shape = {mine.type, mine.columns, 0, comm.size(), staged};
-    comm.together(
-        [&] { layout.options = resolve(options, layout.shape.type, layout.shape.dimension); });
-    bool const at_once = all_agree(options.algorithm == Algorithm::tree && may_divide());
-    if (at_once) {
-      options.algorithm = Algorithm::automatic; // The slice needs no tree.
-    }
+    // A tree is faster with large batches, so by default those in regions may take more.
+    std::int64_t free = 0;
+    comm.together([&] { free = limited ? 0 : narrow<std::int64_t>(free_device_memory()); });
+    division.emplace(comm,
+                     regions::Job{options,
+                                  mine.type,
+                                  comm.reduced(mine.rows, Reduction::maximum),
+                                  {mine.type, mine.columns, 0, comm.size(), staged}},
+                     exchange,
+                     std::max(memory, comm.reduced(free / node_ranks, Reduction::minimum)) / 4,
+                     spare_bytes);
+    bool const divides = division->is_due();
+    options.algorithm = divides ? Algorithm::automatic : options.algorithm; // No second tree.
     references.emplace(comm, space, mine, options, spare_bytes);
-    if (at_once) {
-      divide(space);
+    if (divides) {
+      division->divide(space, shard().references());
     }
-  }
-
-  /// Ranks may have been given different algorithms and filters.
-  bool all_agree(bool mine) const {
-    return comm.reduced<std::int64_t>(mine ? 1 : 0, Reduction::minimum) != 0;
-  }
-
-  bool may_divide() const { return exchange.regions.value_or(true) && layout.is_possible(); }
-
-  void divide(ExecutionSpace const& space) {
-    divided = std::make_unique<regions::Regions>(comm, space, shard().references(), layout.options,
-                                                 staged, spare_bytes);
-  }
-
-  /// The most queries that a rank brings to regions at a time, or 0 if they are not to be used.
-  std::int64_t choose_regions(ExecutionSpace const& space, BatchShape const& shape,
-                              std::int64_t queries, bool restricted) {
-    layout.shape = shape;
-    answered += queries;
-    auto const fits = [&](std::int64_t piece) {
-      return layout.batch_bytes(piece) + piece * (point_bytes(shape.type, shape.dimension) + 16) <=
-             piece_memory;
-    };
-    bool wanted = false;
-    comm.together([&] {
-      wanted = may_divide() && fits(1) &&
-               (exchange.regions.has_value() || layout.pays(answered, divided != nullptr)) &&
-               (divided || layout.reference_bytes(false) * node_ranks <=
-                               narrow<std::int64_t>(free_device_memory() / 2));
-    });
-    if (!all_agree(wanted)) {
-      return 0;
-    }
-    if (!divided) {
-      divide(space);
-    }
-    std::int64_t most =
-        restricted ? most_batch : largest_piece(layout.options, layout.share, shape);
-    most = exchange.batch > 0 ? std::min(most, runs_in(exchange.batch, comm.size())) : most;
-    return comm.reduced(greatest(1, most, fits), Reduction::minimum);
   }
 
   Shard const& shard() const { return references->shard(); }
@@ -172,9 +121,8 @@ struct DistributedIndexBase::State {
     std::int64_t first_query; ///< This rank's; in a self-search, its index.
     BatchShape shape;
     std::int64_t batch;
-    std::vector<std::int64_t> const*
-        groups;         ///< Of this rank's queries; null if they do not matter.
-    std::int64_t piece; ///< As choose_regions() gives it.
+    std::vector<std::int64_t> const* groups; ///< Of its queries; null if they do not matter.
+    std::int64_t piece; ///< The most queries that a rank brings to regions; 0 without them.
   };
 
   /// `kind` tells the calls apart. `k` is 0 for a radius search.
@@ -211,8 +159,9 @@ struct DistributedIndexBase::State {
     std::int64_t const batch = batch_size(shape);
     auto const* const groups = self ? &restriction.reference_groups : &restriction.query_groups;
     std::int64_t const piece =
-        choose_regions(space, shape, queries.rows.whole().count, restriction.restricts());
-    piece > 0 ? divided->restrict_to(space, restriction, 0)
+        division->prepare(space, shard().references(), shape, queries.rows.whole().count,
+                          restriction.restricts() ? most_batch : INT64_MAX);
+    piece > 0 ? division->regions()->restrict_to(space, restriction, 0)
               : references->restrict_to(space, restriction, 0);
     return {
         request, queries, self ? *shard().options().index_offset : queries.rows[comm.rank()].first,
@@ -224,27 +173,10 @@ struct DistributedIndexBase::State {
     return {comm, space, job.queries.mine, job.groups, job.queries.rows, job.shape, job.batch};
   }
 
-  /// Brings this rank's queries to the device, a piece at a time. All ranks have as many turns.
-  void for_each_piece(ExecutionSpace const& space, Job const& job,
-                      std::function<void(Range rows, BatchQueries const&)> const& turn) const {
-    Range const all{0, job.queries.mine.rows};
-    std::int64_t const steps = comm.reduced(runs_in(all.count, job.piece), Reduction::maximum);
-    for (std::int64_t step = 0; step < steps; ++step) {
-      Range const rows = all.run(step, runs_in(all.count, steps));
-      Points points = job.queries.mine.slice(rows.first, rows.count);
-      Vector<char> storage;
-      Vector<std::int64_t> groups;
-      comm.together([&] {
-        if (!points.on_device || !is_contiguous(points)) {
-          storage = allocate_rows(space, "Kith::Regions::queries", bytes_of(points));
-          points = copy_to_device(space, points, storage.data());
-        }
-        if (job.groups != nullptr) {
-          groups = upload(space, "Kith::Regions::groups", values_of(*job.groups, rows));
-        }
-      });
-      turn(rows, {points, job.first_query + rows.first, groups.data()});
-    }
+  template <class Turn>
+  void for_each_piece(ExecutionSpace const& space, Job const& job, Turn const& turn) const {
+    regions::for_each_piece(comm, space, job.queries.mine, job.first_query, job.groups, job.piece,
+                            turn);
   }
 
   template <class Distance>
@@ -258,8 +190,8 @@ struct DistributedIndexBase::State {
     comm.together([&] { result = allocate_result<Distance>(space, mine.rows, k); });
     if (job.piece > 0) {
       for_each_piece(space, job, [&](Range rows, BatchQueries const& piece) {
-        divided->search(space, job.request, piece, job.piece,
-                        tree::final_rows(job.request, rows_of(result, rows)));
+        division->regions()->search(space, job.request, piece, job.piece,
+                                    tree::final_rows(job.request, rows_of(result, rows)));
       });
       return result;
     }
@@ -293,9 +225,9 @@ struct DistributedIndexBase::State {
       comm.together([&] {
         thresholds = thresholds_for(space, job.request.metric, radii, rows.first, rows.count);
       });
-      runs.add(divided->search_within(space, piece, job.piece, thresholds,
-                                      job.request.self.has_value(),
-                                      comm.reduced(runs.room, Reduction::minimum)));
+      runs.add(division->regions()->search_within(space, piece, job.piece, thresholds,
+                                                  job.request.self.has_value(),
+                                                  comm.reduced(runs.room, Reduction::minimum)));
     });
   }
 
@@ -366,7 +298,8 @@ std::int64_t DistributedIndexBase::index_offset() const {
 }
 
 ExchangeStatistics DistributedIndexBase::exchange_statistics() const {
-  return state_->divided ? state_->divided->statistics() : ExchangeStatistics();
+  regions::Regions const* const regions = state_->division->regions();
+  return regions != nullptr ? regions->statistics() : ExchangeStatistics();
 }
 
 Summary DistributedIndexBase::summary(ExecutionSpace const& space) const {

@@ -119,7 +119,7 @@ std::vector<Range> search_rows(Batches const& batches, WithinSearch const& searc
   Partition const takers = search.takers(rows);
   Range const mine = takers.place(comm.rank());
   bool const fits = lists.complete() && items_of(all, mine).count <= room;
-  if (comm.reduced<std::int64_t>(fits ? 1 : 0, Reduction::minimum) != 0) {
+  if (comm.all(fits)) {
     lists = exchange(comm, space, takers, lists, offsets);
   } else if (search.splits) {
     return runs_that_fit(rows, all, room);

@@ -190,6 +190,16 @@ TEST(Regions, ThrowOneRanksErrorOnAll) {
                    oracle::search(references, queries.slice(0, 9), 3)));
 }
 
+TEST(Regions, AreLeftAloneWhereThereIsNoTree) {
+  PointSet const references = gaussian(float32, 50, 20, 1);
+  DistributedIndex const index(MPI_COMM_WORLD, {}, even_part(references), {}, in_regions);
+  EXPECT_EQ(index.search({}, Points(nullptr, float32, 0, 3), 2).indices.size(), 0);
+  Range const mine = even_share(references);
+  EXPECT_TRUE(same(answer_of(index.search({}, 2)),
+                   oracle::search(references, 2, Self::exclude).slice(mine.first, mine.count)));
+  EXPECT_EQ(index.exchange_statistics().partition_bytes, 0);
+}
+
 // With 27 times the points, a region's surface has 9 times as many.
 TEST(Regions, ExchangeGrowsWithTheSurface) {
   if (ranks() == 1) {

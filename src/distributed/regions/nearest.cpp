@@ -155,7 +155,7 @@ void Regions::search(ExecutionSpace const& space, Request const& request, BatchQ
   bool const at_home = request.self && mine.points.rows == slice_.count &&
                        (slice_.count == 0 || mine.first == slice_.first) &&
                        dealt_.received() <= limits.guests;
-  if (comm_.reduced<std::int64_t>(at_home ? 1 : 0, Reduction::minimum) != 0) {
+  if (comm_.all(at_home)) {
     answer(dealt_,
            {points_, shard_->references(),
             grouped_ ? dealt_.forward(there, mine.groups, sizeof(std::int64_t)) : Vector<char>()});

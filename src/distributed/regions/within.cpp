@@ -169,8 +169,7 @@ WithinLists Regions::search_within(ExecutionSpace const& space, BatchQueries con
       add_replies(space, replies, lengths, {});
     });
     held += replies.lists.total;
-    fits = comm_.reduced<std::int64_t>(fits && found.lists.complete() && held <= room ? 1 : 0,
-                                       Reduction::minimum) != 0;
+    fits = comm_.all(fits && found.lists.complete() && held <= room);
     if (!fits) {
       kept.clear();
       return;
@@ -225,8 +224,7 @@ void Regions::search_within(ExecutionSpace const& space, Range queries, std::int
     WithinLists const lists = search_within(space, mine, runs_in(batch, comm_.size()), thresholds,
                                             search.self_shift.has_value(), room);
     std::int64_t const longest = comm_.reduced(lists.total, Reduction::maximum);
-    bool const fits =
-        room == 0 || comm_.reduced<std::int64_t>(lists.complete() ? 1 : 0, Reduction::minimum) != 0;
+    bool const fits = room == 0 || comm_.all(lists.complete());
     if (fits) {
       search.deliver(rows, mine, lists);
       queries = {rows.end(), queries.count - rows.count};
