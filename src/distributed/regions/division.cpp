@@ -64,7 +64,7 @@ void for_each_piece(Communicator const& comm, ExecutionSpace const& space, Point
     Vector<std::int64_t> ids;
     comm.together([&] {
       if (!points.on_device || !is_contiguous(points)) {
-        storage = allocate_rows(space, "Kith::Regions::queries", bytes_of(points));
+        storage = uninitialised<Vector<char>>(space, "Kith::Regions::queries", bytes_of(points));
         points = copy_to_device(space, points, storage.data());
       }
       if (groups != nullptr) {

@@ -4,7 +4,6 @@
 #include "distributed/regions/regions.hpp"
 
 #include "core/narrow.hpp"
-#include "core/transfer.hpp"
 #include "distributed/regions/costs.hpp"
 #include "distributed/regions/join.hpp"
 #include "distributed/subsets.hpp"
@@ -101,7 +100,8 @@ Vector<char> Regions::search_here(ExecutionSpace const& space, Guests const& gue
     if (points.rows == 0) {
       return;
     }
-    storage = allocate_rows(space, "Kith::Regions::lists", points.rows * list_bytes(length));
+    storage = uninitialised<Vector<char>>(space, "Kith::Regions::lists",
+                                          points.rows * list_bytes(length));
     NeighbourLists const lists = lists_in(storage, points.rows, length);
     Eligibility const eligibility = eligibility_of(guests);
     if (!search_subsets(space, *shard_, eligibility, points, lists, spare_bytes_)) {

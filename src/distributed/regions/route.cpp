@@ -1,7 +1,6 @@
 #include "distributed/regions/route.hpp"
 
 #include "core/narrow.hpp"
-#include "core/transfer.hpp"
 
 namespace kith::regions {
 namespace {
@@ -119,8 +118,10 @@ Vector<char> Route::forward(Post& post, void const* values, std::int64_t row_byt
   Vector<char> gathered;
   Vector<char> arrived;
   post.comm.together([&] {
-    gathered = allocate_rows(post.space, "Kith::Regions::gathered", sent() * row_bytes);
-    arrived = allocate_rows(post.space, "Kith::Regions::arrived", received() * row_bytes);
+    gathered =
+        uninitialised<Vector<char>>(post.space, "Kith::Regions::gathered", sent() * row_bytes);
+    arrived =
+        uninitialised<Vector<char>>(post.space, "Kith::Regions::arrived", received() * row_bytes);
     bool const aligned = row_bytes % 4 == 0 && reinterpret_cast<std::uintptr_t>(values) % 4 == 0;
     aligned ? gather<std::uint32_t>(post.space, rows_, values, gathered, row_bytes)
             : gather<char>(post.space, rows_, values, gathered, row_bytes);
@@ -132,8 +133,10 @@ Vector<char> Route::forward(Post& post, void const* values, std::int64_t row_byt
 Vector<char> Route::back(Post& post, void const* replies, Spans const& arrivals,
                          std::int64_t row_bytes) const {
   Vector<char> returned;
-  post.comm.together(
-      [&] { returned = allocate_rows(post.space, "Kith::Regions::returned", sent() * row_bytes); });
+  post.comm.together([&] {
+    returned =
+        uninitialised<Vector<char>>(post.space, "Kith::Regions::returned", sent() * row_bytes);
+  });
   post.move(replies, arrivals, returned.data(), out_, row_bytes);
   return returned;
 }

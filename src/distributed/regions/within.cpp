@@ -4,7 +4,6 @@
 
 #include "core/check_values.hpp"
 #include "core/narrow.hpp"
-#include "core/transfer.hpp"
 #include "distributed/regions/costs.hpp"
 #include "distributed/regions/join.hpp"
 
