@@ -24,8 +24,8 @@ Points bits_of(Array const& array) {
 /// Contiguous rows on the device, of the type and width of `model`, not yet filled.
 Array allocate_like(Array model, std::int64_t rows) {
   model.rows = rows;
-  auto const bytes =
-      allocate_rows(ExecutionSpace(), "Kith::Python::array", bytes_of(bits_of(model)));
+  auto const bytes = uninitialised<Vector<char>>(ExecutionSpace(), "Kith::Python::array",
+                                                 bytes_of(bits_of(model)));
   model.data = bytes.data();
   model.row_stride = model.columns;
   model.column_stride = 1;

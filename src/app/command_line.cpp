@@ -208,7 +208,8 @@ void add_running(CLI::App& command, Arguments& to) {
       });
   add(command, "--batch", "N", "The most queries in a batch", count_into(to.batch));
   add(command, "--filter", "NAME",
-      "wgmma, mma (NVIDIA); amx, avx512_vnni, avx_vnni, avx2, neon_dot (int8 on a CPU); portable, "
+      "wgmma, mma, wgmma_int8, mma_int8 (NVIDIA); amx, avx512_vnni, avx_vnni, avx2, neon_dot (int8 "
+      "on a CPU); portable, "
       "direct or none [automatic]",
       [&to](std::string const& name) { to.filter = filter_named(name); });
   add(command, "--algorithm", "NAME", "scan or tree [automatic]",

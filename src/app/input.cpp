@@ -35,19 +35,29 @@ void Input::read(Range rows, void* out) const {
   }
 }
 
-void Input::read_to_device(ExecutionSpace const& space, Range rows, char* out) const {
+void Input::start_upload(ExecutionSpace const& space, Range rows, char* out) const {
   if (!on_gpu) {
     read(rows, out);
     return;
   }
-  std::vector<char> staging(narrow<std::size_t>(std::min(rows.count, slice_rows()) * row_bytes()));
   for (std::int64_t step = 0; step < runs_in(rows.count, slice_rows()); ++step) {
     Range const slice = rows.run(step, slice_rows());
-    read(slice, staging.data());
-    copy_to_device(space, {staging.data(), type(), slice.count, columns()},
-                   out + (slice.first - rows.first) * row_bytes());
+    if (auto const bytes = narrow<std::size_t>(slice.count * row_bytes());
+        staging_[0].size() < bytes) {
+      staging_[0] = PinnedBytes(
+          Kokkos::view_alloc(Kokkos::WithoutInitializing, "Kith::Input::staging"), bytes);
+    }
+    read(slice, staging_[0].data());
     space.fence();
+    copy_to_device(space, {staging_[0].data(), type(), slice.count, columns()},
+                   out + (slice.first - rows.first) * row_bytes());
+    std::swap(staging_[0], staging_[1]);
   }
+}
+
+void Input::read_to_device(ExecutionSpace const& space, Range rows, char* out) const {
+  start_upload(space, rows, out);
+  space.fence();
 }
 
 Buffer Input::load_share(ExecutionSpace const& space, std::function<void()> const& check) const {
@@ -55,9 +65,10 @@ Buffer Input::load_share(ExecutionSpace const& space, std::function<void()> cons
   Buffer rows;
   comm_.together([&] { rows = Buffer("Kith::Input::references", mine.count, row_bytes(), false); });
   for (Range const slice : slices()) {
-    comm_.together([&] { read_to_device(space, slice, rows.device(slice.first - mine.first)); });
+    comm_.together([&] { start_upload(space, slice, rows.device(slice.first - mine.first)); });
     check();
   }
+  space.fence();
   return rows;
 }
 

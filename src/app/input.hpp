@@ -1,10 +1,12 @@
 #pragma once
 
 #include "app/runtime.hpp"
+#include "core/pinned.hpp"
 #include "distributed/buffer.hpp"
 #include "io/reader.hpp"
 #include "learn/statistics.hpp"
 
+#include <array>
 #include <functional>
 #include <memory>
 
@@ -48,9 +50,13 @@ public:
   [[noreturn]] void blame(BadValue const& bad) const;
 
 private:
+  /// Leaves the last slice's upload under way, so that it overlaps the next read.
+  void start_upload(ExecutionSpace const& space, Range rows, char* out) const;
+
   Communicator const& comm_;
   std::unique_ptr<io::Reader> reader_;
   std::optional<Scaling> scaling_;
+  mutable std::array<PinnedBytes, 2> staging_; ///< The one to read into, and the one last sent.
 };
 
 } // namespace kith::app

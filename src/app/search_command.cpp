@@ -178,7 +178,11 @@ private:
           regions_.emplace(comm_, space_, slice, options, plan.shape.staged, spare);
           rows_ = {};
         } else {
-          references_ = std::make_unique<ResidentReferences>(comm_, space_, slice, options, spare);
+          auto resident =
+              std::make_unique<ResidentReferences>(comm_, space_, slice, options, spare);
+          resident->shard().lend(plan.budget - plan.reference_bytes - plan.batch_bytes -
+                                 plan.working_bytes);
+          references_ = std::move(resident);
         }
       });
     } else {
@@ -213,7 +217,8 @@ private:
             account_.plan.batch};
   }
 
-  /// Writes what `make` gives for some of this rank's queries. All up to the end of `rows` are then done.
+  /// Writes what `make` gives for some of this rank's queries. All up to the end of `rows` are then
+  /// done.
   void write(Range rows, BatchQueries const& mine, std::function<HostRows()> const& make) {
     HostRows made{{mine.first, 0}};
     comm_.together([&] {
@@ -265,8 +270,11 @@ private:
       std::int64_t const length = sliced ? runs_in(slice_neighbours, request_.k) : longest;
       for (std::int64_t first = 0; first < longest; first += length) {
         Range const slice = Range{first, length}.within({0, mine.points.rows});
-        std::int64_t const done = first + length >= longest ? rows.count : comm_.size() == 1 ? slice.end() : 0;
-        write({rows.first, done}, mine.slice(slice), [&] { return make(mine.slice(slice), rows_of(found, slice)); });
+        std::int64_t const done = first + length >= longest ? rows.count
+                                  : comm_.size() == 1       ? slice.end()
+                                                            : 0;
+        write({rows.first, done}, mine.slice(slice),
+              [&] { return make(mine.slice(slice), rows_of(found, slice)); });
       }
     }
   }

@@ -61,6 +61,17 @@ inline constexpr int most_team_size = on_gpu ? 256 : 1;
 using TeamPolicy = Kokkos::TeamPolicy<ExecutionSpace, Kokkos::LaunchBounds<most_team_size>>;
 using Team = TeamPolicy::member_type;
 
+/// The scratch that a team can have on any back end, with room for a second team beside it.
+inline std::int64_t most_team_scratch() {
+#ifdef KOKKOS_ENABLE_CUDA
+  static bool const ample =
+      ExecutionSpace().cuda_device_prop().sharedMemPerMultiprocessor >= 96 << 10;
+#else
+  bool const ample = false;
+#endif
+  return ample ? 45 << 10 : 29 << 10;
+}
+
 /// Adds one to a counter that only one team uses, and returns what it held.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION T team_increment(T* counter) {

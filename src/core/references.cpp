@@ -24,7 +24,7 @@ StoredReferences::StoredReferences(ExecutionSpace const& space, Points const& po
     view_.points.row_stride = points.columns;
     view_.points.column_stride = 1;
   } else {
-    points_ = allocate_rows(space, "Kith::References::points", bytes_of(points));
+    points_ = uninitialised<Vector<char>>(space, "Kith::References::points", bytes_of(points));
     view_.points = copy_to_device(space, points, points_.data());
   }
 

@@ -182,6 +182,11 @@ Statistics Shard::statistics() const {
   return state_->statistics;
 }
 
+void Shard::lend(std::int64_t bytes) const {
+  std::lock_guard const lock(state_->turn);
+  state_->ladder.lend(bytes);
+}
+
 void Shard::search(ExecutionSpace const& space, Points const& queries, std::int64_t first_query,
                    NeighbourLists const& lists, Thresholds const& thresholds,
                    Eligibility const& eligibility) const {

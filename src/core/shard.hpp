@@ -33,6 +33,9 @@ public:
   Options const& options() const;
   Statistics statistics() const;
 
+  /// Lets a scan keep further prepared copies of up to this size beside a limited working memory.
+  void lend(std::int64_t bytes) const;
+
   /// Fills each query's list with its best neighbours here, then with padding, and waits for it.
   /// Neighbours with a key above the query's threshold may be left out.
   /// Throws BadValue, with `first_query` added to the row, for the first bad coordinate.

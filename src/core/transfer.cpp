@@ -62,11 +62,6 @@ std::int64_t bytes_of(Points const& points) {
   return points.rows * points.columns * static_cast<std::int64_t>(size_of(points.type));
 }
 
-Vector<char> allocate_rows(ExecutionSpace const& space, std::string const& label,
-                           std::int64_t bytes) {
-  return uninitialised<Vector<char>>(space, label, bytes);
-}
-
 void advise_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] std::size_t bytes) {
 #ifdef MADV_HUGEPAGE
   constexpr std::size_t huge_page = std::size_t{2} << 20U;

@@ -10,11 +10,6 @@ bool is_contiguous(Points const& points);
 /// The size of the points as contiguous rows.
 std::int64_t bytes_of(Points const& points);
 
-/// Memory for all rows of a set. On the host it asks for huge pages, which are quicker to fill and
-/// to read at random.
-Vector<char> allocate_rows(ExecutionSpace const& space, std::string const& label,
-                           std::int64_t bytes);
-
 /// Copies points from anywhere to contiguous rows at `storage` on the device, and describes those.
 Points copy_to_device(ExecutionSpace const& space, Points const& points, void* storage);
 

@@ -93,6 +93,7 @@ struct DistributedIndexBase::State {
     bool const divides = division->is_due();
     options.algorithm = divides ? Algorithm::automatic : options.algorithm; // No second tree.
     references.emplace(comm, space, mine, options, spare_bytes);
+    shard().lend(free / node_ranks / 8);
     if (divides) {
       division->divide(space, shard().references());
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/pinned.hpp"
 #include "core/shard.hpp"
 #include "distributed/buffer.hpp"
 
@@ -114,13 +115,7 @@ public:
                             std::int64_t most) override;
 
 private:
-  // A GPU copies from pinned memory several times faster.
-#ifdef KOKKOS_HAS_SHARED_HOST_PINNED_SPACE
-  using Chunk = Kokkos::View<char*, Kokkos::SharedHostPinnedSpace>;
-#else
-  using Chunk = Kokkos::View<char*, Kokkos::HostSpace>;
-#endif
-
+  using Chunk = PinnedBytes;
   using ChunkSearch = std::function<void(Shard const&, Eligibility const&)>;
 
   std::future<Points> start_reading(std::int64_t step);

@@ -17,8 +17,9 @@ std::size_t free_host_memory();
 /// The working memory of a search: options.working_memory, or else a share of what is free.
 std::size_t working_memory(Options const& options);
 
-/// The parts of the working memory, in eighths. A Shard leaves `lists` to its caller.
-enum class Share { staging = 1, lists = 2, scan = 5 };
+/// The parts of the working memory, in eighths. A Shard leaves `lists` to its caller, and the last
+/// eighth is for further prepared copies.
+enum class Share { staging = 1, lists = 2, scan = 4 };
 
 /// How many of `count` queries to take at a time, if `workspace` needs `fixed` bytes and `each` for
 /// every query. Batches are even. Returns 0 if not even one query fits the share.

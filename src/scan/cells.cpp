@@ -4,6 +4,7 @@
 #include "plan/rungs.hpp"
 #include "scan/filter.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 namespace kith {
@@ -54,48 +55,54 @@ bool Cells::suit(Search const& search, std::int64_t spare_bytes) {
          search.references.points.rows * std::int64_t{2 * sizeof(std::uint32_t)} <= spare_bytes;
 }
 
-Cells::Cells(Search const& search, Frame const& frame, std::int64_t spare_bytes)
-    : spare_bytes_(spare_bytes) {
-  std::vector<Cluster> const clusters = find_clusters(search.space, search.references, frame);
+Cells::Cells(Search const& search, Frame const& frame, std::int64_t spare_bytes) {
+  std::vector<Cluster> const clusters =
+      find_clusters(search.space, search.references, frame, spare_bytes);
   if (clusters.empty()) {
     return;
   }
   Points const& points = search.references.points;
   balls_.emplace(search.space, clusters);
-  ByHome<std::uint32_t> const rows(balls_->homes_of(search, points, {0, points.rows}),
-                                   clusters.size(), [](std::size_t i) { return i; });
+  std::vector<std::int16_t> const homes = balls_->homes_of(search, points, {0, points.rows});
+  ByHome<std::uint32_t> const rows(homes, clusters.size(), [](std::size_t i) { return i; });
   rows_ = upload(search.space, "Kith::Cells::rows", rows.numbers);
-  spare_bytes_ -= points.rows * std::int64_t{sizeof(std::uint32_t)};
+  bytes_ = points.rows * std::int64_t{sizeof(std::uint32_t)};
   for (std::size_t i = 0; i < clusters.size(); ++i) {
     Cell& cell = cells_.emplace_back();
     cell.frame.centre = balls_->centre(narrow<std::int64_t>(i));
     cell.frame.scale = scale_for(clusters[i].width);
     cell.rows = Scramble(rows.of(i).count, rows_.data() + rows.of(i).first);
   }
+  for (std::int64_t const row : frame.repeated_rows) {
+    if (std::int16_t const home = homes[narrow<std::size_t>(row)]; home != Balls::none) {
+      cells_[static_cast<std::size_t>(home)].frame.repeated_rows.push_back(row);
+    }
+  }
 }
 
 bool Cells::search_cell(Search const& search, Selection const& selection, Cell& cell,
-                        std::int64_t* unresolved) {
+                        std::int64_t& spare_bytes, std::int64_t* unresolved) {
   std::optional<PreparedReferences> passing;
   if (!cell.prepared) {
     Format const format =
         format_of(search.options.filter, search.references.definition, &search.space);
     std::int64_t const bytes =
         PreparedReferences::bytes(cell.rows.size(), search.references.points.columns, format);
-    if (bytes > spare_bytes_) {
+    if (bytes > spare_bytes) {
       return false;
     }
     // Room is left for a copy that is not kept.
-    bool const keeps = 2 * bytes <= spare_bytes_;
+    bool const keeps = 2 * bytes <= spare_bytes;
     (keeps ? cell.prepared : passing)
         .emplace(search.space, search.references, format, cell.frame, cell.rows);
-    spare_bytes_ -= keeps ? bytes : 0;
+    spare_bytes -= keeps ? bytes : 0;
+    bytes_ += keeps ? bytes : 0;
   }
   return run_filtered_round(search, selection, passing ? *passing : cell.prepared.value(),
                             search.options.filter, Caution::bold, unresolved);
 }
 
-bool Cells::run_round(Search search, Selection const& selection, void* scratch,
+bool Cells::run_round(Search search, Selection const& selection, void* scratch, Spare const& spare,
                       std::int64_t* unresolved) {
   if (!balls_) {
     return false;
@@ -137,9 +144,12 @@ bool Cells::run_round(Search search, Selection const& selection, void* scratch,
       Kokkos::View<std::int64_t const*, Kokkos::HostSpace>(queries.numbers.data(), homes.size()));
   search.space.fence();
   pass_on(search, {0, queries.ends.front(), list}, unresolved);
+  bool const all_prepared = std::all_of(cells_.begin(), cells_.end(),
+                                        [](Cell const& cell) { return cell.prepared.has_value(); });
+  std::int64_t spare_bytes = all_prepared ? 0 : spare();
   for (std::size_t i = 0; i < cells_.size(); ++i) {
     Selection const own = queries.of(i, list);
-    if (own.count > 0 && !search_cell(search, own, cells_[i], unresolved)) {
+    if (own.count > 0 && !search_cell(search, own, cells_[i], spare_bytes, unresolved)) {
       pass_on(search, own, unresolved);
     }
   }

@@ -1,6 +1,6 @@
 #include "scan/clusters.hpp"
 
-#include "core/arithmetic.hpp"
+#include "core/wide_rows.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -73,12 +73,16 @@ Cluster cluster_of(Group const& group, std::size_t columns) {
 } // namespace
 
 std::vector<Cluster> find_clusters(ExecutionSpace const& space, References const& references,
-                                   Frame const& frame) {
+                                   Frame const& frame, std::int64_t spare_bytes) {
   std::int64_t const rows = references.points.rows;
   std::int64_t const width = round_up(references.points.columns, lanes);
   auto const columns = static_cast<std::size_t>(width);
   std::int64_t const count =
-      std::min(rows, std::clamp(sample_values / width, least_samples, most_samples));
+      std::min({rows, std::clamp(sample_values / width, least_samples, most_samples),
+                spare_bytes / (3 * WideRows::bytes(width))}); // It is copied twice.
+  if (count < least_members) {
+    return {};
+  }
   std::vector<double> const sample = sample_rows(space, references, count);
 
   std::vector<Cluster> clusters;

@@ -14,8 +14,9 @@ struct Cluster {
 /// No computed distance is off by this part of a cluster's radius.
 inline constexpr double cluster_margin = 0x1p-20;
 
-/// The large clusters that a sample shows. Their balls are apart by more than the margin.
+/// The large clusters that a sample within `spare_bytes` shows. Their balls are apart by more than
+/// the margin.
 std::vector<Cluster> find_clusters(ExecutionSpace const& space, References const& references,
-                                   Frame const& frame);
+                                   Frame const& frame, std::int64_t spare_bytes);
 
 } // namespace kith

@@ -15,12 +15,6 @@ constexpr std::int64_t least_queries_to_prepare_again = 16;
 /// By then, crowded lists have cost about as much as a look for clusters does.
 constexpr std::int64_t least_crowded_for_cells = 32;
 
-/// What further prepared copies may take. They count as working memory if that is limited.
-std::int64_t spare_bytes(Options const& options) {
-  return static_cast<std::int64_t>(options.working_memory > 0 ? options.working_memory / 8
-                                                              : free_device_memory() / 2);
-}
-
 } // namespace
 
 /// The queries of a search that are still to be answered.
@@ -44,8 +38,9 @@ public:
              run_filtered_round(search, pending, references, filter, caution, unresolved_);
     });
   }
-  void in_cells(std::int64_t& answered, Cells& cells) {
-    attempt(answered, [&] { return cells.run_round(search, pending, scratch_, unresolved_); });
+  void in_cells(std::int64_t& answered, Cells& cells, Cells::Spare const& spare) {
+    attempt(answered,
+            [&] { return cells.run_round(search, pending, scratch_, spare, unresolved_); });
   }
   void unfiltered(std::int64_t& answered) {
     attempt(answered, [&] {
@@ -95,6 +90,12 @@ Filter Ladder::first_filter(Filter filter) const {
   return filter == Filter::wgmma ? Filter::wgmma_int8 : Filter::mma_int8;
 }
 
+std::int64_t Ladder::spare_bytes(Options const& options) const {
+  auto const free = static_cast<std::int64_t>(free_device_memory() / 2);
+  auto const eighth = static_cast<std::int64_t>(options.working_memory / 8);
+  return eighth > 0 ? std::min(free, eighth + lent_ - (cells_ ? cells_->bytes() : 0)) : free;
+}
+
 void Ladder::prepare(ExecutionSpace const& space, References const& references, Filter filter) {
   Points const& points = references.points;
   if (prepared_ || filter == Filter::none || points.rows == 0 ||
@@ -115,12 +116,13 @@ void Ladder::filter_rounds(Rounds& rounds, Statistics& statistics) {
     prepare(search.space, search.references, filter);
     return prepared_ ? rounds.filter(answered, *prepared_, first_filter(filter), caution) : 0;
   };
+  auto const spare = [&] { return spare_bytes(search.options); };
   auto const has_room = [&] { // For fp16 in place of int8.
     return !prepared_ || prepared_->codes.size() < free_device_memory() / 2;
   };
 
   if (cells_) {
-    rounds.in_cells(statistics.next_filter, *cells_);
+    rounds.in_cells(statistics.next_filter, *cells_, spare);
   }
   if (tensor_ && rounds.pending.count > 0 && tensor_->before_search(rounds.shape(), has_room)) {
     prepared_.reset();
@@ -132,9 +134,10 @@ void Ladder::filter_rounds(Rounds& rounds, Statistics& statistics) {
   }
   crowded_ += crowded.queries;
   if (!cells_ && crowded.queries > 0 && crowded_ >= least_crowded_for_cells) {
-    if (std::int64_t const spare = spare_bytes(search.options); Cells::suit(search, spare)) {
+    if (std::int64_t const bytes = spare(); Cells::suit(search, bytes)) {
       std::int64_t const before = rounds.pending.count;
-      rounds.in_cells(statistics.next_filter, cells_.emplace(search, prepared_->frame, spare));
+      rounds.in_cells(statistics.next_filter, cells_.emplace(search, prepared_->frame, bytes),
+                      spare);
       crowded.queries -= before - rounds.pending.count;
     }
   }
@@ -147,8 +150,7 @@ void Ladder::filter_rounds(Rounds& rounds, Statistics& statistics) {
 
   if (coarse && rounds.pending.count >= least_queries_to_prepare_again) {
     Format const format = format_of(Filter::portable, search.references.definition, &search.space);
-    if (PreparedReferences::bytes(crowded.references, crowded.dimension, format) <=
-        spare_bytes(search.options)) {
+    if (PreparedReferences::bytes(crowded.references, crowded.dimension, format) <= spare()) {
       rounds.filter(statistics.next_filter,
                     PreparedReferences(search.space, search.references, format), Filter::portable,
                     Caution::safe);

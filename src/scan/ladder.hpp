@@ -21,6 +21,9 @@ public:
   /// Null until it is prepared.
   PreparedReferences const* prepared() const { return prepared_ ? &*prepared_ : nullptr; }
 
+  /// As Shard::lend().
+  void lend(std::int64_t bytes) { lent_ = bytes; }
+
   /// Answers every query of a search, each by the cheapest round that proves its list right, and
   /// waits for that. Throws BadValue, with `first_query` added to the row.
   void climb(Search search, std::int64_t first_query, Workspace& bookkeeping,
@@ -31,11 +34,14 @@ private:
 
   /// The filter that takes the first rung.
   Filter first_filter(Filter filter) const;
+  /// What further prepared copies may take now.
+  std::int64_t spare_bytes(Options const& options) const;
   void filter_rounds(Rounds& rounds, Statistics& statistics);
 
   std::optional<PreparedReferences> prepared_;
   std::optional<TensorChoice> tensor_;
   std::optional<Cells> cells_;
+  std::int64_t lent_ = 0;
   std::int64_t spared_queries_ = 0;
   std::int64_t crowded_ = 0; ///< Lists, in all first rounds so far.
 };

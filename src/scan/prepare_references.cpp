@@ -1,4 +1,3 @@
-#include "core/transfer.hpp"
 #include "scan/encode.hpp"
 #include "scan/prepare.hpp"
 #include "scan/prepare_direct.hpp"
@@ -115,7 +114,8 @@ PreparedReferences::PreparedReferences(ExecutionSpace const& space, References c
                 visit(references.definition, [](auto metric) { return metric.added_dimensions; })),
       frame(std::move(its_frame)), copies(space, references.points, frame.repeated_rows),
       scramble(rows), bounds(references.definition, references.parameters, format, dimension),
-      codes(allocate_rows(space, "Kith::Prepare::codes", bytes(rows.size(), dimension, format))) {
+      codes(uninitialised<Vector<char>>(space, "Kith::Prepare::codes",
+                                        bytes(rows.size(), dimension, format))) {
   bounds.scale = frame.scale;
   bounds.centre_norm = frame.centre_norm;
   if (references.parameters.box != nullptr) {

@@ -13,9 +13,6 @@
 namespace kith {
 namespace {
 
-/// Larger buffers lie in the workspace, not in a team's fast memory.
-constexpr std::int64_t most_scratch_bytes = 40 << 10;
-
 /// From here on, eight threads of a GPU take a key sooner than one does.
 constexpr std::int64_t least_octet_columns = 48;
 
@@ -234,7 +231,8 @@ std::vector<int> order_by_candidates(RefineTask const& task) {
 std::int64_t refine_bytes(std::int64_t k, int team_size) {
   std::int64_t const bytes =
       TopK::buffer_length(TopK::capacity(k, team_size)) * std::int64_t{sizeof(Neighbour)};
-  return bytes > most_scratch_bytes ? bytes : 0;
+  // Larger buffers lie in the workspace, not in a team's fast memory.
+  return bytes + std::int64_t{sizeof(Shared)} > most_team_scratch() ? bytes : 0;
 }
 
 void refine(ExecutionSpace const& space, RefineTask const& task, int team_size,

@@ -43,6 +43,20 @@ TEST(Cells, ArePreparedAnewWhereMemoryIsShort) {
             m * 9 / 10);
 }
 
+TEST(Cells, SetCopiesAside) {
+  // A fifth of the references and of the queries are copies of four points.
+  PointSet const originals = clusters(float64, 4, d, 3, 4, spread);
+  auto const with_copies = [&](PointSet points) {
+    points.fill([&](std::int64_t row, std::int64_t column) {
+      return row % 5 == 0 ? originals.at(row % 4, column) : points.at(row, column);
+    });
+    return points;
+  };
+  EXPECT_GE(check(with_copies(clusters(float64, 3 * n, d, 1, 4, spread)),
+                  with_copies(clusters(float64, m, d, 2, 4, spread)), 10),
+            m * 9 / 10);
+}
+
 TEST(Cells, MissNoNeighbourOutsideTheirBalls) {
   // A thin line of references joins two clusters, and half of the queries lie along it. So some are
   // just inside a ball, with neighbours just outside.

@@ -180,6 +180,19 @@ TEST_P(Search, StaysWithinItsWorkingMemory) {
   EXPECT_TRUE(same(answer_of(found), oracle::search(references, queries, k)));
 }
 
+TEST_P(Search, StaysWithinItsWorkingMemoryAmongTightClusters) {
+  ExecutionSpace const space;
+  constexpr std::int64_t budget = 4 << 20;
+  PointSet const references = clusters(float32, 15'000, 300, 1, 3, 1e3);
+  PointSet const queries = references.slice(0, 40);
+  options.working_memory = budget;
+  Index<double> const index(space, points_of(references), options);
+  Watch const watch;
+  Neighbours<double> const found = index.search(space, points_of(queries), 1);
+  EXPECT_LE(Watch::peak, budget + queries.rows() * 16);
+  EXPECT_TRUE(same(answer_of(found), oracle::search(references, queries, 1)));
+}
+
 TEST_P(Search, BorrowingSavesTheCopyAndEverythingIsLabelled) {
   ExecutionSpace const space;
   auto const references = view_of<float>(gaussian(float32, many, 32, 1));

@@ -2,6 +2,7 @@
 
 #include "io/basics.hpp"
 #include "io/failure.hpp"
+#include "io/limits.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -148,6 +149,13 @@ void OutputFile::write_at(std::int64_t offset, std::string_view bytes) {
     put(0, header_);
   }
   put(length_of(header_) + offset, bytes);
+#ifdef SYNC_FILE_RANGE_WRITE
+  // Starts the disk now, so that it works during the search. sync() reports any fault.
+  if (!is_stream() && length_of(bytes) >= limits::mebibyte) {
+    ::sync_file_range(descriptor_.get(), length_of(header_) + offset, length_of(bytes),
+                      SYNC_FILE_RANGE_WRITE);
+  }
+#endif
   if (!is_stream() || !bytes.empty()) {
     position_ = offset + length_of(bytes);
   }
