@@ -38,7 +38,7 @@ std::int64_t largest_batch(Options const& options, std::int64_t references, std:
 
 std::int64_t largest_piece(Options const& options, std::int64_t references,
                            BatchShape const& shape) {
-  double const nanoseconds = 4e9 * (on_gpu ? 1 : ExecutionSpace().concurrency());
+  double const nanoseconds = 2.5e9 * (on_gpu ? 1 : ExecutionSpace().concurrency());
   return greatest(256, 1 << 24, [&](std::int64_t queries) {
     Shape const search{references, queries, shape.dimension, shape.list_length};
     return tree::least_time(options, search, true) <= nanoseconds;

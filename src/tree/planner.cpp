@@ -20,35 +20,57 @@ struct Costs {
   double scan;
 };
 
-/// Fitted to uniform points.
-Costs costs_of(Options const& options, Shape const& shape) {
-  auto const n = static_cast<double>(shape.references);
-  auto const m = static_cast<double>(shape.queries);
-  double const k = shape.k > 0 ? static_cast<double>(shape.k) : 32;
-  double const axes = axes_for(options.metric, shape.dimension);
-  bool const direct = options.filter == Filter::direct;
-  bool const takes_keys = shape.k > most_selected || options.metric == Metric::minkowski;
-  // A query passes ineligible references on its way to those it may have.
-  double const share = std::max(shape.share, 1 / n);
-  double const passed = std::min(k / share, n);
-  // The scan takes the keys of a small share of the references, and filters a larger one.
-  double const scanned = n * std::min(1.0, 64 * share);
-  if constexpr (on_gpu) {
-    // A thread's walk takes as long however few there are, so few queries favour the scan.
-    double const walk = std::pow(2.0, axes - 3) *
-                        std::pow(std::log2(n + 1) / 20, 0.8 + 0.4 * axes) * (0.3 + passed / 22) *
-                        (takes_keys ? 3 : 1);
-    return {2e5 + 0.3 * n, 1.2e5 + walk * (4e5 + 3.4 * m), 2.5e5 + 0.1 * n,
-            1.5e5 + 0.02 * n +
-                m * (scanned * (direct ? 2e-4 * (axes + 1) : 2.2e-4) + 10 + 1.3 * k)};
-  }
+/// A search, in the terms of the costs. Those are fitted to uniform points.
+struct Terms {
+  Terms(Options const& options, Shape const& shape)
+      : n(static_cast<double>(shape.references)), m(static_cast<double>(shape.queries)),
+        k(shape.k > 0 ? static_cast<double>(shape.k) : 32),
+        axes(axes_for(options.metric, shape.dimension)), share(std::max(shape.share, 1 / n)),
+        passed(std::min(k / share, n)), scanned(n * std::min(1.0, 64 * share)),
+        squares(options.metric != Metric::manhattan && options.metric != Metric::minkowski),
+        plain(axes <= 3 && share == 1 &&
+              (options.metric == Metric::euclidean || options.metric == Metric::sqeuclidean)),
+        direct(options.filter == Filter::direct),
+        takes_keys(shape.k > most_selected || options.metric == Metric::minkowski) {}
+
+  double n, m, k, axes, share;
+  double passed;  ///< A query passes ineligible references on its way to those it may have.
+  double scanned; ///< The scan takes the keys of a small share, and filters a larger one.
+  bool squares, plain, direct, takes_keys;
+};
+
+Costs gpu_costs(Terms const& terms) {
+  auto const [n, m, k, axes, share, passed, scanned, squares, plain, direct, takes_keys] = terms;
+  // A thread's walk takes as long however few there are, so few queries favour the scan.
+  double const walk = std::pow(2.0, axes - 3) * std::pow(std::log2(n + 1) / 20, 0.8 + 0.4 * axes) *
+                      (0.3 + passed / 22) * (takes_keys ? 3 : 1);
+  return {2e5 + 0.3 * n, 1.2e5 + walk * (4e5 + 3.4 * m), 2.5e5 + 0.1 * n,
+          1.5e5 + 0.02 * n + m * (scanned * (direct ? 2e-4 * (axes + 1) : 2.2e-4) + 10 + 1.3 * k)};
+}
+
+Costs cpu_costs(Terms const& terms) {
+  auto const [n, m, k, axes, share, passed, scanned, squares, plain, direct, takes_keys] = terms;
+  double const cold = n / (n + 1e6); // How much of the references the cache has no room for.
+  double const others = ExecutionSpace().concurrency() - 1; // Threads that wait for one.
   // Queries that lie far apart share no walk, and find nothing in the cache.
-  double const apart = std::pow(std::clamp(n / m / 4, 1.0, 250.0), 0.58);
-  double const listing = takes_keys ? 100 * k : 15 * k;
-  double const walk = std::pow(1.7, axes - 3) * (250 + 6 * passed);
-  return {2e4 + axes * n * std::min(6 + n * 6e-6, 12.0),
-          m * (apart * std::min(walk, 0.3 * n / std::min(share * 4, 1.0)) + listing), 45 * n,
-          0.5 * n + m * (scanned * (direct ? 0.06 * (axes + 1) : 0.065) + 600 + 140 * k)};
+  double const apart = std::sqrt(std::clamp(n / m / 5, 1.0, 150.0));
+  double const walk =
+      apart * (plain ? 1 : 1.5) * std::pow(squares ? 1.76 : 2.16, axes - 3) * (79 + 6.2 * passed);
+  double const longest_walk = n * (takes_keys ? 1.3 : 1) / std::min(share * 4, 1.0);
+  double const listing = k * (takes_keys ? 83 : 3.5 + 0.045 * k * apart);
+  double const selecting = 16 * k * std::log2(2 + n / k);
+  return {7e4 + 1.2e4 * others * (others + 1) +
+              n * ((10.4 + 4.9 * axes) * (1 + 1.4 * cold) + 0.9 * others),
+          4e3 * others * (others + 1) + m * (1 / (1 / walk + 1 / longest_walk) + listing),
+          1e4 + 4e3 * others * (others + 1) +
+              n * ((direct ? 25 : 46) * (1 + 0.6 * cold) + 0.14 * others),
+          1e4 * others * (others + 1) + 0.5 * n +
+              m * (selecting + (direct ? scanned * 0.034 * (axes + 1) + 1800 + 35 * others
+                                       : scanned * 0.063 + 480 + 260 * others))};
+}
+
+Costs costs_of(Options const& options, Shape const& shape) {
+  return on_gpu ? gpu_costs({options, shape}) : cpu_costs({options, shape});
 }
 
 } // namespace
