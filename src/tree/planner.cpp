@@ -41,11 +41,16 @@ struct Terms {
 
 Costs gpu_costs(Terms const& terms) {
   auto const [n, m, k, axes, share, passed, scanned, squares, plain, direct, takes_keys] = terms;
+  double const walk = (plain ? 1 : 1.35) * std::pow(squares ? 1.68 : 1.8, axes - 3) *
+                      std::pow(std::log2(n + 1) / 20, 1.44 + 0.38 * axes) * (1.17 + passed / 22);
+  double const heaping = takes_keys ? 0.013 * k : 0;
   // A thread's walk takes as long however few there are, so few queries favour the scan.
-  double const walk = std::pow(2.0, axes - 3) * std::pow(std::log2(n + 1) / 20, 0.8 + 0.4 * axes) *
-                      (0.3 + passed / 22) * (takes_keys ? 3 : 1);
-  return {2e5 + 0.3 * n, 1.2e5 + walk * (4e5 + 3.4 * m), 2.5e5 + 0.1 * n,
-          1.5e5 + 0.02 * n + m * (scanned * (direct ? 2e-4 * (axes + 1) : 2.2e-4) + 10 + 1.3 * k)};
+  double const waiting = 1.17e5 + 1820 * std::sqrt(std::min(m, 32768.0));
+  // The filter cannot tell so many points on a line apart.
+  double const pair = direct ? 1.45e-4 * (axes + 1) : axes == 1 && n > 5e5 ? 1e-2 : 1.8e-4;
+  double const selecting = (direct ? 50 : 6) + 0.084 * k * std::log2(2 + n / k);
+  return {2.4e5 + 0.21 * n, 1e5 + (walk + heaping) * waiting + m * (2.27 * walk + 48 * heaping),
+          2.6e5 + 0.23 * n, 1e5 + 0.02 * n + 137 * k + m * (scanned * pair + selecting)};
 }
 
 Costs cpu_costs(Terms const& terms) {

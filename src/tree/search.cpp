@@ -24,9 +24,10 @@ int most_steps(Task const& task) {
   std::int64_t const usual = (384 + 4 * task.output.length) << (task.tree.placement.axes / 2);
   constexpr std::int64_t crowd = 8192;
   std::int64_t const waiting = on_gpu ? std::min(task.count, crowd) : crowd;
-  bool const stragglers = waiting <= warp_size && rows > 1 << 16;
+  bool const left_over = task.count < task.queries.rows;
+  bool const stragglers = waiting <= (left_over ? warp_size : 4) && rows > 1 << 16;
   return narrow<int>(std::min<std::int64_t>(
-      std::max(stragglers ? usual / 4 : usual, rows / 64 * waiting / crowd), INT32_MAX));
+      std::max(stragglers ? usual / 6 : usual, rows / 64 * waiting / crowd), INT32_MAX));
 }
 
 /// The task for `count` queries from `first` on, but for their order.
