@@ -176,8 +176,8 @@ public:
   }
 
 private:
-  char const* start_ = nullptr;
-  std::int64_t element_bytes_ = 0;
+  [[maybe_unused]] char const* start_ = nullptr;
+  [[maybe_unused]] std::int64_t element_bytes_ = 0;
 };
 
 /// A row of points whose columns are adjacent.

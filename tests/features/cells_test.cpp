@@ -88,7 +88,7 @@ TEST(Cells, LeaveRowsWithNoDirectionToTheOtherRounds) {
 
 TEST(Cells, ServeRadiiAndGroups) {
   PointSet const references = clusters(float64, n, d, 1, 4, spread);
-  PointSet const queries = clusters(float64, m / 2, d, 2, 4, spread);
+  PointSet const queries = clusters(float64, m, d, 2, 4, spread);
   Answer const ranking = oracle::search(references, queries, n);
   Index<double> const index({}, points_of(references));
   // Every fifth radius reaches into other clusters.

@@ -61,7 +61,7 @@ TEST_F(TensorRungs, GiveWayToFp16WhereInt8IsTooCoarse) {
     Random random(seed);
     PointSet set(ElementType::float32, rows, d);
     set.fill([&](auto, std::int64_t column) {
-      return (random.uniform() - 0.5) * (column == 0 ? 600 : 1);
+      return (random.uniform() - 0.5) * (column == 0 ? 60 : 1);
     });
     return set;
   };
