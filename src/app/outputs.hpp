@@ -26,7 +26,8 @@ public:
 
   /// Whether rows have fixed places, so that they need not be written in order.
   bool take_any_order() const;
-  /// Writes each rank's next rows, which follow those of the lower ranks. All before `batch_end` are then done.
+  /// Writes each rank's next rows, which follow those of the lower ranks. All before `batch_end`
+  /// are then done.
   void write(io::ResultRows const& mine, std::int64_t batch_end);
   /// Keeps what is written for --resume, whatever happens next.
   void checkpoint();

@@ -140,7 +140,8 @@ Tree::Tree(ExecutionSpace const& space, References const& references, Options co
                      view_.rows, building)) {
     place();
   }
-  axes <= 3 ? fill_leaves<3>(space, view_, positions) : fill_leaves<most_axes>(space, view_, positions);
+  axes <= 3 ? fill_leaves<3>(space, view_, positions)
+            : fill_leaves<most_axes>(space, view_, positions);
   std::int64_t below = rows;
   std::int64_t first = 0;
   for (std::int64_t const groups : groups_by_level(rows)) {

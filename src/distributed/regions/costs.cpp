@@ -44,7 +44,8 @@ bool Job::pays(std::int64_t queries, bool is_divided) const {
   double const met = std::pow(1 + side, std::min(axes, std::log2(shape.ranks)));
   double const dividing = per_division + per_dealt_reference * static_cast<double>(share);
   auto const all = static_cast<double>(queries);
-  // Without regions a batch is small, and searched in three parts, which takes a tree twice as long.
+  // Without regions a batch is small, and searched in three parts, which takes a tree twice as
+  // long.
   double const undivided = 2 * cost_of(all) - cost_of(0);
   return side < 1 &&
          (is_divided || dividing + per_search + cost_of(all * met / shape.ranks) < undivided);
