@@ -47,13 +47,26 @@ void check_rows(ExecutionSpace const& space, Points const& points, Definition de
                                      : visit(definition, [](auto it) { return it.value_rule; }));
 }
 
+/// Values that a thread looks at together: enough to fill a CPU's vectors many times.
+constexpr std::int64_t run_length = on_gpu ? 1 : 1024;
+
+template <class T>
+KITH_HOT_FUNCTION int count_faults(T const* values, std::int64_t count) {
+  int faults = 0;
+  for (std::int64_t i = 0; i < count; ++i) {
+    faults += is_finite(widen(values[i])) ? 0 : 1;
+  }
+  return faults;
+}
+
 template <class T>
 bool are_finite(ExecutionSpace const& space, T const* values, std::int64_t count) {
   std::int64_t faults = 0;
   Kokkos::parallel_reduce(
-      "Kith::Check::are_finite", range(space, count),
-      KOKKOS_LAMBDA(std::int64_t i, std::int64_t & sum) {
-        sum += is_finite(widen(values[i])) ? 0 : 1;
+      "Kith::Check::are_finite", range(space, divide_up(count, run_length)),
+      KOKKOS_LAMBDA(std::int64_t run, std::int64_t & sum) {
+        std::int64_t const left = count - run * run_length;
+        sum += count_faults(values + run * run_length, left < run_length ? left : run_length);
       },
       faults);
   return faults == 0;

@@ -16,6 +16,8 @@ constexpr std::int64_t most_samples = 127;
 constexpr std::int64_t least_samples = 5;
 /// Wide rows are sampled more thinly, since the sample is outside the working memory.
 constexpr std::int64_t sample_values = 1 << 17;
+/// So are few rows, since the medians would take as long as preparing.
+constexpr std::int64_t least_rows_per_sample = 16;
 /// Fewer references, or a point that is rarer in the sample, cannot flood a list.
 constexpr std::int64_t least_rows_for_copies = 2048;
 constexpr std::int64_t least_repeats = 3;
@@ -84,9 +86,10 @@ double scale_for(double norm) {
 }
 
 Frame choose_frame(ExecutionSpace const& space, References const& references) {
-  std::int64_t const count =
-      std::min(references.points.rows,
-               std::clamp(sample_values / references.points.columns, least_samples, most_samples));
+  std::int64_t const count = std::min(
+      references.points.rows, std::clamp(std::min(sample_values / references.points.columns,
+                                                  references.points.rows / least_rows_per_sample),
+                                         least_samples, most_samples));
   std::int64_t const columns = round_up(references.points.columns, lanes);
   auto const width = static_cast<std::size_t>(columns);
   std::vector<double> sample = sample_rows(space, references, count);
