@@ -6,6 +6,7 @@ add_library(kith
   core/references.cpp
   core/shard.cpp
   core/transfer.cpp
+  core/upload.cpp
   core/wide_rows.cpp
   metrics/metrics.cpp
   plan/costs.cpp

@@ -1,5 +1,7 @@
 #include "core/transfer.hpp"
 
+#include "core/upload.hpp"
+
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -26,11 +28,10 @@ void gather_on_device(ExecutionSpace const& space, Points const& points, T* out)
       });
 }
 
-template <class SourceSpace>
-void copy_bytes(ExecutionSpace const& space, void const* from, void* to, std::int64_t bytes) {
+void copy_on_device(ExecutionSpace const& space, void const* from, void* to, std::int64_t bytes) {
   auto const size = static_cast<std::size_t>(bytes);
   Kokkos::deep_copy(space, Vector<char>(static_cast<char*>(to), size),
-                    Kokkos::View<char const*, SourceSpace>(static_cast<char const*>(from), size));
+                    Vector<char const>(static_cast<char const*>(from), size));
 }
 
 template <class T>
@@ -45,8 +46,7 @@ void gather_on_host(ExecutionSpace const& space, Points const& points, T* out) {
         staging.push_back(element_of<T>(part, row, column));
       }
     }
-    copy_bytes<Kokkos::HostSpace>(space, staging.data(), out + first * points.columns,
-                                  bytes_of(part));
+    upload_bytes(space, staging.data(), out + first * points.columns, bytes_of(part));
     space.fence();
   }
 }
@@ -83,9 +83,9 @@ Points copy_to_device(ExecutionSpace const& space, Points const& points, void* s
       points.on_device ? gather_on_device(space, points, out) : gather_on_host(space, points, out);
     });
   } else if (points.on_device) {
-    copy_bytes<MemorySpace>(space, points.data, storage, bytes_of(points));
+    copy_on_device(space, points.data, storage, bytes_of(points));
   } else {
-    copy_bytes<Kokkos::HostSpace>(space, points.data, storage, bytes_of(points));
+    upload_bytes(space, points.data, storage, bytes_of(points));
   }
   return copy;
 }

@@ -121,9 +121,20 @@ void Ladder::filter_rounds(Rounds& rounds, Statistics& statistics) {
     return !prepared_ || prepared_->codes.size() < free_device_memory() / 2;
   };
 
-  if (cells_) {
-    rounds.in_cells(statistics.next_filter, *cells_, spare);
-  }
+  // Cells are made only for queries that wait, since a search may be the last.
+  auto const try_cells = [&] {
+    if (!cells_ && prepared_ && rounds.pending.count > 0 && crowded_ >= least_crowded_for_cells) {
+      crowded_ = 0;
+      if (std::int64_t const bytes = spare(); Cells::suit(search, bytes)) {
+        cells_.emplace(search, prepared_->frame, bytes);
+      }
+    }
+    if (cells_) {
+      rounds.in_cells(statistics.next_filter, *cells_, spare);
+    }
+  };
+
+  try_cells();
   if (tensor_ && rounds.pending.count > 0 && tensor_->before_search(rounds.shape(), has_room)) {
     prepared_.reset();
   }
@@ -133,13 +144,10 @@ void Ladder::filter_rounds(Rounds& rounds, Statistics& statistics) {
     return;
   }
   crowded_ += crowded.queries;
-  if (!cells_ && crowded.queries > 0 && crowded_ >= least_crowded_for_cells) {
-    if (std::int64_t const bytes = spare(); Cells::suit(search, bytes)) {
-      std::int64_t const before = rounds.pending.count;
-      rounds.in_cells(statistics.next_filter, cells_.emplace(search, prepared_->frame, bytes),
-                      spare);
-      crowded.queries -= before - rounds.pending.count;
-    }
+  if (!cells_) {
+    std::int64_t const before = rounds.pending.count;
+    try_cells();
+    crowded.queries -= before - rounds.pending.count;
   }
   bool const coarse = prepared_->format.half() || prepared_->format.is_int8();
   if (tensor_ && crowded.queries > 0 && tensor_->after_crowding(crowded, has_room)) {

@@ -1,11 +1,13 @@
-// Products of two sizes that do not fit 31 bits.
+// Large inputs, above all products of two sizes that do not fit 31 bits.
 #include "fixture.hpp"
 
-#include "core/kokkos_compat.hpp"
+#include "core/upload.hpp"
 #include "plan/memory.hpp"
 #include "support/views.hpp"
 
 #include <kith/index.hpp>
+
+#include <numeric>
 
 namespace kith::test {
 namespace {
@@ -19,6 +21,18 @@ void check_last_rows(PointSet const& references, PointSet const& queries, std::i
   Neighbours<float> const found{Kokkos::subview(indices, last, Kokkos::ALL),
                                 Kokkos::subview(distances, last, Kokkos::ALL)};
   EXPECT_TRUE(same(answer_of(found), oracle::search(references, queries.slice(last.first, 20), k)));
+}
+
+// A GPU gets so many bytes in slices, each from several threads.
+TEST(Large, UploadArrivesWhole) {
+  ExecutionSpace const space;
+  std::vector<std::uint32_t> values(37'000'003);
+  std::iota(values.begin(), values.end(), 1U);
+  auto const count = static_cast<std::int64_t>(values.size());
+  Vector<std::uint32_t> const copy("Kith::Test::copy", values.size() + 1);
+  upload_bytes(space, values.data(), copy.data(), 4 * count);
+  values.push_back(0);
+  EXPECT_TRUE(fetch(space, copy.data(), count + 1) == values);
 }
 
 TEST(Large, ReferencesTimesQueries) {
