@@ -131,8 +131,9 @@ Plan make_plan(Runtime const& runtime, Arguments const& arguments, Problem const
 
   // References that barely fit would leave room only for tiny batches.
   regions::Job const job = divided.job(plan.share);
-  plan.regions = job.is_possible() && divided.least(plan.share) <= plan.budget / 8 * 7 &&
-                 arguments.regions.value_or(job.pays(problem.queries, false));
+  // What pays depends on a rank's threads.
+  plan.regions = comm.all(job.is_possible() && divided.least(plan.share) <= plan.budget / 8 * 7 &&
+                          arguments.regions.value_or(job.pays(problem.queries, false)));
   bool const streams = !plan.regions && resident.least(plan.share) > plan.budget / 8 * 7 &&
                        streamed.least(plan.share) < resident.least(plan.share);
   plan.alone = !several && !streams && problem.list_length > 0 &&

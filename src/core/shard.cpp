@@ -37,6 +37,27 @@ void put_in_order(ExecutionSpace const& space, Pool const& pool, WithinLists con
   space.fence();
 }
 
+/// The thresholds with infinity for each that takes in every finite key, or none if none does.
+Thresholds opened(ExecutionSpace const& space, Thresholds const& thresholds) {
+  auto const count = narrow<std::int64_t>(thresholds.size());
+  std::int64_t changed = 0;
+  Kokkos::parallel_reduce(
+      "Kith::Within::count_widest", range(space, count),
+      KOKKOS_LAMBDA(std::int64_t i, std::int64_t & sum) {
+        sum += thresholds[i] == DBL_MAX ? 1 : 0;
+      },
+      changed);
+  if (changed == 0) {
+    return {};
+  }
+  auto const open = uninitialised<Vector<double>>(space, "Kith::Within::thresholds", count);
+  Kokkos::parallel_for(
+      "Kith::Within::open", range(space, count), KOKKOS_LAMBDA(std::int64_t i) {
+        open[i] = thresholds[i] == DBL_MAX ? HUGE_VAL : thresholds[i];
+      });
+  return open;
+}
+
 /// Joins numbers that are in order into runs, where searching what lies between costs less than
 /// starting another search.
 std::vector<Selection> runs_of(std::vector<std::int64_t> const& queries) {
@@ -236,6 +257,17 @@ WithinLists Shard::search_within(ExecutionSpace const& space, Points const& quer
   Pool const pool{items.data(), room, lists.offsets.data(), starts.data(), used.data()};
   search_into(pool);
   lists.total = counts_to_offsets(space, lists.offsets);
+  // Where the distance is a root of the key, a key that overflows may belong within such a radius.
+  if ((queries.type == ElementType::float64 || references().type == ElementType::float64) &&
+      distance_of(state_->stored.view().definition, DBL_MAX) < DBL_MAX) {
+    if (Thresholds const open = opened(space, thresholds);
+        open.size() > 0 &&
+        search_within(space, queries, first_query, open, skip_self, 0, eligibility).total >
+            lists.total) {
+      throw Error(
+          "the key of a pair that may be within the radius overflows float64. Rescale the data.");
+    }
+  }
   if (lists.total > most) {
     return lists;
   }

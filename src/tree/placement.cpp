@@ -108,7 +108,9 @@ Placement choose_placement(ExecutionSpace const& space, References const& refere
     box_sum += placement.box[axis];
   }
   int const exponent = std::clamp(std::ilogb(median(deviations)), -900, 900);
-  placement.scale = std::abs(exponent) > 20 ? std::ldexp(1.0, -exponent) : 1;
+  // The least slack is absolute, so finer float64 clumps need their spread brought near 1.
+  bool const scales = std::abs(exponent) > 20 || references.points.type == ElementType::float64;
+  placement.scale = scales ? std::ldexp(1.0, -exponent) : 1;
   for (int axis = 0; axis < most_axes; ++axis) {
     double const side = std::min(placement.box[axis] * placement.scale, double{FLT_MAX});
     placement.sides[axis] = placement.box[axis] > 0 ? static_cast<float>(side) : FLT_MAX;

@@ -50,6 +50,16 @@ TEST_F(Regions, AreTheDefaultIfTheyPayAndFit) {
   EXPECT_TRUE(tight["regions"] == false && tight["streamed"] == true) << tight;
 }
 
+TEST_F(Regions, AreChosenAlikeByRanksWithDifferentThreads) {
+  write_npy("r.npy", gaussian(float32, 20'000, 8, 1));
+  write_npy("q.npy", gaussian(float32, 295, 8, 2));
+  std::string const search = "search --ref r.npy --query q.npy -k 8 ";
+  succeed(search + "--out one.csv");
+  std::string const rank = command(search + "--out two.csv --threads ");
+  EXPECT_EQ(shell(fmt::format("timeout 60 {0} -n 1 {1}1 : -n 1 {1}2", launcher(), rank)).status, 0);
+  EXPECT_TRUE(read("two.csv") == read("one.csv"));
+}
+
 TEST_F(Regions, NameABadValueAndAListThatIsTooLong) {
   PointSet points = gaussian(float32, 6000, 3, 1);
   write_npy("r.npy", points);

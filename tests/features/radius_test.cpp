@@ -69,6 +69,19 @@ TEST(Radius, LeavesOutOrPutsFirstThePointItself) {
   }
 }
 
+TEST(Radius, RefusesAKeyThatOverflowsWhereItMayBeWithin) {
+  PointSet const near = gaussian(ElementType::float64, 3000, 3, 1);
+  PointSet far = near.slice(0, 2);
+  far.set(1, 0, 1e200);
+  Index<double> const index({}, points_of(near));
+  EXPECT_EQ(on_host(index.count({}, points_of(near).slice(0, 1), 1e300)),
+            std::vector<std::int64_t>{3000});
+  EXPECT_EQ(on_host(index.count({}, points_of(far), 1e100)), (std::vector<std::int64_t>{3000, 0}));
+  expect_error("overflows", [&] { index.count({}, points_of(far), 1e300); });
+  expect_error("overflows",
+               [&] { Index<double>({}, points_of(far)).radius({}, points_of(near), 1e300); });
+}
+
 TEST(Radius, TakesNoQueriesAndRefusesBadRadii) {
   PointSet const points = gaussian(float32, 5, 2, 1);
   Index<double> const index({}, points_of(points));

@@ -124,6 +124,11 @@ TEST(Tree, PrunesWithinClumpsThatFloat32CannotResolve) {
   EXPECT_TRUE(trial.agrees());
   trial.options.metric = Metric::manhattan;
   EXPECT_TRUE(trial.agrees());
+  trial = shaped(
+      float64, [](double u, std::int64_t row, auto) { return u * (row % 5 < 2 ? 1e-20 : 1e-5); },
+      120'000);
+  trial.queries = trial.references.slice(0, 90);
+  EXPECT_TRUE(trial.agrees());
 
   for (Metric const metric : {Metric::euclidean, Metric::haversine}) {
     trial.references = uniform(float64, 80'000, 2, 1);

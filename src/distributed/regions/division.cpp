@@ -14,9 +14,17 @@ Division::Division(Communicator const& comm, Job job, ExchangeOptions const& exc
       [&] { job_.options = resolve(job_.options, job_.reference_type, job_.shape.dimension); });
 }
 
+bool Division::has_room() const {
+  return job_.reference_bytes(false) * node_ranks_ <=
+         narrow<std::int64_t>(free_device_memory() / 2);
+}
+
 // Ranks may have been given different algorithms and filters.
 bool Division::is_due() const {
-  return comm_.all(job_.options.algorithm == Algorithm::tree && is_allowed());
+  bool due = false;
+  comm_.together(
+      [&] { due = job_.options.algorithm == Algorithm::tree && is_allowed() && has_room(); });
+  return comm_.all(due);
 }
 
 void Division::divide(ExecutionSpace const& space, Points const& slice) {
@@ -39,8 +47,7 @@ std::int64_t Division::prepare(ExecutionSpace const& space, Points const& slice,
   comm_.together([&] {
     wanted = is_allowed() && fits(1) &&
              (exchange_.regions.has_value() || job_.pays(answered_, regions_ != nullptr)) &&
-             (regions_ || job_.reference_bytes(false) * node_ranks_ <=
-                              narrow<std::int64_t>(free_device_memory() / 2));
+             (regions_ || has_room());
   });
   if (!comm_.all(wanted)) {
     return 0;

@@ -27,6 +27,7 @@ public:
 
 private:
   bool is_allowed() const { return exchange_.regions.value_or(true) && job_.is_possible(); }
+  bool has_room() const;
 
   Communicator const& comm_;
   Job job_;
