@@ -6,7 +6,7 @@ from html import escape
 from pathlib import Path
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
-LEFT, ROW, PIXELS_PER_RATIO = 270, 19, 7
+LEFT, ROW, PIXELS_PER_RATIO = 270, 19, 5
 
 
 def ratios(text: str) -> Iterator[tuple[str, str, float]]:
