@@ -209,8 +209,7 @@ void add_running(CLI::App& command, Arguments& to) {
   add(command, "--batch", "N", "The most queries in a batch", count_into(to.batch));
   add(command, "--filter", "NAME",
       "wgmma, mma, wgmma_int8, mma_int8 (NVIDIA); amx, avx512_vnni, avx_vnni, avx2, neon_dot (int8 "
-      "on a CPU); portable, "
-      "direct or none [automatic]",
+      "on a CPU); portable, direct or none [automatic]",
       [&to](std::string const& name) { to.filter = filter_named(name); });
   add(command, "--algorithm", "NAME", "scan or tree [automatic]",
       [&to](std::string const& name) { to.algorithm = algorithm_named(name); });

@@ -5,6 +5,7 @@
 #include "distributed/buffer.hpp"
 #include "distributed/regions/costs.hpp"
 #include "plan/memory.hpp"
+#include "plan/rungs.hpp"
 #include "tree/planner.hpp"
 
 #include <fmt/core.h>
@@ -12,8 +13,6 @@
 namespace kith::app {
 namespace {
 
-// For fewer, preparing the references takes longer than computing every key.
-constexpr std::int64_t least_queries_to_prepare = 4;
 constexpr std::int64_t tile = 256; // The fewest references in a chunk.
 // The first chunk is read while nothing is searched, so a chunk is no larger than it needs to be
 // to outweigh what each costs anyway: its preparation, and some work on every query of the batch.
@@ -107,7 +106,7 @@ Plan make_plan(Runtime const& runtime, Arguments const& arguments, Problem const
     options.packed_bits = arguments.packed_bits;
     options.box = arguments.box;
     options.algorithm = arguments.algorithm;
-    if (options.filter == Filter::automatic && problem.queries < least_queries_to_prepare) {
+    if (options.filter == Filter::automatic && problem.queries < queries_worth_preparing) {
       options.filter = Filter::none;
     }
     resolve(options, problem.query_type, problem.dimension);

@@ -106,9 +106,7 @@ Neighbours<Distance> IndexBase::search_as(ExecutionSpace const& space, Queries c
   Job const job(space, shard, queries.points, queries.self, k, restriction);
   job.request.check(size());
   std::int64_t const count = job.queries.rows;
-  Neighbours<Distance> result{
-      uninitialised<Matrix<std::int64_t>>(space, "Kith::Index::indices", count, k),
-      uninitialised<Matrix<Distance>>(space, "Kith::Index::distances", count, k)};
+  Neighbours<Distance> result = allocate_result<Distance>(space, count, k);
 
   std::lock_guard const lock(state_->turn);
   Workspace& workspace = state_->workspace;

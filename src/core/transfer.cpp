@@ -1,5 +1,6 @@
 #include "core/transfer.hpp"
 
+#include "core/copy_bytes.hpp"
 #include "core/upload.hpp"
 
 #include <sys/mman.h>
@@ -26,12 +27,6 @@ void gather_on_device(ExecutionSpace const& space, Points const& points, T* out)
       KOKKOS_LAMBDA(std::int64_t i) {
         out[i] = element_of<T>(points, i / points.columns, i % points.columns);
       });
-}
-
-void copy_on_device(ExecutionSpace const& space, void const* from, void* to, std::int64_t bytes) {
-  auto const size = static_cast<std::size_t>(bytes);
-  Kokkos::deep_copy(space, Vector<char>(static_cast<char*>(to), size),
-                    Vector<char const>(static_cast<char const*>(from), size));
 }
 
 template <class T>
@@ -83,7 +78,7 @@ Points copy_to_device(ExecutionSpace const& space, Points const& points, void* s
       points.on_device ? gather_on_device(space, points, out) : gather_on_host(space, points, out);
     });
   } else if (points.on_device) {
-    copy_on_device(space, points.data, storage, bytes_of(points));
+    copy_bytes<MemorySpace, MemorySpace>(space, storage, points.data, bytes_of(points));
   } else {
     upload_bytes(space, points.data, storage, bytes_of(points));
   }

@@ -1,6 +1,7 @@
 #include "core/upload.hpp"
 
 #include "core/arithmetic.hpp"
+#include "core/copy_bytes.hpp"
 #include "core/pinned.hpp"
 
 #include <algorithm>
@@ -15,12 +16,6 @@ constexpr std::int64_t slice_bytes = 16 << 20;
 /// For less, pinning the two slices takes longer than it saves.
 constexpr std::int64_t least_staged_bytes = 8 * slice_bytes;
 constexpr std::int64_t most_threads = 8;
-
-void start_copy(ExecutionSpace const& space, char const* from, char* to, std::int64_t bytes) {
-  auto const size = static_cast<std::size_t>(bytes);
-  Kokkos::deep_copy(space, Vector<char>(to, size),
-                    Kokkos::View<char const*, Kokkos::HostSpace>(from, size));
-}
 
 /// Whether the driver would pass this memory through a pinned buffer, on one thread.
 bool is_pageable([[maybe_unused]] void const* memory) {
@@ -57,7 +52,7 @@ void upload_bytes(ExecutionSpace const& space, void const* from, void* to, std::
   auto const* const source = static_cast<char const*>(from);
   auto* const target = static_cast<char*>(to);
   if (bytes < least_staged_bytes || !is_pageable(from)) {
-    start_copy(space, source, target, bytes);
+    copy_bytes<MemorySpace, Kokkos::HostSpace>(space, to, from, bytes);
     return;
   }
   PinnedBytes const staging(
@@ -67,7 +62,7 @@ void upload_bytes(ExecutionSpace const& space, void const* from, void* to, std::
     std::int64_t const size = std::min(slice_bytes, bytes - first);
     copy_on_threads(source + first, slice, size);
     space.fence(); // The other slice has gone, and may be filled next.
-    start_copy(space, slice, target + first, size);
+    copy_bytes<MemorySpace, Kokkos::HostSpace>(space, target + first, slice, size);
   }
   space.fence();
 }

@@ -3,7 +3,7 @@
 #include "core/kokkos_compat.hpp"
 #include "distributed/partition.hpp"
 #include "distributed/transfers.hpp"
-#include "select/neighbour.hpp"
+#include "select/finish.hpp"
 
 #include <kith/result.hpp>
 
@@ -70,14 +70,6 @@ Matrix<T> rows_of(Matrix<T> const& matrix, Range rows) {
 template <class Distance>
 Neighbours<Distance> rows_of(Neighbours<Distance> const& result, Range rows) {
   return {rows_of(result.indices, rows), rows_of(result.distances, rows)};
-}
-
-/// Room for the result of some queries.
-template <class Distance>
-Neighbours<Distance> allocate_result(ExecutionSpace const& space, std::int64_t queries,
-                                     std::int64_t k) {
-  return {uninitialised<Matrix<std::int64_t>>(space, "Kith::Result::indices", queries, k),
-          uninitialised<Matrix<Distance>>(space, "Kith::Result::distances", queries, k)};
 }
 
 /// Whether messages go through copies on the host, given the user's choice, if any. Collective.

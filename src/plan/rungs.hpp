@@ -16,7 +16,7 @@ bool is_worth_filtering(Shape const& shape, Filter filter);
 /// Whether preparing so few references takes too little time to be worth doing in advance.
 bool may_prepare_late(std::int64_t references, std::int64_t dimension);
 
-/// For such references, the keys of this many queries take as long as preparing.
+/// The keys of this many queries take as long as preparing the references.
 inline constexpr std::int64_t queries_worth_preparing = 4;
 
 /// Chooses between int8 and fp16 for tensor cores. int8 multiplies and reads twice as fast, but

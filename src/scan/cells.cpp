@@ -1,6 +1,7 @@
 #include "scan/cells.hpp"
 
 #include "core/narrow.hpp"
+#include "core/upload.hpp"
 #include "plan/rungs.hpp"
 #include "scan/filter.hpp"
 
@@ -102,6 +103,27 @@ bool Cells::search_cell(Search const& search, Selection const& selection, Cell& 
                             search.options.filter, Caution::bold, unresolved);
 }
 
+void Cells::keep_paying(Search const& search, std::vector<std::int16_t>& homes) const {
+  std::vector<std::int64_t> counts(cells_.size());
+  for (std::int16_t const home : homes) {
+    if (home != Balls::none) {
+      ++counts[static_cast<std::size_t>(home)];
+    }
+  }
+  std::vector<bool> pays;
+  for (std::size_t i = 0; i < cells_.size(); ++i) {
+    Shape shape = search.shape({0, counts[i]});
+    shape.references = cells_[i].rows.size();
+    pays.push_back(is_worth_filtering(shape, search.options.filter) &&
+                   static_cast<double>(shape.references * shape.dimension) *
+                           static_cast<double>(shape.queries) >=
+                       least_cell_work);
+  }
+  for (std::int16_t& home : homes) {
+    home = home != Balls::none && pays[static_cast<std::size_t>(home)] ? home : Balls::none;
+  }
+}
+
 bool Cells::run_round(Search search, Selection const& selection, void* scratch, Spare const& spare,
                       std::int64_t* unresolved) {
   if (!balls_) {
@@ -111,37 +133,20 @@ bool Cells::run_round(Search search, Selection const& selection, void* scratch, 
   auto* const list = reinterpret_cast<std::int64_t*>(reaches + search.queries.rows);
   search.reaches = reaches;
   std::vector<std::int16_t> homes = balls_->homes_of(search, search.queries, selection, reaches);
+  keep_paying(search, homes);
   std::vector<std::int64_t> const listed =
       selection.list != nullptr
           ? fetch(search.space, selection.list + selection.first, selection.count)
           : std::vector<std::int64_t>();
-  auto const sorted = [&] {
-    return ByHome<std::int64_t>(homes, cells_.size(), [&](std::size_t i) {
-      return listed.empty() ? selection.first + narrow<std::int64_t>(i) : listed[i];
-    });
-  };
-
-  ByHome<std::int64_t> queries = sorted();
-  for (std::int16_t& home : homes) {
-    if (home != Balls::none) {
-      auto const cell = static_cast<std::size_t>(home);
-      Shape shape = search.shape(queries.of(cell));
-      shape.references = cells_[cell].rows.size();
-      bool const pays = is_worth_filtering(shape, search.options.filter) &&
-                        static_cast<double>(shape.references * shape.dimension) *
-                                static_cast<double>(shape.queries) >=
-                            least_cell_work;
-      home = pays ? home : Balls::none;
-    }
-  }
-  queries = sorted();
+  ByHome<std::int64_t> const queries(homes, cells_.size(), [&](std::size_t i) {
+    return listed.empty() ? selection.first + narrow<std::int64_t>(i) : listed[i];
+  });
   if (queries.ends.front() == selection.count) {
     return false;
   }
 
-  Kokkos::deep_copy(
-      search.space, Vector<std::int64_t>(list, homes.size()),
-      Kokkos::View<std::int64_t const*, Kokkos::HostSpace>(queries.numbers.data(), homes.size()));
+  upload_bytes(search.space, queries.numbers.data(), list,
+               selection.count * std::int64_t{sizeof *list});
   search.space.fence();
   pass_on(search, {0, queries.ends.front(), list}, unresolved);
   bool const all_prepared = std::all_of(cells_.begin(), cells_.end(),

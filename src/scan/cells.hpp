@@ -39,6 +39,8 @@ private:
     std::optional<PreparedReferences> prepared; ///< From its first query on, if there is room.
   };
 
+  /// Takes away the homes of queries whose cell is not worth a round.
+  void keep_paying(Search const& search, std::vector<std::int16_t>& homes) const;
   bool search_cell(Search const& search, Selection const& selection, Cell& cell,
                    std::int64_t& spare_bytes, std::int64_t* unresolved);
 

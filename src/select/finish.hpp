@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/kokkos_compat.hpp"
 #include "select/neighbour.hpp"
 
 #include <kith/options.hpp>
@@ -24,6 +25,14 @@ struct Request {
 
 /// Throws unless queries and references have the same number of columns.
 void check_dimensions(std::int64_t references, std::int64_t queries);
+
+/// Room for the result of some queries.
+template <class Distance>
+Neighbours<Distance> allocate_result(ExecutionSpace const& space, std::int64_t queries,
+                                     std::int64_t k) {
+  return {uninitialised<Matrix<std::int64_t>>(space, "Kith::Result::indices", queries, k),
+          uninitialised<Matrix<Distance>>(space, "Kith::Result::distances", queries, k)};
+}
 
 /// Turns final lists of request.list_length() neighbours into rows of the result, and waits for it.
 /// A self-search reorders the lists. Throws if a key overflowed or a distance does not fit.

@@ -1,19 +1,11 @@
 #include "distributed/regions/post.hpp"
 
+#include "core/copy_bytes.hpp"
 #include "core/narrow.hpp"
 #include "distributed/transfers.hpp"
 
 namespace kith::regions {
 namespace {
-
-template <class To, class From>
-void copy(ExecutionSpace const& space, char* to, char const* from, std::int64_t bytes) {
-  if (bytes > 0) {
-    auto const size = narrow<std::size_t>(bytes);
-    Kokkos::deep_copy(space, Kokkos::View<char*, To>(to, size),
-                      Kokkos::View<char const*, From>(from, size));
-  }
-}
 
 /// What goes to one other rank, and what comes from it.
 struct Messages {
@@ -44,7 +36,7 @@ void Post::move(void const* from, Spans const& out, void* to, Spans const& in,
   std::vector<Messages> all;
   comm.together([&] {
     Messages const own = messages_for(comm.rank());
-    copy<MemorySpace, MemorySpace>(space, own.in, own.out, own.out_bytes);
+    copy_bytes<MemorySpace, MemorySpace>(space, own.in, own.out, own.out_bytes);
     std::int64_t bytes = 0;
     for (int step = 1; step < comm.size(); ++step) { // So that no rank is everyone's first.
       all.push_back(messages_for((comm.rank() + step) % comm.size()));
@@ -60,7 +52,7 @@ void Post::move(void const* from, Spans const& out, void* to, Spans const& in,
       }
       char* next = staging_.data();
       for (Messages& messages : all) {
-        copy<Kokkos::HostSpace, MemorySpace>(space, next, messages.out, messages.out_bytes);
+        copy_bytes<Kokkos::HostSpace, MemorySpace>(space, next, messages.out, messages.out_bytes);
         messages.out = next;
         messages.staged_in = next + messages.out_bytes;
         next = messages.staged_in + messages.in_bytes;
@@ -77,8 +69,8 @@ void Post::move(void const* from, Spans const& out, void* to, Spans const& in,
   if (staged_) {
     comm.together([&] {
       for (Messages const& messages : all) {
-        copy<MemorySpace, Kokkos::HostSpace>(space, messages.in, messages.staged_in,
-                                             messages.in_bytes);
+        copy_bytes<MemorySpace, Kokkos::HostSpace>(space, messages.in, messages.staged_in,
+                                                   messages.in_bytes);
       }
       space.fence();
     });
