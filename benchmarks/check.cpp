@@ -1,6 +1,6 @@
 #include "check.hpp"
 
-#include "core/kokkos_compat.hpp"
+#include "base/kokkos_compat.hpp"
 
 #include <kith/index.hpp>
 

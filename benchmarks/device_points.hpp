@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/half.hpp"
+#include "base/half.hpp"
 
 #include <kith/points.hpp>
 

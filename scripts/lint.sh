@@ -38,7 +38,7 @@ lint_nvcc() {
     return
   fi
   local file architecture
-  for file in src/scan/filters/cuda/*.cu; do
+  for file in src/filters/cuda/*.cu; do
     architecture=-arch=sm_80
     [[ $file != */wgmma_filter.cu ]] || architecture=-gencode=arch=compute_90a,code=sm_90a
     nvcc -std=c++17 -Isrc -Iinclude -Werror all-warnings "$architecture" -c "$file" -o /dev/null

@@ -1,40 +1,42 @@
 add_library(kith
-  core/check_values.cpp
-  core/column_totals.cpp
-  core/index.cpp
-  core/options.cpp
-  core/references.cpp
-  core/shard.cpp
-  core/transfer.cpp
-  core/upload.cpp
-  core/wide_rows.cpp
+  metrics/check_values.cpp
+  analysis/column_totals.cpp
+  api/index.cpp
+  api/distributed_index.cpp
+  analysis/summary.cpp
+  api/options.cpp
+  metrics/references.cpp
+  engine/shard.cpp
+  base/transfer.cpp
+  base/upload.cpp
+  metrics/wide_rows.cpp
   metrics/metrics.cpp
-  plan/costs.cpp
-  plan/free_memory.cpp
-  plan/memory.cpp
-  plan/rungs.cpp
-  plan/schedule.cpp
+  scan/costs.cpp
+  base/free_memory.cpp
+  engine/memory.cpp
+  engine/precision.cpp
+  scan/schedule.cpp
   scan/balls.cpp
-  scan/bounds.cpp
-  scan/cells.cpp
-  scan/clusters.cpp
+  filters/bounds.cpp
+  scan/cluster_search.cpp
+  scan/find_clusters.cpp
   scan/copies.cpp
-  scan/eligibility.cpp
-  scan/filter.cpp
-  scan/filters/direct/direct_filter.cpp
-  scan/filters/portable/gemm_filter.cpp
-  scan/frame.cpp
-  scan/ladder.cpp
+  query/eligibility.cpp
+  filters/filter.cpp
+  filters/direct/direct_filter.cpp
+  filters/portable/gemm_filter.cpp
+  scan/normalisation.cpp
+  engine/cascade.cpp
   scan/prepare_direct.cpp
   scan/prepare_queries.cpp
   scan/prepare_references.cpp
   scan/refine.cpp
   scan/round.cpp
   scan/tighten.cpp
-  select/finish.cpp
-  select/merge.cpp
-  select/report.cpp
-  select/within.cpp
+  query/finish.cpp
+  query/merge.cpp
+  query/report.cpp
+  query/within.cpp
   tree/by_estimates.cpp
   tree/by_keys.cpp
   tree/fine.cpp
@@ -50,15 +52,15 @@ target_include_directories(kith PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/i
 target_link_libraries(kith PUBLIC Kokkos::kokkos PRIVATE Kokkos::kokkoskernels fmt::fmt)
 
 # Lets the compiler vectorise comparisons and square roots. No result changes.
-set_source_files_properties(scan/filters/direct/direct_filter.cpp PROPERTIES
+set_source_files_properties(filters/direct/direct_filter.cpp PROPERTIES
                             COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno")
 
-add_subdirectory(scan/filters/cpu)
+add_subdirectory(filters/cpu)
 if(KITH_TENSOR_CORES)
-  add_subdirectory(scan/filters/cuda)
+  add_subdirectory(filters/cuda)
 endif()
 add_subdirectory(distributed)
-add_subdirectory(learn)
+add_subdirectory(analysis)
 if(KITH_BUILD_PROGRAM)
   add_subdirectory(io)
   add_subdirectory(app)

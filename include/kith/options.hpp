@@ -55,6 +55,14 @@ enum class Algorithm {
 /// In a search of the references among themselves, what becomes of a point's own row.
 enum class Self { exclude, first };
 
+/// Which periodic images of a reference a radius search takes. Up to half a side of the box only
+/// one can be within the radius, so the choice matters only beyond that.
+enum class Images {
+  unspecified, ///< A radius beyond half a side is an error.
+  nearest,     ///< Each reference at most once, by its nearest image.
+  all          ///< Not available yet.
+};
+
 struct Options {
   Metric metric = Metric::euclidean;
   Filter filter = Filter::automatic;
@@ -74,6 +82,7 @@ struct Options {
   /// For the Euclidean, manhattan, chebyshev and minkowski metrics.
   std::vector<double> box = {};
   Algorithm algorithm = Algorithm::automatic;
+  Images images = Images::unspecified;
 };
 
 std::string_view name_of(Metric metric);

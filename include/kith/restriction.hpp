@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -27,11 +28,17 @@ struct Restriction {
 /// One radius for all queries, or one for each.
 struct Radii {
   // NOLINTBEGIN(google-explicit-constructor)
-  Radii(double radius) : values{radius} {}
+  template <class Real, class = std::enable_if_t<std::is_convertible_v<Real, double>>>
+  Radii(Real radius) : values{static_cast<double>(radius)}, rounded(std::is_same_v<Real, float>) {}
   Radii(std::vector<double> radii) : values(std::move(radii)) {}
+  template <class Real, class = std::enable_if_t<std::is_same_v<Real, float>>>
+  Radii(std::vector<Real> const& radii) : values(radii.begin(), radii.end()), rounded(true) {}
   // NOLINTEND(google-explicit-constructor)
 
   std::vector<double> values;
+  /// Whether they were stored as float32. Each then covers every distance that rounds to it, so
+  /// that a distance from a result finds its own neighbour again.
+  bool rounded = false;
 };
 
 } // namespace kith

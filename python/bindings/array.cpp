@@ -1,7 +1,7 @@
 #include "engine/array.hpp"
 
+#include "base/narrow.hpp"
 #include "bindings/bindings.hpp"
-#include "core/narrow.hpp"
 
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/pair.h>

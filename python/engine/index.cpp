@@ -1,8 +1,8 @@
 #include "engine/answer.hpp"
+#include "engine/memory.hpp"
 #include "engine/slices.hpp"
-#include "plan/memory.hpp"
-#include "scan/eligibility.hpp"
-#include "select/within.hpp"
+#include "query/eligibility.hpp"
+#include "query/within.hpp"
 #include "tree/planner.hpp"
 
 #include <kith/index.hpp>
@@ -31,7 +31,7 @@ class LocalSearcher : public Searcher {
 public:
   /// The index borrows `copy`, so that a self-search can name slices of it.
   LocalSearcher(Array const& copy, Options const& options)
-      : index_(ExecutionSpace(), points_of(copy), options), metric_(options.metric) {
+      : index_(ExecutionSpace(), points_of(copy), options), options_(options) {
     references = copy;
     size = index_.size();
     dimension = index_.dimension();
@@ -85,7 +85,7 @@ private:
     check_groups(question.restriction, size, queries.rows,
                  self ? std::optional(question.self) : std::nullopt);
     if (question.kind != Kind::nearest) {
-      check_radii(metric_, question.radii, queries.rows);
+      check_radii(options_, question.radii, queries.rows);
     }
     std::vector<double> const radii = question.radii;
     std::vector<std::int64_t> const groups = question.restriction.query_groups;
@@ -139,7 +139,7 @@ private:
   }
 
   Answering<IndexBase> index_;
-  Metric metric_;
+  Options options_;
   bool has_tree_ = false;
 };
 

@@ -1,6 +1,6 @@
 #include "engine/views.hpp"
 
-#include "core/transfer.hpp"
+#include "base/transfer.hpp"
 
 namespace kith::python {
 namespace {

@@ -2,8 +2,8 @@
 
 // Between Array and Kokkos. All but points_of() is called in a turn.
 
-#include "core/kokkos_compat.hpp"
-#include "core/narrow.hpp"
+#include "base/kokkos_compat.hpp"
+#include "base/narrow.hpp"
 #include "engine/runtime.hpp"
 
 #include <type_traits>

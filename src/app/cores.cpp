@@ -1,6 +1,6 @@
 #include "app/cores.hpp"
 
-#include "core/narrow.hpp"
+#include "base/narrow.hpp"
 
 #include <fmt/core.h>
 

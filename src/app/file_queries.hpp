@@ -1,8 +1,8 @@
 #pragma once
 
 #include "app/inputs.hpp"
+#include "base/stopwatch.hpp"
 #include "distributed/batches.hpp"
-#include "distributed/stopwatch.hpp"
 
 namespace kith::app {
 

@@ -1,9 +1,9 @@
+#include "analysis/summary.hpp"
 #include "app/commands.hpp"
 #include "app/input.hpp"
 #include "app/units.hpp"
-#include "core/narrow.hpp"
-#include "distributed/summary.hpp"
-#include "plan/memory.hpp"
+#include "base/narrow.hpp"
+#include "engine/memory.hpp"
 
 #include <fmt/format.h>
 

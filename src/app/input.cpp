@@ -1,7 +1,7 @@
 #include "app/input.hpp"
 
-#include "core/narrow.hpp"
-#include "core/transfer.hpp"
+#include "base/narrow.hpp"
+#include "base/transfer.hpp"
 
 #include <fmt/core.h>
 

@@ -1,10 +1,10 @@
 #pragma once
 
+#include "analysis/statistics.hpp"
 #include "app/runtime.hpp"
-#include "core/pinned.hpp"
+#include "base/pinned.hpp"
 #include "distributed/buffer.hpp"
 #include "io/reader.hpp"
-#include "learn/statistics.hpp"
 
 #include <array>
 #include <functional>

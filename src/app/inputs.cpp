@@ -1,6 +1,6 @@
 #include "app/inputs.hpp"
 
-#include "core/narrow.hpp"
+#include "base/narrow.hpp"
 #include "io/failure.hpp"
 
 namespace kith::app {

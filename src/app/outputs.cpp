@@ -1,7 +1,7 @@
 #include "app/outputs.hpp"
 
-#include "core/narrow.hpp"
-#include "distributed/partition.hpp"
+#include "base/narrow.hpp"
+#include "base/partition.hpp"
 #include "distributed/transfers.hpp"
 
 #include <fmt/core.h>

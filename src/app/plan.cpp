@@ -1,11 +1,11 @@
 #include "app/plan.hpp"
 
 #include "app/units.hpp"
-#include "core/narrow.hpp"
+#include "base/narrow.hpp"
 #include "distributed/buffer.hpp"
 #include "distributed/regions/costs.hpp"
-#include "plan/memory.hpp"
-#include "plan/rungs.hpp"
+#include "engine/memory.hpp"
+#include "engine/precision.hpp"
 #include "tree/planner.hpp"
 
 #include <fmt/core.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "distributed/stopwatch.hpp"
+#include "base/stopwatch.hpp"
 
 #include <cstdint>
 

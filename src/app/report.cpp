@@ -2,7 +2,7 @@
 
 #include "app/json.hpp"
 #include "app/units.hpp"
-#include "distributed/partition.hpp"
+#include "base/partition.hpp"
 #include "io/output/csv.hpp"
 
 #include <fmt/format.h>

@@ -1,6 +1,6 @@
 #include "app/results.hpp"
 
-#include "core/narrow.hpp"
+#include "base/narrow.hpp"
 
 #include <fmt/core.h>
 

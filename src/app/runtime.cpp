@@ -1,8 +1,8 @@
 #include "app/runtime.hpp"
 
 #include "app/cores.hpp"
-#include "core/kokkos_compat.hpp"
-#include "core/narrow.hpp"
+#include "base/kokkos_compat.hpp"
+#include "base/narrow.hpp"
 
 #include <fmt/core.h>
 

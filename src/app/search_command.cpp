@@ -6,10 +6,10 @@
 #include "app/file_queries.hpp"
 #include "app/results.hpp"
 #include "app/supervisor.hpp"
-#include "core/check_values.hpp"
-#include "core/narrow.hpp"
+#include "base/narrow.hpp"
 #include "distributed/regions/regions.hpp"
 #include "io/output/output_file.hpp"
+#include "metrics/check_values.hpp"
 
 #include <fmt/core.h>
 
@@ -22,7 +22,7 @@ Account plan_search(Runtime const& runtime, Arguments const& arguments, Inputs c
                     Request const& request) {
   bool const within = arguments.command == Command::radius;
   runtime.comm.together([&] {
-    within ? check_radii(request.metric, inputs.radii, inputs.queries().rows())
+    within ? check_radii({request.metric}, inputs.radii, inputs.queries().rows())
            : request.check(inputs.references.rows());
     check_groups(inputs.restriction, inputs.references.rows(), inputs.queries().rows(),
                  request.self);

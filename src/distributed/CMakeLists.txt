@@ -3,23 +3,21 @@ target_sources(kith PRIVATE
   batches.cpp
   buffer.cpp
   communicator.cpp
-  distributed_index.cpp
   owned_queries.cpp
   regions/costs.cpp
   regions/division.cpp
   regions/map.cpp
   regions/nearest.cpp
-  regions/post.cpp
+  distributor.cpp
   regions/regions.cpp
   regions/route.cpp
   regions/splits.cpp
-  regions/visits.cpp
+  regions/forwarding.cpp
   regions/within.cpp
   resident_references.cpp
   shares.cpp
   streamed_references.cpp
   subsets.cpp
-  summary.cpp
   thresholds.cpp
   transfers.cpp
   within_batches.cpp)

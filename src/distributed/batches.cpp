@@ -1,7 +1,7 @@
 #include "distributed/batches.hpp"
 
-#include "core/narrow.hpp"
-#include "select/merge.hpp"
+#include "base/narrow.hpp"
+#include "query/merge.hpp"
 
 namespace kith {
 namespace {

@@ -1,6 +1,6 @@
 #include "distributed/buffer.hpp"
 
-#include "core/narrow.hpp"
+#include "base/narrow.hpp"
 
 namespace kith {
 namespace {

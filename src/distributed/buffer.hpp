@@ -1,9 +1,9 @@
 #pragma once
 
-#include "core/kokkos_compat.hpp"
-#include "distributed/partition.hpp"
+#include "base/kokkos_compat.hpp"
+#include "base/partition.hpp"
 #include "distributed/transfers.hpp"
-#include "select/finish.hpp"
+#include "query/finish.hpp"
 
 #include <kith/result.hpp>
 

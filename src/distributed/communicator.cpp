@@ -1,7 +1,7 @@
 #include "distributed/communicator.hpp"
 
-#include "core/narrow.hpp"
-#include "distributed/partition.hpp"
+#include "base/narrow.hpp"
+#include "base/partition.hpp"
 
 #include <fmt/core.h>
 

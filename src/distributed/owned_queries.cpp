@@ -1,6 +1,6 @@
 #include "distributed/owned_queries.hpp"
 
-#include "core/transfer.hpp"
+#include "base/transfer.hpp"
 
 namespace kith {
 

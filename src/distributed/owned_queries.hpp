@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/narrow.hpp"
+#include "base/narrow.hpp"
 #include "distributed/batches.hpp"
 
 #include <functional>

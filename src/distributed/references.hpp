@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/pinned.hpp"
-#include "core/shard.hpp"
+#include "base/pinned.hpp"
 #include "distributed/buffer.hpp"
+#include "engine/shard.hpp"
 
 #include <array>
 #include <functional>

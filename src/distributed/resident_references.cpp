@@ -1,11 +1,11 @@
 #include "distributed/references.hpp"
 
-#include "core/narrow.hpp"
-#include "distributed/stopwatch.hpp"
+#include "base/narrow.hpp"
+#include "base/stopwatch.hpp"
 #include "distributed/subsets.hpp"
 #include "distributed/thresholds.hpp"
-#include "plan/schedule.hpp"
 #include "scan/refine.hpp"
+#include "scan/schedule.hpp"
 #include "tree/output.hpp"
 
 namespace kith {

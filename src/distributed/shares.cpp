@@ -1,7 +1,7 @@
 #include "distributed/shares.hpp"
 
-#include "core/narrow.hpp"
-#include "plan/memory.hpp"
+#include "base/narrow.hpp"
+#include "engine/memory.hpp"
 
 #include <fmt/core.h>
 

@@ -2,8 +2,8 @@
 
 // What the ranks of a DistributedIndex bring, checked against each other.
 
+#include "base/partition.hpp"
 #include "distributed/communicator.hpp"
-#include "distributed/partition.hpp"
 
 #include <kith/options.hpp>
 #include <kith/points.hpp>

@@ -1,9 +1,9 @@
 #include "distributed/references.hpp"
 
-#include "core/narrow.hpp"
-#include "distributed/stopwatch.hpp"
+#include "base/narrow.hpp"
+#include "base/stopwatch.hpp"
 #include "distributed/thresholds.hpp"
-#include "select/merge.hpp"
+#include "query/merge.hpp"
 
 #include <ctime>
 
@@ -89,7 +89,7 @@ void StreamedReferences::search(ExecutionSpace const& space, Partition const& /*
   Thresholds thresholds;
   auto const before = [&](std::int64_t step) {
     first = step == 0;
-    thresholds = first ? Thresholds() : safe_thresholds(comm_, space, lists);
+    thresholds = first ? Thresholds() : conservative_thresholds(comm_, space, lists);
   };
   for_each_chunk(space, queries, before, [&](Shard const& shard, Eligibility const& eligibility) {
     NeighbourLists const found = first ? lists : rows_of(both, {all.count, all.count});

@@ -1,8 +1,8 @@
 #include "distributed/subsets.hpp"
 
-#include "core/narrow.hpp"
+#include "base/narrow.hpp"
 #include "distributed/buffer.hpp"
-#include "plan/memory.hpp"
+#include "engine/memory.hpp"
 
 #include <kith/error.hpp>
 

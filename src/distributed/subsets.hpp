@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/shard.hpp"
+#include "engine/shard.hpp"
 
 namespace kith {
 

@@ -1,7 +1,7 @@
 #include "distributed/thresholds.hpp"
 
-#include "core/kokkos_compat.hpp"
-#include "core/narrow.hpp"
+#include "base/kokkos_compat.hpp"
+#include "base/narrow.hpp"
 
 namespace kith {
 namespace {
@@ -69,8 +69,8 @@ Thresholds on_device(Communicator const& comm, ExecutionSpace const& space,
 
 } // namespace
 
-Thresholds safe_thresholds(Communicator const& comm, ExecutionSpace const& space,
-                           NeighbourLists const& lists) {
+Thresholds conservative_thresholds(Communicator const& comm, ExecutionSpace const& space,
+                                   NeighbourLists const& lists) {
   Range const all{0, narrow<std::int64_t>(lists.extent(0))};
   auto const length = narrow<std::int64_t>(lists.extent(1));
   auto keys = combined(comm, space, KeyAt{lists, length - 1, all}, Reduction::minimum);

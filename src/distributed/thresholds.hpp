@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/shard.hpp"
+#include "base/partition.hpp"
 #include "distributed/communicator.hpp"
-#include "distributed/partition.hpp"
+#include "engine/shard.hpp"
 
 #include <vector>
 
@@ -14,8 +14,8 @@ namespace kith {
 ///
 /// With lists of length L on P ranks, two such keys are at hand: the least of the ranks' L-th keys,
 /// and the greatest of their ceil(L / P)-th. Either has L distinct references at or below it.
-Thresholds safe_thresholds(Communicator const& comm, ExecutionSpace const& space,
-                           NeighbourLists const& lists);
+Thresholds conservative_thresholds(Communicator const& comm, ExecutionSpace const& space,
+                                   NeighbourLists const& lists);
 
 /// For each query, the key at `place` (from 0) in the list of the rank that has it among its
 /// `rows`.

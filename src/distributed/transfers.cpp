@@ -1,7 +1,7 @@
 #include "distributed/transfers.hpp"
 
-#include "core/narrow.hpp"
-#include "distributed/partition.hpp"
+#include "base/narrow.hpp"
+#include "base/partition.hpp"
 
 #if defined(OPEN_MPI) && __has_include(<mpi-ext.h>)
 #include <mpi-ext.h>

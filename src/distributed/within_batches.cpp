@@ -1,6 +1,6 @@
 #include "distributed/batches.hpp"
 
-#include "core/narrow.hpp"
+#include "base/narrow.hpp"
 
 #include <fmt/core.h>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/references.hpp"
-#include "core/wide_rows.hpp"
+#include "metrics/references.hpp"
 #include "metrics/shared_pair.hpp"
+#include "metrics/wide_rows.hpp"
 
 namespace kith {
 

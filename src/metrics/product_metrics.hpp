@@ -115,7 +115,8 @@ struct Haversine : MetricDefaults {
                                             "takes latitude and then longitude, in radians.";
   static constexpr double key_factor = 0.25;
   static constexpr std::int64_t added_dimensions = 1;
-  /// Holds for longitudes up to 1,024. Rows beyond that are embedded at infinity, and so are wild.
+  /// Holds for longitudes up to 1,024. Rows beyond that are embedded at infinity, and so are out of
+  /// range.
   static constexpr double embedding_error = 0x1p-40;
 
   /// The limit is π/2 as float32, which rounds up.

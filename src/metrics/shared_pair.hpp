@@ -77,7 +77,7 @@ KOKKOS_FORCEINLINE_FUNCTION double total_of(SharedPair<Metric> const& shared,
                                             ProductSum const& sum) {
   double total = sum.partial[0];
   for (int gap = lanes / 2; gap > 0; gap /= 2) {
-    total += from_octet(total, shared.lane ^ gap);
+    total += from_lane(total, shared.lane ^ gap);
   }
   return total;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/row.hpp"
+#include "base/row.hpp"
 
 namespace kith {
 

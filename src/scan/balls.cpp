@@ -1,6 +1,6 @@
 #include "scan/balls.hpp"
 
-#include "plan/memory.hpp"
+#include "engine/memory.hpp"
 
 #include <algorithm>
 
@@ -10,7 +10,7 @@ namespace {
 /// Rows are widened this many bytes at a time, so that on a CPU they stay in the cache.
 constexpr std::int64_t batch_bytes = on_gpu ? 128 << 20 : 2 << 20;
 
-struct FindHomes {
+struct Assign {
   WideRows rows;
   Selection selection;
   Pack<double> const* centres;
@@ -19,14 +19,14 @@ struct FindHomes {
   double key_factor;
   double most_reach;
   double const* radius_keys; ///< Null unless these are the queries of a radius search.
-  std::int16_t* homes;
+  std::int16_t* assignments;
   double* reaches;
 
   KOKKOS_FUNCTION void operator()(std::int64_t i) const;
 };
 
-KITH_HOT_FUNCTION void find_home(FindHomes const& job, std::int64_t i) {
-  job.homes[i] = Balls::none;
+KITH_HOT_FUNCTION void assign(Assign const& job, std::int64_t i) {
+  job.assignments[i] = Balls::none;
   for (int ball = 0; ball < job.balls; ++ball) {
     double const radius = job.radii[ball];
     Pack<double> const* const centre = job.centres + ball * job.rows.packs_per_row;
@@ -53,13 +53,13 @@ KITH_HOT_FUNCTION void find_home(FindHomes const& job, std::int64_t i) {
         return;
       }
     }
-    job.homes[i] = static_cast<std::int16_t>(ball);
+    job.assignments[i] = static_cast<std::int16_t>(ball);
     return;
   }
 }
 
-KOKKOS_FUNCTION void FindHomes::operator()(std::int64_t i) const {
-  find_home(*this, i);
+KOKKOS_FUNCTION void Assign::operator()(std::int64_t i) const {
+  assign(*this, i);
 }
 
 } // namespace
@@ -76,8 +76,8 @@ Balls::Balls(ExecutionSpace const& space, std::vector<Cluster> const& clusters) 
   radii_ = upload(space, "Kith::Balls::radii", radii);
 }
 
-std::vector<std::int16_t> Balls::homes_of(Search const& search, Points const& points,
-                                          Selection const& selection, double* reaches) const {
+std::vector<std::int16_t> Balls::assignments_of(Search const& search, Points const& points,
+                                                Selection const& selection, double* reaches) const {
   Definition const definition = search.references.definition;
   Workspace& workspace = *search.workspace;
   std::int64_t const each = WideRows::bytes(points.columns) + 2;
@@ -86,11 +86,11 @@ std::vector<std::int16_t> Balls::homes_of(Search const& search, Points const& po
       batch_size(search.options, Share::scan, workspace,
                  std::min(selection.count, divide_up(batch_bytes, each)), each, fixed),
       1);
-  std::vector<std::int16_t> homes;
+  std::vector<std::int16_t> assignments;
   for (std::int64_t first = 0; first < selection.count; first += size) {
     Selection const batch = selection.slice(first, std::min(size, selection.count - first));
     workspace.reset(search.space, fixed + size * each);
-    FindHomes const job{
+    Assign const job{
         widen_rows(search.space, points, batch, definition, workspace), batch,
         reinterpret_cast<Pack<double> const*>(centres_.data()), radii_.data(),
         static_cast<int>(radii_.size()),
@@ -99,11 +99,11 @@ std::vector<std::int16_t> Balls::homes_of(Search const& search, Points const& po
         visit(definition, [](auto metric) { return metric.may_lack_direction ? 0.99 : HUGE_VAL; }),
         search.destination.k == 0 ? search.thresholds : nullptr,
         workspace.take<std::int16_t>(batch.count), reaches};
-    Kokkos::parallel_for("Kith::Balls::homes", range(search.space, batch.count), job);
-    std::vector<std::int16_t> const found = fetch(search.space, job.homes, batch.count);
-    homes.insert(homes.end(), found.begin(), found.end());
+    Kokkos::parallel_for("Kith::Balls::assignments", range(search.space, batch.count), job);
+    std::vector<std::int16_t> const found = fetch(search.space, job.assignments, batch.count);
+    assignments.insert(assignments.end(), found.begin(), found.end());
   }
-  return homes;
+  return assignments;
 }
 
 } // namespace kith

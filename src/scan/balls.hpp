@@ -1,6 +1,6 @@
 #pragma once
 
-#include "scan/clusters.hpp"
+#include "scan/find_clusters.hpp"
 #include "scan/round.hpp"
 
 namespace kith {
@@ -16,8 +16,9 @@ public:
   ///
   /// For queries, `reaches` gets by their numbers a key such that the ball holds every reference
   /// with no greater key. A radius search whose threshold is above that has no ball.
-  std::vector<std::int16_t> homes_of(Search const& search, Points const& points,
-                                     Selection const& selection, double* reaches = nullptr) const;
+  std::vector<std::int16_t> assignments_of(Search const& search, Points const& points,
+                                           Selection const& selection,
+                                           double* reaches = nullptr) const;
 
   /// A ball's centre, in whole packs.
   Vector<double> centre(std::int64_t ball) const {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "query/keep_if.hpp"
 #include "scan/refine.hpp"
-#include "select/keep_if.hpp"
 
 namespace kith {
 
@@ -21,10 +21,10 @@ struct CandidateList {
   Team const& team;
   Candidate* items = nullptr;
   std::int64_t size = 0;
-  float cut = 0;        ///< Infinite if the list was full, or the query fits no filter.
-  float wild_score = 0; ///< Scores from here up say nothing about a key.
+  float score_threshold = 0;    ///< Infinite if the list was full, or the query fits no filter.
+  float out_of_range_score = 0; ///< Scores from here up say nothing about a key.
 
-  /// Lowers the scores of candidates that the query may not have below every cut.
+  /// Lowers the scores of candidates that the query may not have below every score threshold.
   KOKKOS_FUNCTION CandidateList(Team const& its_team, RefineTask const& batch, std::int64_t query)
       : team(its_team) {
     CandidateLists const& lists = batch.candidates;
@@ -33,9 +33,9 @@ struct CandidateList {
     }
     items = lists.items + query * lists.capacity;
     size = batch.groups > 0 ? batch.groups : std::int64_t{lists.counts[query]};
-    cut = size > lists.capacity ? HUGE_VALF : lists.cuts[query];
-    size = cut < HUGE_VALF ? size : 0;
-    wild_score = batch.bounds.wild_score();
+    score_threshold = size > lists.capacity ? HUGE_VALF : lists.score_thresholds[query];
+    size = score_threshold < HUGE_VALF ? size : 0;
+    out_of_range_score = batch.bounds.out_of_range_score();
     if (batch.eligibility.restricts()) {
       for (std::int64_t i = team.team_rank(); i < size; i += team.team_size()) {
         if (!batch.eligibility.admits(batch.thresholds.selection[query],
@@ -47,19 +47,19 @@ struct CandidateList {
     }
   }
 
-  /// A score above the cut that `rank` candidates reach, and if possible at most `spare` more; or
-  /// the cut if there is none.
+  /// A score above the score threshold that `rank` candidates reach, and if possible at most
+  /// `spare` more; or the score threshold if there is none.
   KOKKOS_FUNCTION float score_at(std::int64_t rank, std::int64_t spare) const {
     constexpr int most_halvings = 48;
     if (size < rank) {
-      return cut;
+      return score_threshold;
     }
     Kokkos::MinMaxScalar<float> span{};
     Kokkos::parallel_reduce(
         Kokkos::TeamThreadRange(team, size),
         [&](std::int64_t i, Kokkos::MinMaxScalar<float>& part) {
           float const score = items[i].score;
-          if (score > cut && score < wild_score) {
+          if (score > score_threshold && score < out_of_range_score) {
             part.min_val = score < part.min_val ? score : part.min_val;
             part.max_val = score > part.max_val ? score : part.max_val;
           }
@@ -69,7 +69,7 @@ struct CandidateList {
     float high = span.max_val;
     std::int64_t reached = count_from(low);
     if (reached < rank) {
-      return cut;
+      return score_threshold;
     }
     for (int i = 0; i < most_halvings && reached > rank + spare; ++i) {
       float const middle = low + (high - low) / 2;
@@ -87,21 +87,22 @@ struct CandidateList {
     return low;
   }
 
-  /// Raises the query's cut to at least `wanted`, and keeps the candidates above it. None of a
-  /// sample's are kept.
-  KOKKOS_FUNCTION void raise_cut(RefineTask const& batch, std::int64_t query, float wanted) const {
-    float const raised = ::fmaxf(cut, wanted);
+  /// Raises the query's score threshold to at least `wanted`, and keeps the candidates above it.
+  /// None of a sample's are kept.
+  KOKKOS_FUNCTION void raise_score_threshold(RefineTask const& batch, std::int64_t query,
+                                             float wanted) const {
+    float const raised = ::fmaxf(score_threshold, wanted);
     keep_if(team, items, batch.groups > 0 ? 0 : size, batch.candidates.counts + query,
             [&](Candidate const& candidate) { return candidate.score > raised; });
     if (team.team_rank() == 0) {
-      batch.candidates.cuts[query] = raised;
+      batch.candidates.score_thresholds[query] = raised;
     }
   }
 
 private:
   KOKKOS_FUNCTION unsigned count_from(float least) const {
     unsigned count =
-        count_between(items, team.team_rank(), size, team.team_size(), least, wild_score);
+        count_between(items, team.team_rank(), size, team.team_size(), least, out_of_range_score);
     if constexpr (on_gpu) {
       team.team_reduce(Kokkos::Sum<unsigned>(count));
     }

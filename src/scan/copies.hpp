@@ -3,7 +3,7 @@
 // A point with very many copies would fill the list of every query near it. So filters leave its
 // copies out, and the exact step takes them from here, for the price of one key.
 
-#include "core/references.hpp"
+#include "metrics/references.hpp"
 
 namespace kith {
 

@@ -1,12 +1,12 @@
 #pragma once
 
 // An encoder writes one prepared row. It takes the coordinates from `packs`, a function that calls
-// its argument with (first column, pack) for each pack of the row that a lane of the crew owns, and
-// that it may call twice. Only a pack's owner writes to it.
+// its argument with (first column, pack) for each pack of the row that a lane of the subgroup owns,
+// and that it may call twice. Only a pack's owner writes to it.
 
+#include "filters/format.hpp"
 #include "metrics/sum.hpp"
-#include "scan/crew.hpp"
-#include "scan/format.hpp"
+#include "scan/subgroup.hpp"
 
 namespace kith {
 
@@ -38,8 +38,8 @@ struct SquareSums {
     rounded.add(lane, code, code);
     residual.add(lane, value - code, value - code);
   }
-  KOKKOS_FORCEINLINE_FUNCTION Squares total(Crew const& crew) const {
-    return {crew.sum(rounded.total()), crew.sum(residual.total())};
+  KOKKOS_FORCEINLINE_FUNCTION Squares total(Subgroup const& subgroup) const {
+    return {subgroup.sum(rounded.total()), subgroup.sum(residual.total())};
   }
 };
 
@@ -49,9 +49,9 @@ class Encoder {
 public:
   using Code = typename Codec::Code;
 
-  KOKKOS_FUNCTION Encoder(Crew const& crew, Codec const& codec, std::int64_t position,
+  KOKKOS_FUNCTION Encoder(Subgroup const& subgroup, Codec const& codec, std::int64_t position,
                           std::int64_t dimension)
-      : crew_(crew), codec_(codec), row_(codec.row(position)), dimension_(dimension) {}
+      : subgroup_(subgroup), codec_(codec), row_(codec.row(position)), dimension_(dimension) {}
 
   template <class Packs>
   KOKKOS_FORCEINLINE_FUNCTION Squares write(Packs const& packs) {
@@ -65,7 +65,7 @@ public:
       }
       pack(first / lanes) = codes;
     });
-    return squares.total(crew_);
+    return squares.total(subgroup_);
   }
 
   /// Makes every coordinate zero.
@@ -91,7 +91,7 @@ private:
 
   KOKKOS_FUNCTION void clear_from(std::int64_t first_pack) const {
     for (std::int64_t i = first_pack; i < codec_.packs_per_row; ++i) {
-      if (crew_.owns(i)) {
+      if (subgroup_.owns(i)) {
         pack(i) = Pack<Code>{};
       }
     }
@@ -100,7 +100,7 @@ private:
   template <class Column>
   KOKKOS_FUNCTION void end(Column const& column_for) const {
     clear_from((dimension_ + lanes - 1) / lanes);
-    if (!crew_.owns(codec_.packs_per_row - 1)) {
+    if (!subgroup_.owns(codec_.packs_per_row - 1)) {
       return;
     }
     double weight = first_bias_weight;
@@ -110,7 +110,7 @@ private:
     }
   }
 
-  Crew crew_;
+  Subgroup subgroup_;
   Codec codec_;
   Pack<Code>* row_;
   std::int64_t dimension_;
@@ -120,9 +120,9 @@ private:
 template <>
 class Encoder<Int8Codec> {
 public:
-  KOKKOS_FUNCTION Encoder(Crew const& crew, Int8Codec const& codec, std::int64_t position,
+  KOKKOS_FUNCTION Encoder(Subgroup const& subgroup, Int8Codec const& codec, std::int64_t position,
                           std::int64_t dimension)
-      : crew_(crew), codec_(codec), position_(position), row_(codec.row(position)),
+      : subgroup_(subgroup), codec_(codec), position_(position), row_(codec.row(position)),
         words_((dimension + 3) / 4) {}
 
   template <class Packs>
@@ -140,7 +140,7 @@ public:
       most = size > most ? size : most;
     }
     double const offset = codec_.queries ? codec_.query_offset : 0;
-    scale_ = static_cast<float>(crew_.largest(most) / (offset > 0 ? offset - 1 : 127));
+    scale_ = static_cast<float>(subgroup_.largest(most) / (offset > 0 ? offset - 1 : 127));
 
     double const scale = scale_;
     double const inverse = 1 / scale;
@@ -167,7 +167,7 @@ public:
       }
     });
     sum_ = sum.total();
-    return squares.total(crew_);
+    return squares.total(subgroup_);
   }
 
   KOKKOS_FUNCTION void clear() {
@@ -189,16 +189,16 @@ private:
 
   KOKKOS_FUNCTION void end(float scale, float bias) const {
     for (std::int64_t i = words_; i < codec_.code_words; ++i) {
-      if (crew_.owns(i / 2)) {
+      if (subgroup_.owns(i / 2)) {
         word(i) = 0;
       }
     }
-    if (crew_.rank() == 0) {
+    if (subgroup_.rank() == 0) {
       codec_.end(position_, scale, bias, sum_);
     }
   }
 
-  Crew crew_;
+  Subgroup subgroup_;
   Int8Codec codec_;
   std::int64_t position_;
   std::uint32_t* row_;

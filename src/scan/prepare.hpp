@@ -1,9 +1,9 @@
 #pragma once
 
-#include "core/wide_rows.hpp"
-#include "scan/bounds.hpp"
+#include "filters/bounds.hpp"
+#include "metrics/wide_rows.hpp"
 #include "scan/copies.hpp"
-#include "scan/frame.hpp"
+#include "scan/normalisation.hpp"
 #include "scan/scramble.hpp"
 
 namespace kith {
@@ -12,9 +12,9 @@ namespace kith {
 struct PreparedReferences {
   PreparedReferences(ExecutionSpace const& space, References const& references,
                      Format const& wanted);
-  /// Of the rows of a scramble, in a given frame.
+  /// Of the rows of a scramble, in a given normalisation.
   PreparedReferences(ExecutionSpace const& space, References const& references,
-                     Format const& wanted, Frame its_frame, Scramble const& rows);
+                     Format const& wanted, Normalisation its_normalisation, Scramble const& rows);
 
   static std::int64_t bytes(std::int64_t rows, std::int64_t dimension, Format const& format) {
     return round_up(rows, tile_rows) * format.row_bytes(dimension, Role::reference) +
@@ -23,7 +23,7 @@ struct PreparedReferences {
 
   Format format;
   std::int64_t dimension; ///< Of the embedded points.
-  Frame frame;
+  Normalisation normalisation;
   StoredCopies copies; ///< These are prepared like padding.
   Scramble scramble;
   Bounds bounds;
@@ -66,12 +66,14 @@ struct QueryStarts {
                                         QueryTerms const& own) const {
     terms[query] = own;
     lists.counts[query] = 0;
-    lists.cuts[query] = own.fits ? bounds.cut<MayBeDirect>(own, thresholds[query]) : HUGE_VALF;
+    lists.score_thresholds[query] =
+        own.fits ? bounds.score_threshold<MayBeDirect>(own, thresholds[query]) : HUGE_VALF;
   }
 };
 
-/// Prepares queries as the references were, empties their lists and sets their first cuts. A query
-/// that does not fit the format gets an infinite cut, which leaves it to a later round.
+/// Prepares queries as the references were, empties their lists and sets their first score
+/// thresholds. A query that does not fit the format gets an infinite score threshold, which leaves
+/// it to a later round.
 PreparedQueries prepare_queries(ExecutionSpace const& space, PreparedReferences const& references,
                                 WideRows const& queries, BatchThresholds const& thresholds,
                                 CandidateLists const& lists, Workspace& workspace);

@@ -1,12 +1,12 @@
 #include "scan/prepare_direct.hpp"
 
-#include "core/narrow.hpp"
+#include "base/narrow.hpp"
 
 namespace kith {
 namespace {
 
 /// Writes rows for the direct filter: the metric's words, the row's constant, and a bias that is
-/// zero except in wild rows and padding.
+/// zero except in rows out of range and padding.
 struct DirectEncoder {
   Bounds bounds;
   Pack<double> const* centre;
@@ -18,7 +18,8 @@ struct DirectEncoder {
     return static_cast<Word*>(codes)[direct_offset(position, depth) + column * block_rows];
   }
 
-  /// Returns the row's constant, which is NaN if the row is wild. Transforms if given statistics.
+  /// Returns the row's constant, which is NaN if the row is out of range. Transforms if given
+  /// statistics.
   template <class Metric>
   KOKKOS_FUNCTION double encode(Metric metric, std::int64_t position, Row const& row,
                                 RowStatistics const* statistics) const {
@@ -58,7 +59,7 @@ struct DirectEncoder {
       }
     });
     if (!is_finite(constant)) {
-      clear(position, bounds.wild_bias());
+      clear(position, bounds.out_of_range_bias());
     }
     return constant;
   }
@@ -71,7 +72,7 @@ struct DirectEncoder {
 };
 
 DirectEncoder encoder_for(PreparedReferences const& prepared, void* codes) {
-  return {prepared.bounds, prepared.frame.centre_packs(), codes,
+  return {prepared.bounds, prepared.normalisation.centre_packs(), codes,
           narrow<int>(prepared.format.depth(prepared.dimension))};
 }
 
@@ -82,14 +83,14 @@ bool encode_direct_references(ExecutionSpace const& space, References const& ref
   DirectEncoder const encoder = encoder_for(prepared, prepared.codes.data());
   Scramble const scramble = prepared.scramble;
   Copies const copies = prepared.copies.view();
-  std::int64_t wild = 0;
+  std::int64_t out_of_range = 0;
   Kokkos::parallel_reduce(
       "Kith::Prepare::direct_references", range(space, round_up(references.points.rows, tile_rows)),
       KOKKOS_LAMBDA(std::int64_t position, std::int64_t & count) {
         std::int64_t const row = scramble.row_at(position);
         if (position >= references.points.rows ||
             copies.hold(references.points, row_of(references.points, row))) {
-          encoder.clear(position, -encoder.bounds.wild_bias());
+          encoder.clear(position, -encoder.bounds.out_of_range_bias());
           return;
         }
         prefetch(row_of(references.points, scramble.row_at(position + rows_ahead)));
@@ -98,8 +99,8 @@ bool encode_direct_references(ExecutionSpace const& space, References const& ref
             references.statistics != nullptr ? references.statistics + row : nullptr);
         count += is_finite(constant) ? 0 : 1;
       },
-      wild);
-  return wild > 0;
+      out_of_range);
+  return out_of_range > 0;
 }
 
 void encode_direct_queries(ExecutionSpace const& space, WideRows const& queries,

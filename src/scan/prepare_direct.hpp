@@ -6,7 +6,7 @@ namespace kith {
 
 // Preparing for the direct filter. These do the encoding for their namesakes in prepare.hpp.
 
-/// Returns whether any row is wild.
+/// Returns whether any row is out of range.
 bool encode_direct_references(ExecutionSpace const& space, References const& references,
                               PreparedReferences const& prepared);
 

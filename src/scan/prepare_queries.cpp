@@ -14,25 +14,26 @@ struct EncodeQueries {
   std::int64_t dimension;
   QueryStarts starts;
 
-  KOKKOS_FUNCTION void operator()(Crew const& crew, std::int64_t query) const {
-    encode(*this, crew, query);
+  KOKKOS_FUNCTION void operator()(Subgroup const& subgroup, std::int64_t query) const {
+    encode(*this, subgroup, query);
   }
 };
 
 /// Centres and scales a query like the references.
 template <class Codec>
-KOKKOS_FUNCTION QueryTerms encode_for_squares(EncodeQueries<Codec> const& job, Crew const& crew,
-                                              std::int64_t query, Encoder<Codec>& encoder) {
+KOKKOS_FUNCTION QueryTerms encode_for_squares(EncodeQueries<Codec> const& job,
+                                              Subgroup const& subgroup, std::int64_t query,
+                                              Encoder<Codec>& encoder) {
   Bounds const& bounds = job.bounds;
   // An embedding changes only the first pack.
   Pack<double> head = job.queries[query][0];
   dispatch(bounds.definition, [&](auto metric) { metric.embed(head); });
   Squares const squares = encoder.write([&](auto const& take) {
-    if (crew.owns(0)) {
+    if (subgroup.owns(0)) {
       take(0, centred(head, job.centre[0], bounds.scale));
     }
-    for (std::int64_t i = crew.owns(0) ? crew.size() : crew.rank(); i < job.queries.packs_per_row;
-         i += crew.size()) {
+    for (std::int64_t i = subgroup.owns(0) ? subgroup.size() : subgroup.rank();
+         i < job.queries.packs_per_row; i += subgroup.size()) {
       take(i * lanes, centred(job.queries[query][i], job.centre[i], bounds.scale));
     }
   });
@@ -46,21 +47,21 @@ KOKKOS_FUNCTION QueryTerms encode_for_squares(EncodeQueries<Codec> const& job, C
 /// Scales a query to the standard norm. If its residual is then more than the biases allow for,
 /// it must be scaled further, by `shrink`.
 template <class Codec>
-KOKKOS_FUNCTION QueryTerms encode_for_product(EncodeQueries<Codec> const& job, Crew const& crew,
-                                              std::int64_t query, Encoder<Codec>& encoder,
-                                              double& shrink) {
+KOKKOS_FUNCTION QueryTerms encode_for_product(EncodeQueries<Codec> const& job,
+                                              Subgroup const& subgroup, std::int64_t query,
+                                              Encoder<Codec>& encoder, double& shrink) {
   Bounds const& bounds = job.bounds;
   ProductSum sum;
-  for (std::int64_t i = crew.rank(); i < job.queries.packs_per_row; i += crew.size()) {
+  for (std::int64_t i = subgroup.rank(); i < job.queries.packs_per_row; i += subgroup.size()) {
     KITH_LANES
     for (int lane = 0; lane < lanes; ++lane) {
       sum.add(lane, job.queries[query][i].value[lane], job.queries[query][i].value[lane]);
     }
   }
-  double const length = ::sqrt(crew.sum(sum.total()));
+  double const length = ::sqrt(subgroup.sum(sum.total()));
   double const scale = Bounds::query_norm / length;
   auto const packs = [&](auto const& take) {
-    for (std::int64_t i = crew.rank(); i < job.queries.packs_per_row; i += crew.size()) {
+    for (std::int64_t i = subgroup.rank(); i < job.queries.packs_per_row; i += subgroup.size()) {
       take(i * lanes, centred(job.queries[query][i], {}, scale));
     }
   };
@@ -78,21 +79,22 @@ KOKKOS_FUNCTION QueryTerms encode_for_product(EncodeQueries<Codec> const& job, C
   });
   QueryTerms terms{};
   terms.gain = bounds.scale * scale * shrink;
-  terms.shift = crew.sum(with_centre.total()) * shrink;
+  terms.shift = subgroup.sum(with_centre.total()) * shrink;
   terms.fits = length >= 0x1p-400 && length <= 0x1p400 && bounds.centre_norm <= 0x1p100;
   return terms;
 }
 
 template <class Codec>
-KITH_HOT_FUNCTION void encode(EncodeQueries<Codec> const& job, Crew const& crew,
+KITH_HOT_FUNCTION void encode(EncodeQueries<Codec> const& job, Subgroup const& subgroup,
                               std::int64_t query) {
-  Encoder<Codec> encoder(crew, job.codec, query, job.dimension);
+  Encoder<Codec> encoder(subgroup, job.codec, query, job.dimension);
   QueryTerms terms{};
   double shrink = 1;
   if (query < job.queries.count) {
-    terms = job.bounds.form == Form::product ? encode_for_product(job, crew, query, encoder, shrink)
-                                             : encode_for_squares(job, crew, query, encoder);
-    if (crew.rank() == 0) {
+    terms = job.bounds.form == Form::product
+                ? encode_for_product(job, subgroup, query, encoder, shrink)
+                : encode_for_squares(job, subgroup, query, encoder);
+    if (subgroup.rank() == 0) {
       job.starts.template open<false>(job.bounds, query, terms);
     }
   }
@@ -117,10 +119,10 @@ PreparedQueries prepare_queries(ExecutionSpace const& space, PreparedReferences 
     encode_direct_queries(space, queries, references, codes, starts);
   } else {
     with_codec(format, codes, references.dimension, Role::query, [&](auto codec) {
-      ByCrews<EncodeQueries<decltype(codec)>> const kernel({queries, codec, references.bounds,
-                                                            references.frame.centre_packs(),
-                                                            references.dimension, starts},
-                                                           rows, references.dimension);
+      BySubgroups<EncodeQueries<decltype(codec)>> const kernel(
+          {queries, codec, references.bounds, references.normalisation.centre_packs(),
+           references.dimension, starts},
+          rows, references.dimension);
       Kokkos::parallel_for("Kith::Prepare::queries", kernel.policy(space), kernel);
     });
   }

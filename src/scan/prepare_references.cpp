@@ -8,7 +8,7 @@ namespace kith {
 namespace {
 
 /// The upper bound of an inner product widens with the largest norm, so rows far beyond the usual
-/// ones are treated as wild.
+/// ones are treated as out of range.
 constexpr double product_norm_range = 32;
 
 /// `Plain` is for metrics that take coordinates as they are.
@@ -23,25 +23,25 @@ struct EncodeReferences {
   std::int64_t dimension;
   double norm_limit;
 
-  /// Finds the least and the greatest of the norms, where a wild row counts as -1.
-  KOKKOS_FUNCTION void operator()(Crew const& crew, std::int64_t position,
+  /// Finds the least and the greatest of the norms, where a row out of range counts as -1.
+  KOKKOS_FUNCTION void operator()(Subgroup const& subgroup, std::int64_t position,
                                   Kokkos::MinMaxScalar<double>& norms) const {
-    double const norm = encode(*this, crew, position);
+    double const norm = encode(*this, subgroup, position);
     norms.min_val = norm < norms.min_val ? norm : norms.min_val;
     norms.max_val = norm > norms.max_val ? norm : norms.max_val;
   }
 };
 
 template <class Codec, bool Plain>
-KITH_HOT_FUNCTION double encode(EncodeReferences<Codec, Plain> const& job, Crew const& crew,
+KITH_HOT_FUNCTION double encode(EncodeReferences<Codec, Plain> const& job, Subgroup const& subgroup,
                                 std::int64_t position) {
   Bounds const& bounds = job.bounds;
-  Encoder<Codec> encoder(crew, job.codec, position, job.dimension);
+  Encoder<Codec> encoder(subgroup, job.codec, position, job.dimension);
   std::int64_t const index = job.scramble.row_at(position);
   Row const row = row_of(job.references.points, index);
   if (position >= job.scramble.size() || job.copies.hold(job.references.points, row)) {
     encoder.clear();
-    encoder.end_reference(-bounds.wild_bias());
+    encoder.end_reference(-bounds.out_of_range_bias());
     return 0;
   }
   prefetch(row_of(job.references.points, job.scramble.row_at(position + rows_ahead)));
@@ -49,7 +49,7 @@ KITH_HOT_FUNCTION double encode(EncodeReferences<Codec, Plain> const& job, Crew 
   Pack<double> const* const centre = job.centre;
   double const scale = bounds.scale;
   Squares const squares = encoder.write([&](auto const& take) {
-    crew.for_each_pack<Plain>(row, [&](std::int64_t first, Pack<double> pack) {
+    subgroup.for_each_pack<Plain>(row, [&](std::int64_t first, Pack<double> pack) {
       if constexpr (!Plain) {
         dispatch(bounds.definition, [&](auto metric) {
           if constexpr (decltype(metric)::form == Form::squares) {
@@ -69,7 +69,7 @@ KITH_HOT_FUNCTION double encode(EncodeReferences<Codec, Plain> const& job, Crew 
     return rounding.norm;
   }
   encoder.clear();
-  encoder.end_reference(bounds.wild_bias());
+  encoder.end_reference(bounds.out_of_range_bias());
   return -1;
 }
 
@@ -80,14 +80,14 @@ Kokkos::MinMaxScalar<double> encode_references(ExecutionSpace const& space,
   Bounds const& bounds = prepared.bounds;
   double const norm_limit =
       bounds.form == Form::product
-          ? std::min(bounds.limit, product_norm_range * prepared.frame.high_norm)
+          ? std::min(bounds.limit, product_norm_range * prepared.normalisation.high_norm)
           : bounds.limit;
   Kokkos::MinMaxScalar<double> norms{};
   auto const run = [&](auto codec, auto plain) {
     using Job = EncodeReferences<decltype(codec), decltype(plain)::value>;
-    ByCrews<Job, Kokkos::MinMaxScalar<double>> const kernel(
+    BySubgroups<Job, Kokkos::MinMaxScalar<double>> const kernel(
         {references, prepared.copies.view(), codec, prepared.scramble, bounds,
-         prepared.frame.centre_packs(), prepared.dimension, norm_limit},
+         prepared.normalisation.centre_packs(), prepared.dimension, norm_limit},
         round_up(prepared.scramble.size(), tile_rows), prepared.dimension);
     Kokkos::parallel_reduce("Kith::Prepare::references", kernel.policy(space), kernel,
                             Kokkos::MinMax<double>(norms));
@@ -104,26 +104,28 @@ Kokkos::MinMaxScalar<double> encode_references(ExecutionSpace const& space,
 
 PreparedReferences::PreparedReferences(ExecutionSpace const& space, References const& references,
                                        Format const& wanted)
-    : PreparedReferences(space, references, wanted, choose_frame(space, references),
+    : PreparedReferences(space, references, wanted, choose_normalisation(space, references),
                          Scramble(references.points.rows)) {}
 
 PreparedReferences::PreparedReferences(ExecutionSpace const& space, References const& references,
-                                       Format const& wanted, Frame its_frame, Scramble const& rows)
+                                       Format const& wanted, Normalisation its_normalisation,
+                                       Scramble const& rows)
     : format(wanted),
       dimension(references.points.columns +
                 visit(references.definition, [](auto metric) { return metric.added_dimensions; })),
-      frame(std::move(its_frame)), copies(space, references.points, frame.repeated_rows),
-      scramble(rows), bounds(references.definition, references.parameters, format, dimension),
+      normalisation(std::move(its_normalisation)),
+      copies(space, references.points, normalisation.repeated_rows), scramble(rows),
+      bounds(references.definition, references.parameters, format, dimension),
       codes(uninitialised<Vector<char>>(space, "Kith::Prepare::codes",
                                         bytes(rows.size(), dimension, format))) {
-  bounds.scale = frame.scale;
-  bounds.centre_norm = frame.centre_norm;
+  bounds.scale = normalisation.scale;
+  bounds.centre_norm = normalisation.centre_norm;
   if (references.parameters.box != nullptr) {
     std::vector<float> scaled;
     for (double const side :
          fetch(space, reinterpret_cast<double const*>(references.parameters.box), dimension)) {
-      scaled.push_back(side > 0 ? static_cast<float>(side * frame.scale) : HUGE_VALF);
-      bounds.box_sum += side * frame.scale;
+      scaled.push_back(side > 0 ? static_cast<float>(side * normalisation.scale) : HUGE_VALF);
+      bounds.box_sum += side * normalisation.scale;
     }
     sides = upload(space, "Kith::Prepare::sides", scaled);
     bounds.sides = sides.data();

@@ -1,10 +1,10 @@
 #include "scan/refine.hpp"
 
-#include "core/narrow.hpp"
+#include "base/narrow.hpp"
 #include "metrics/key.hpp"
-#include "plan/schedule.hpp"
+#include "query/top_k.hpp"
+#include "scan/schedule.hpp"
 #include "scan/survivors.hpp"
-#include "select/top_k.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -14,7 +14,7 @@ namespace kith {
 namespace {
 
 /// From here on, eight threads of a GPU take a key sooner than one does.
-constexpr std::int64_t least_octet_columns = 48;
+constexpr std::int64_t least_shared_key_columns = 48;
 
 /// What a team shares. Its buffer of neighbours may follow.
 struct alignas(Neighbour) Shared {
@@ -22,15 +22,15 @@ struct alignas(Neighbour) Shared {
   Survivors::Run run;
 };
 
-/// With `ByOctets`, eight threads share each key.
-template <class Metric, bool ToPool, bool ByOctets>
+/// With `SharesKeys`, eight threads share each key.
+template <class Metric, bool ToPool, bool SharesKeys>
 struct Refine {
   RefineTask task;
   std::int64_t capacity; ///< Of a team's buffer.
   Neighbour* buffers;    ///< Null if they are in scratch.
   int const* order;      ///< Of the jobs; null if they are taken as they come.
   std::int64_t length = TopK::buffer_length(capacity);
-  std::int64_t most_usual = crowd(task.destination.k); ///< Candidates in a list.
+  std::int64_t most_usual = most_usual_candidates(task.destination.k); ///< Candidates in a list.
 
   KOKKOS_FUNCTION std::size_t scratch_bytes() const {
     return sizeof(Shared) +
@@ -44,7 +44,7 @@ struct Refine {
         static_cast<Shared*>(team.team_shmem().get_shmem_aligned(scratch_bytes(), alignof(Shared)));
     Destination const& to = task.destination;
     CandidateList const list(team, task, query);
-    bool const hopeless = list.cut == HUGE_VALF;
+    bool const hopeless = list.score_threshold == HUGE_VALF;
     double limit = task.thresholds[query];
     if constexpr (ToPool) {
       PoolWriter writer(team, to.pool, task.rows[job], &shared->count, limit);
@@ -62,28 +62,30 @@ struct Refine {
       limit = best.limit();
     }
     if (task.tightens) {
-      list.raise_cut(task, query, cut_for(query, limit));
+      list.raise_score_threshold(task, query, score_threshold_for(query, limit));
     } else if (list.items != nullptr && team.team_rank() == 0) {
       prove(list, query, limit);
     }
   }
 
   /// This is what makes a result exact. Every reference that the filter dropped scored at most the
-  /// list's cut. If that is no higher than the cut for the k-th key, all of them have larger keys.
+  /// list's score threshold. If that is no higher than the score threshold for the k-th key, all of
+  /// them have larger keys.
   KOKKOS_FORCEINLINE_FUNCTION void prove(CandidateList const& list, std::int64_t query,
                                          double last_key) const {
     std::int64_t const number = task.thresholds.selection[query];
-    if (list.cut > cut_for(query, last_key) ||
+    if (list.score_threshold > score_threshold_for(query, last_key) ||
         (task.reaches != nullptr && last_key > task.reaches[number])) {
       task.unproved[Kokkos::atomic_fetch_add(&task.status->unresolved, 1U)] = number;
     }
-    if (list.cut == HUGE_VALF ? task.terms[query].fits : list.size > most_usual) {
-      Kokkos::atomic_fetch_add(&task.status->crowded, 1U);
+    if (list.score_threshold == HUGE_VALF ? task.terms[query].fits : list.size > most_usual) {
+      Kokkos::atomic_fetch_add(&task.status->overflowed, 1U);
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION float cut_for(std::int64_t query, double key) const {
-    return task.bounds.template cut<std::is_same_v<Metric, AnyMetric>>(task.terms[query], key);
+  KOKKOS_FORCEINLINE_FUNCTION float score_threshold_for(std::int64_t query, double key) const {
+    return task.bounds.template score_threshold<std::is_same_v<Metric, AnyMetric>>(
+        task.terms[query], key);
   }
 
   /// Offers each reference of this team's job, but the one with the index `skipped`.
@@ -95,10 +97,10 @@ struct Refine {
     References const& references = task.references;
     std::int64_t const number = task.thresholds.selection[query];
     Survivors survivors(list, run, task.destination.k);
-    // Octets take one pair each at a time, so the first pairs go to different ones.
-    int const place =
-        ByOctets ? team.team_rank() % lanes * (team.team_size() / lanes) + team.team_rank() / lanes
-                 : team.team_rank();
+    // Subgroups take one pair each at a time, so the first pairs go to different ones.
+    int const place = SharesKeys ? team.team_rank() % lanes * (team.team_size() / lanes) +
+                                       team.team_rank() / lanes
+                                 : team.team_rank();
     // The candidates come first, and then each set of copies, whose rows share one key.
     for (int set = -1; set < task.copies.sets;) {
       std::int64_t begin = 0;
@@ -113,7 +115,7 @@ struct Refine {
         begin = span.first + (span.second - span.first) * slice / task.slices;
         end = span.first + (span.second - span.first) * (slice + 1) / task.slices;
       } else {
-        end = next_run(survivors, list.cut, query, sink);
+        end = next_run(survivors, list.score_threshold, query, sink);
       }
       double key = 0;
       for (; begin < end; begin += team.team_size()) {
@@ -130,10 +132,10 @@ struct Refine {
         }
         std::int64_t const index = references.index_offset + row;
         bool const wanted = i < end && index != skipped && task.eligibility.admits(number, row);
-        if constexpr (ByOctets) {
+        if constexpr (SharesKeys) {
           if (set < 0 || begin == 0) {
-            key = keys_by_octets(team, query, set >= 0 || wanted ? row : -1,
-                                 set >= 0 ? 1 : end - begin);
+            key =
+                shared_keys(team, query, set >= 0 || wanted ? row : -1, set >= 0 ? 1 : end - begin);
           }
         } else if (set >= 0 ? begin == 0 : wanted) {
           key = key_of(Metric(), task.queries, query, references, row, next);
@@ -153,13 +155,13 @@ struct Refine {
   }
 
   /// The key of each thread's row, of which the team has `count`; -1 is no row. With one row, every
-  /// thread gets the key of its octet's first.
-  KOKKOS_FORCEINLINE_FUNCTION double keys_by_octets(Team const& team, std::int64_t query,
-                                                    std::int64_t row, std::int64_t count) const {
+  /// thread gets the key of its subgroup's first.
+  KOKKOS_FORCEINLINE_FUNCTION double shared_keys(Team const& team, std::int64_t query,
+                                                 std::int64_t row, std::int64_t count) const {
     int const lane = team.team_rank() % lanes;
     double own = 0;
     for (int turn = 0; turn < lanes && turn * (team.team_size() / lanes) < count; ++turn) {
-      if (std::int64_t const taken = from_octet(row, turn); taken >= 0) {
+      if (std::int64_t const taken = from_lane(row, turn); taken >= 0) {
         double const key = shared_key_of<Metric>(lane, task.queries, query, task.references, taken);
         own = turn == 0 || turn == lane ? key : own;
       }
@@ -169,11 +171,11 @@ struct Refine {
 
   /// Returns the size of the next run, or 0 after the last.
   template <class Sink>
-  KOKKOS_FORCEINLINE_FUNCTION std::int64_t next_run(Survivors& survivors, float cut,
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t next_run(Survivors& survivors, float score_threshold,
                                                     std::int64_t query, Sink& sink) const {
     if constexpr (!ToPool) {
       if (survivors.is_leading()) {
-        std::int64_t const size = survivors.next(cut);
+        std::int64_t const size = survivors.next(score_threshold);
         if (size > 0 || task.tightens) {
           return size;
         }
@@ -182,9 +184,9 @@ struct Refine {
         }
         sink.settle();
       }
-      cut = ::fmaxf(cut, cut_for(query, sink.limit()));
+      score_threshold = ::fmaxf(score_threshold, score_threshold_for(query, sink.limit()));
     }
-    return survivors.next(cut);
+    return survivors.next(score_threshold);
   }
 
   /// What a CPU should ask for while it reads the candidate `i` of a run.
@@ -245,8 +247,8 @@ void refine(ExecutionSpace const& space, RefineTask const& task, int team_size,
                                  ? workspace.borrow<Neighbour>(jobs * TopK::buffer_length(capacity))
                                  : nullptr;
   std::vector<int> const order = order_by_candidates(task);
-  auto const run = [&](auto metric, auto to_pool, auto by_octets) {
-    Refine<decltype(metric), decltype(to_pool)::value, decltype(by_octets)::value> const kernel{
+  auto const run = [&](auto metric, auto to_pool, auto shares_keys) {
+    Refine<decltype(metric), decltype(to_pool)::value, decltype(shares_keys)::value> const kernel{
         task, capacity, buffers, order.empty() ? nullptr : order.data()};
     // Limits the registers, so that one team works while another waits for memory.
     using Bounds = Kokkos::LaunchBounds<most_team_size, 2>;
@@ -264,7 +266,7 @@ void refine(ExecutionSpace const& space, RefineTask const& task, int team_size,
       return run(metric, std::true_type(), std::false_type());
     }
     if constexpr (!std::is_same_v<decltype(metric), AnyMetric>) {
-      if (task.references.points.columns >= least_octet_columns) {
+      if (task.references.points.columns >= least_shared_key_columns) {
         return run(metric, std::false_type(), std::true_type());
       }
     }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "scan/eligibility.hpp"
+#include "query/eligibility.hpp"
+#include "query/pool.hpp"
 #include "scan/prepare.hpp"
-#include "select/pool.hpp"
 
 namespace kith {
 
@@ -19,7 +19,7 @@ struct Destination {
 /// What a round tells the host. It lies on the device.
 struct RoundStatus {
   std::uint32_t unresolved; ///< The length of the list of queries that must go round again.
-  std::uint32_t crowded;    ///< Queries whose lists were full, or far longer than k.
+  std::uint32_t overflowed; ///< Queries whose lists were full, or far longer than k.
   int suspect;              ///< Set if a query has a value that cannot be searched.
 };
 
@@ -41,7 +41,7 @@ struct RefineTask {
   Bounds bounds;
   QueryTerms const* terms = nullptr;
   int groups = 0; ///< If not 0, the lists hold this many of a sample.
-  /// Only raises each cut to that of the k-th key among the best candidates.
+  /// Only raises each score threshold to that of the k-th key among the best candidates.
   bool tightens = false;
   /// Gets the numbers of the queries whose lists are not proved right.
   std::int64_t* unproved = nullptr;

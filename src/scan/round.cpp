@@ -1,11 +1,11 @@
 #include "scan/round.hpp"
 
-#include "core/narrow.hpp"
-#include "plan/memory.hpp"
-#include "scan/filter.hpp"
+#include "base/narrow.hpp"
+#include "engine/memory.hpp"
+#include "filters/filter.hpp"
+#include "query/merge.hpp"
 #include "scan/refine.hpp"
 #include "scan/tighten.hpp"
-#include "select/merge.hpp"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "plan/schedule.hpp"
 #include "scan/refine.hpp"
+#include "scan/schedule.hpp"
 
 #include <kith/options.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/kokkos_compat.hpp"
+#include "base/kokkos_compat.hpp"
 
 #include <numeric>
 

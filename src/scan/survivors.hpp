@@ -23,7 +23,7 @@ public:
     std::int64_t const least = rank + rank / 32 + 1;
     std::int64_t const spare = rank / 8 + (on_gpu ? 4 : 2);
     lead_ = !leading_                    ? HUGE_VALF
-            : list.size <= least + spare ? list.cut
+            : list.size <= least + spare ? list.score_threshold
                                          : list.score_at(least, spare);
   }
 
@@ -36,9 +36,9 @@ public:
     return given_ < list_.size;
   }
 
-  /// Fills the run with more leaders, or with more of the rest that score above `cut`. Returns
-  /// its size, which is 0 at the end of either.
-  KOKKOS_FUNCTION std::uint32_t next(float cut) {
+  /// Fills the run with more leaders, or with more of the rest that score above `score threshold`.
+  /// Returns its size, which is 0 at the end of either.
+  KOKKOS_FUNCTION std::uint32_t next(float score_threshold) {
     Team const& team = list_.team;
     team.team_barrier();
     if (team.team_rank() == 0) {
@@ -51,8 +51,9 @@ public:
       std::int64_t const end = room < list_.size ? room : list_.size;
       for (std::int64_t i = next_ + team.team_rank(); i < end; i += on_gpu ? team.team_size() : 1) {
         Candidate const candidate = list_.items[i];
-        bool const leads = (candidate.score >= lead_) & (candidate.score < list_.wild_score);
-        bool const wanted = (leads == leading_) & (candidate.score > cut);
+        bool const leads =
+            (candidate.score >= lead_) & (candidate.score < list_.out_of_range_score);
+        bool const wanted = (leads == leading_) & (candidate.score > score_threshold);
         if (!on_gpu) {
           run_.positions[size] = candidate.position;
           size += wanted ? 1 : 0;

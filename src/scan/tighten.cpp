@@ -1,6 +1,6 @@
 #include "scan/tighten.hpp"
 
-#include "core/narrow.hpp"
+#include "base/narrow.hpp"
 #include "scan/candidate_list.hpp"
 
 namespace kith {
@@ -19,12 +19,13 @@ void tighten(ExecutionSpace const& space, RefineTask const& batch, std::int64_t 
       KOKKOS_LAMBDA(Team const& team) {
         int const query = team.league_rank();
         CandidateList const list(team, batch, query);
-        float cut = list.score_at(rank, rank / 32);
-        if (cut > list.cut) {
+        float score_threshold = list.score_at(rank, rank / 32);
+        if (score_threshold > list.score_threshold) {
           QueryTerms const terms = batch.terms[query];
-          cut = batch.bounds.cut(terms, batch.bounds.upper_key(terms, cut));
+          score_threshold =
+              batch.bounds.score_threshold(terms, batch.bounds.upper_key(terms, score_threshold));
         }
-        list.raise_cut(batch, query, cut);
+        list.raise_score_threshold(batch, query, score_threshold);
       });
 }
 

@@ -2,7 +2,7 @@
 
 // A thread's own heap of neighbours, with the worst on top.
 
-#include "select/neighbour.hpp"
+#include "query/neighbour.hpp"
 
 namespace kith::tree {
 

@@ -3,7 +3,7 @@
 // The tree's kernels are written once for a packet of queries: on a GPU the one query of a thread,
 // on a CPU one for each lane of a vector.
 
-#include "core/half.hpp"
+#include "base/half.hpp"
 
 // GCC vectorises a loop over lanes only if it has not unrolled that one, and has those within.
 #if defined(KITH_COMPILING_FOR_GPU)

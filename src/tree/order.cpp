@@ -1,6 +1,6 @@
 #include "tree/order.hpp"
 
-#include "core/narrow.hpp"
+#include "base/narrow.hpp"
 #include "metrics/direct.hpp"
 #include "tree/hilbert.hpp"
 #include "tree/sort.hpp"

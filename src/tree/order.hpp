@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/workspace.hpp"
+#include "base/workspace.hpp"
 #include "tree/placement.hpp"
 
 namespace kith::tree {

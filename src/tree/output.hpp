@@ -1,8 +1,8 @@
 #pragma once
 
-#include "select/finish.hpp"
-#include "select/pool.hpp"
-#include "select/report.hpp"
+#include "query/finish.hpp"
+#include "query/pool.hpp"
+#include "query/report.hpp"
 #include "tree/lanes.hpp"
 
 namespace kith::tree {

@@ -1,6 +1,6 @@
 #include "tree/placement.hpp"
 
-#include "core/narrow.hpp"
+#include "base/narrow.hpp"
 
 #include <algorithm>
 
@@ -39,7 +39,7 @@ void place_as(ExecutionSpace const& space, Placement const& placement, Points co
         float position[Axes];
         placement.read(points, row, point);
         if (!is_finite(placement.place<Plain, !Plain>(point, position))) {
-          status->wild = 1;
+          status->out_of_range = 1;
         }
         bool moved = false;
         KITH_EACH
@@ -116,7 +116,7 @@ Placement choose_placement(ExecutionSpace const& space, References const& refere
     placement.sides[axis] = placement.box[axis] > 0 ? static_cast<float>(side) : FLT_MAX;
   }
   double const embedding = metric == Metric::haversine ? metrics::Haversine::embedding_error : 0;
-  // A box whose positions would be clamped makes every point wild.
+  // A box whose positions would be clamped makes every point out of range.
   placement.least_slack = box_sum * placement.scale <= Placement::farthest
                               ? 0x1p-60 + (0x1p-38 * box_sum + 2 * embedding) * placement.scale
                               : NAN;

@@ -3,7 +3,7 @@
 // How points become float32 positions, and what an estimate from those says about a key.
 // docs/tree.md derives the margins.
 
-#include "core/references.hpp"
+#include "metrics/references.hpp"
 #include "tree/lanes.hpp"
 
 namespace kith::tree {
@@ -59,7 +59,7 @@ struct Placement {
   }
 
   /// Gives a point its position, and returns its slack as a query. That is NaN, and the position
-  /// means nothing, if the point is wild. `Plain` promises that there is no sphere.
+  /// means nothing, if the point is out of range. `Plain` promises that there is no sphere.
   template <bool Plain, bool Periodic, int Axes>
   KOKKOS_FORCEINLINE_FUNCTION double place(double const (&point)[Axes],
                                            float (&position)[Axes]) const {
@@ -79,14 +79,14 @@ struct Placement {
       position[i] = 0;
       if (Plain || i < axes) {
         double value = embedded[i] - centre[i];
-        bool wild = !is_finite(embedded[i]);
+        bool out_of_range = !is_finite(embedded[i]);
         if (Periodic && box[i] > 0) {
-          wild = wild || !(::fabs(value) / box[i] <= 0x1p12);
+          out_of_range = out_of_range || !(::fabs(value) / box[i] <= 0x1p12);
           value = wrap(value, box[i]);
         }
-        value = wild ? 0.0 : clamped(value * scale, farthest);
+        value = out_of_range ? 0.0 : clamped(value * scale, farthest);
         position[i] = static_cast<float>(value);
-        slack += wild ? NAN : ::fabs(value - position[i]) + rounding * ::fabs(value);
+        slack += out_of_range ? NAN : ::fabs(value - position[i]) + rounding * ::fabs(value);
       }
     }
     return slack;
@@ -139,8 +139,8 @@ Placement choose_placement(ExecutionSpace const& space, References const& refere
                            Options const& options, double* scratch);
 
 struct PlacementStatus {
-  int wild;  ///< Set if a point is.
-  int moved; ///< Set if a position differs from its point.
+  int out_of_range; ///< Set if a point is.
+  int moved;        ///< Set if a position differs from its point.
 };
 
 /// Writes the positions as contiguous rows. `status` is scratch on the device.

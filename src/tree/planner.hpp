@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plan/schedule.hpp"
+#include "scan/schedule.hpp"
 
 #include <kith/options.hpp>
 

@@ -1,9 +1,9 @@
 #include "tree/search.hpp"
 
-#include "core/check_values.hpp"
-#include "core/narrow.hpp"
-#include "core/transfer.hpp"
-#include "plan/memory.hpp"
+#include "base/narrow.hpp"
+#include "base/transfer.hpp"
+#include "engine/memory.hpp"
+#include "metrics/check_values.hpp"
 #include "tree/order.hpp"
 #include "tree/task.hpp"
 

@@ -16,8 +16,8 @@ inline Destination from_query(Destination to, std::int64_t first) {
 }
 
 /// Answers queries into the search's destination, or into `rows` if those are given, and waits for
-/// that. Returns the numbers of the queries that it left, in order: those that are wild or have bad
-/// values, and those for which a scan is less work.
+/// that. Returns the numbers of the queries that it left, in order: those that are out of range or
+/// have bad values, and those for which a scan is less work.
 std::vector<std::int64_t> search_tree(TreeView const& tree, Search const& search,
                                       FinalRows const& rows, Workspace& workspace);
 

@@ -1,7 +1,7 @@
 #include "tree/sort.hpp"
 
-#include "core/arithmetic.hpp"
-#include "core/narrow.hpp"
+#include "base/arithmetic.hpp"
+#include "base/narrow.hpp"
 
 #include <algorithm>
 #include <utility>

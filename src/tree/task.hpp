@@ -1,6 +1,6 @@
 #pragma once
 
-#include "scan/eligibility.hpp"
+#include "query/eligibility.hpp"
 #include "tree/output.hpp"
 #include "tree/tree.hpp"
 

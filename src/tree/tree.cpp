@@ -1,6 +1,6 @@
 #include "tree/tree.hpp"
 
-#include "core/narrow.hpp"
+#include "base/narrow.hpp"
 #include "tree/fine.hpp"
 #include "tree/order.hpp"
 
@@ -126,7 +126,7 @@ Tree::Tree(ExecutionSpace const& space, References const& references, Options co
     return place_all(space, view_.placement, references.points, positions, status);
   };
   PlacementStatus const status = place();
-  if (status.wild != 0) {
+  if (status.out_of_range != 0) {
     return;
   }
   view_.holds_references = status.moved == 0 && axes == references.points.columns;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/workspace.hpp"
+#include "base/workspace.hpp"
 #include "tree/placement.hpp"
 
 namespace kith::tree {
@@ -48,7 +48,7 @@ public:
   static std::int64_t bytes(std::int64_t rows, int axes);
   static std::int64_t building_bytes(std::int64_t rows, int axes);
 
-  /// False if a reference is wild. Nothing is built then.
+  /// False if a reference is out of range. Nothing is built then.
   bool is_usable() const { return view_.height > 0; }
   TreeView const& view() const { return view_; }
 

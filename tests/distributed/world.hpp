@@ -1,6 +1,6 @@
 #pragma once
 
-#include "distributed/partition.hpp"
+#include "base/partition.hpp"
 #include "support/generate.hpp"
 #include "support/oracle.hpp"
 #include "support/views.hpp"

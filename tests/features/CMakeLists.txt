@@ -1,3 +1,3 @@
 kith_add_test(kith-test-features
-              SOURCES cells_test.cpp metrics_test.cpp radius_test.cpp restriction_test.cpp
+              SOURCES clustered_test.cpp metrics_test.cpp radius_test.cpp restriction_test.cpp
               LIBRARIES kith)

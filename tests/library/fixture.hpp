@@ -48,7 +48,7 @@ protected:
 
   Options options;
   bool float32_distances = false;
-  /// How many queries of the last search each step of the ladder answered.
+  /// How many queries of the last search each step of the cascade answered.
   struct {
     std::int64_t first_round = 0;
     std::int64_t second_round = 0;

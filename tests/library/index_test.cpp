@@ -167,7 +167,7 @@ TEST_P(Search, StaysWithinItsWorkingMemory) {
   ExecutionSpace const space;
   constexpr std::int64_t budget = 2 << 20;
   constexpr std::int64_t k = 10;
-  // The references are ten times the budget, and copies among them send queries down the ladder.
+  // The references are ten times the budget, and copies among them send queries down the cascade.
   PointSet references = gaussian(float64, 2 * many, 66, 1);
   references.fill(
       [&](auto row, auto column) { return references.at(row % 5 == 0 ? 0 : row, column); });

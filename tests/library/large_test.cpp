@@ -1,8 +1,8 @@
 // Large inputs, above all products of two sizes that do not fit 31 bits.
 #include "fixture.hpp"
 
-#include "core/upload.hpp"
-#include "plan/memory.hpp"
+#include "base/upload.hpp"
+#include "engine/memory.hpp"
 #include "support/views.hpp"
 
 #include <kith/index.hpp>

@@ -1,6 +1,6 @@
 // For every pair, lower bound <= key <= upper bound, on inputs that make rounding worst.
 
-#include "scan/filter.hpp"
+#include "filters/filter.hpp"
 #include "scores.hpp"
 #include "support/generate.hpp"
 #include "support/metric_cases.hpp"
@@ -18,42 +18,44 @@ namespace {
 constexpr std::int64_t reference_count = 260;
 constexpr std::int64_t query_count = 12;
 
-struct Rung {
+struct Precision {
   char const* name;
   Filter filter;
   Format format;
 };
 
-void PrintTo(Rung const& rung, std::ostream* out) { // NOLINT(readability-identifier-naming)
-  *out << rung.name;
+void PrintTo(Precision const& precision,
+             std::ostream* out) { // NOLINT(readability-identifier-naming)
+  *out << precision.name;
 }
 
 using Coordinate = std::function<double(std::int64_t row, std::int64_t column)>;
 
 /// Returns the share of pairs that had both bounds.
-double check_pairs(Rung const& rung, Options const& options, PointSet const& references,
+double check_pairs(Precision const& precision, Options const& options, PointSet const& references,
                    PointSet const& queries) {
-  Format format = rung.format;
-  if (rung.filter != Filter::none) {
+  Format format = precision.format;
+  if (precision.filter != Filter::none) {
     ExecutionSpace const space;
-    format =
-        format_of(rung.filter, definition_of(options, queries.type(), queries.columns()), &space);
-    format.bits = std::min(format.bits, rung.format.bits);
+    format = format_of(precision.filter, definition_of(options, queries.type(), queries.columns()),
+                       &space);
+    format.bits = std::min(format.bits, precision.format.bits);
   }
-  Scores const scores = score_all_pairs(references, queries, options, rung.filter, format);
+  Scores const scores = score_all_pairs(references, queries, options, precision.filter, format);
   Bounds const& bounds = scores.bounds;
   double bounded = 0;
   for (std::size_t query = 0; query < scores.pairs.size(); ++query) {
     QueryTerms const& terms = scores.terms[query];
     for (PairScore const& pair : scores.pairs[query]) {
-      bool const wild = pair.score >= bounds.wild_score();
-      bounded += wild ? 0 : 1;
+      bool const out_of_range = pair.score >= bounds.out_of_range_score();
+      bounded += out_of_range ? 0 : 1;
       EXPECT_TRUE(!is_floating(format) ||
                   std::fabs(pair.score - pair.exact) <= bounds.gamma * (pair.magnitude + 2))
           << "the device sums less exactly than the proof assumes";
-      EXPECT_GT(pair.score, bounds.cut(terms, pair.key)) << "the lower bound fails";
-      EXPECT_LE(pair.key,
-                wild || !bounds.bounds_above ? HUGE_VAL : bounds.upper_key(terms, pair.score));
+      EXPECT_GT(pair.score, bounds.score_threshold(terms, pair.key)) << "the lower bound fails";
+      EXPECT_LE(pair.key, out_of_range || !bounds.bounds_above
+                              ? HUGE_VAL
+                              : bounds.upper_key(terms, pair.score));
       if (::testing::Test::HasFailure()) {
         return 0;
       }
@@ -62,7 +64,7 @@ double check_pairs(Rung const& rung, Options const& options, PointSet const& ref
   return bounded / (reference_count * query_count);
 }
 
-class BoundsTest : public ::testing::TestWithParam<Rung> {
+class BoundsTest : public ::testing::TestWithParam<Precision> {
 protected:
   void SetUp() override {
     Filter const filter = GetParam().filter;
@@ -152,7 +154,7 @@ TEST_P(BoundsTest, HoldWhenSmallTermsAreCutOff) {
   }
 }
 
-TEST_P(BoundsTest, HoldFromUnderflowToWildRows) {
+TEST_P(BoundsTest, HoldFromUnderflowToRowsOutOfRange) {
   double scale = 1;
   check([&](std::int64_t, std::int64_t column) {
     if (column == 0) {
@@ -169,23 +171,23 @@ TEST_P(BoundsTest, HoldInTightClusters) {
   });
 }
 
-INSTANTIATE_TEST_SUITE_P(Rungs, BoundsTest,
-                         ::testing::Values(Rung{"wgmma", Filter::wgmma, Format::fp16()},
-                                           Rung{"mma", Filter::mma, Format::fp16()},
-                                           Rung{"wgmma_int8", Filter::wgmma_int8, Format::int8(0)},
-                                           Rung{"mma_int8", Filter::mma_int8, Format::int8(0)},
-                                           Rung{"amx", Filter::amx, Format::int8(0)},
-                                           Rung{"avx512_vnni", Filter::avx512_vnni,
-                                                Format::int8(0)},
-                                           Rung{"avx_vnni", Filter::avx_vnni, Format::int8(0)},
-                                           Rung{"avx2", Filter::avx2, Format::int8(0)},
-                                           Rung{"neon_dot", Filter::neon_dot, Format::int8(0)},
-                                           Rung{"truncating_fp16", Filter::none, Format::fp16()},
-                                           Rung{"float32", Filter::portable, Format::float32(24)},
-                                           Rung{"direct", Filter::direct, Format::direct(lanes)},
-                                           Rung{"tf32", Filter::portable, Format::float32(11)},
-                                           Rung{"bfloat16", Filter::portable, Format::float32(8)}),
-                         ::testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(
+    Precision, BoundsTest,
+    ::testing::Values(Precision{"wgmma", Filter::wgmma, Format::fp16()},
+                      Precision{"mma", Filter::mma, Format::fp16()},
+                      Precision{"wgmma_int8", Filter::wgmma_int8, Format::int8(0)},
+                      Precision{"mma_int8", Filter::mma_int8, Format::int8(0)},
+                      Precision{"amx", Filter::amx, Format::int8(0)},
+                      Precision{"avx512_vnni", Filter::avx512_vnni, Format::int8(0)},
+                      Precision{"avx_vnni", Filter::avx_vnni, Format::int8(0)},
+                      Precision{"avx2", Filter::avx2, Format::int8(0)},
+                      Precision{"neon_dot", Filter::neon_dot, Format::int8(0)},
+                      Precision{"truncating_fp16", Filter::none, Format::fp16()},
+                      Precision{"float32", Filter::portable, Format::float32(24)},
+                      Precision{"direct", Filter::direct, Format::direct(lanes)},
+                      Precision{"tf32", Filter::portable, Format::float32(11)},
+                      Precision{"bfloat16", Filter::portable, Format::float32(8)}),
+    ::testing::PrintToStringParamName());
 
 } // namespace
 } // namespace kith::test

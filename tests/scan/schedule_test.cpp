@@ -1,6 +1,6 @@
-#include "core/arithmetic.hpp"
-#include "plan/schedule.hpp"
-#include "scan/filter_task.hpp"
+#include "base/arithmetic.hpp"
+#include "filters/filter_task.hpp"
+#include "scan/schedule.hpp"
 #include "scan/scramble.hpp"
 #include "support/generate.hpp"
 
@@ -42,7 +42,7 @@ TEST(Schedule, CoversEveryTileAndFitsItsLists) {
     std::int64_t const n = size(4e9);
     Shape const shape{n, size(4e6), size(4096), size(static_cast<double>(n))};
     Schedule const schedule = plan_scan(
-        shape, random.one_of({Caution::bold, Caution::safe}),
+        shape, random.one_of({Caution::speculative, Caution::conservative}),
         random.one_of({Encoding::int8, Encoding::fp16, Encoding::float32}), trial % 3 > 0);
     ASSERT_EQ(schedule.groups % groups_per_tile, 0);
     ASSERT_LE(schedule.groups, schedule.sample.end_tile * groups_per_tile);

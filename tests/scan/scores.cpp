@@ -1,9 +1,9 @@
 #include "scores.hpp"
 
-#include "core/narrow.hpp"
-#include "core/shard.hpp"
-#include "core/transfer.hpp"
-#include "scan/filter.hpp"
+#include "base/narrow.hpp"
+#include "base/transfer.hpp"
+#include "engine/shard.hpp"
+#include "filters/filter.hpp"
 #include "scan/prepare.hpp"
 #include "support/views.hpp"
 
@@ -101,7 +101,8 @@ Scores score_all_pairs(PointSet const& references, PointSet const& queries, Opti
       pairs.at(narrow<std::size_t>(neighbour.index)).key = neighbour.key;
     }
     if (filter != Filter::none) {
-      EXPECT_EQ(counts[query], n) << "the lowest cut must pass every reference, and no padding";
+      EXPECT_EQ(counts[query], n)
+          << "the lowest score_threshold must pass every reference, and no padding";
       for (Candidate const& candidate : fetch(space, lists.items + query * pairs.size(), n)) {
         pairs.at(row_at(candidate.position)).score = candidate.score;
       }

@@ -1,8 +1,8 @@
 #include "compare.hpp"
 
-#include "core/shard.hpp"
-#include "core/transfer.hpp"
-#include "plan/memory.hpp"
+#include "base/transfer.hpp"
+#include "engine/memory.hpp"
+#include "engine/shard.hpp"
 #include "support/views.hpp"
 #include "tree/tree.hpp"
 

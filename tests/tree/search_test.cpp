@@ -85,7 +85,7 @@ TEST(Tree, AnswersUnevenData) {
       {"copies", [](double u, auto row, auto) { return row % 2 == 0 ? 0.5 : u; }},
       {"one point", [](double, auto, auto) { return 0.1; }},
       {"outlier", [](double u, auto row, auto) { return row == 5 ? 1e9 : u; }},
-      {"wild outlier", [](double u, auto row, auto) { return row == 5 ? 1e30 : u; }},
+      {"out_of_range outlier", [](double u, auto row, auto) { return row == 5 ? 1e30 : u; }},
       {"line", [](double u, auto, auto column) { return column == 1 ? u : 3; }},
       {"plane", [](double u, auto, auto column) { return column == 1 ? 3 : u; }},
       {"dense core", [](double u, auto row, auto) { return row % 2 == 0 ? u : 0.3 + u / 1e4; }},

@@ -1,9 +1,9 @@
 #include "distributed/regions/costs.hpp"
 
-#include "core/narrow.hpp"
+#include "base/narrow.hpp"
 #include "distributed/buffer.hpp"
 #include "distributed/regions/map.hpp"
-#include "plan/memory.hpp"
+#include "engine/memory.hpp"
 #include "tree/planner.hpp"
 
 namespace kith::regions {
@@ -15,7 +15,7 @@ constexpr double per_dealt_reference = on_gpu ? 8 : 40;
 constexpr double per_search = on_gpu ? 2e6 : 1e5;
 constexpr double per_sent_neighbour = on_gpu ? 15 : 12;
 
-/// A ticket, its copy in a sort, and its row; and a position or a count of visits.
+/// A address, its copy in a sort, and its row; and a position or a count of visits.
 constexpr std::int64_t routing_bytes = 21 + 4 * tree::most_axes;
 
 std::int64_t with_excess(std::int64_t rows, int ranks) {
@@ -54,7 +54,7 @@ bool Job::pays(std::int64_t queries, bool is_divided) const {
 std::int64_t Job::reference_bytes(bool restricted) const {
   std::int64_t const rows = with_excess(share, shape.ranks);
   std::int64_t const point = point_bytes(reference_type, shape.dimension);
-  // The slice, what is sent of it, the region, and the copies of those two on the host. Tickets
+  // The slice, what is sent of it, the region, and the copies of those two on the host. Addresses
   // are gone by the time that the tree is built, which takes more.
   std::int64_t const copies = shape.staged ? 5 : 3;
   return rows * (copies * point + 16 + (restricted ? 48 : 0)) +
@@ -68,7 +68,7 @@ std::int64_t Job::batch_bytes(std::int64_t piece) const {
   std::int64_t const query =
       routing_bytes + copies * (point_bytes(shape.type, shape.dimension) + 24);
   std::int64_t const list = list_bytes(shape.list_length > 0 ? shape.list_length : 3);
-  return (limits.guests + shape.ranks) * (query + list) +
+  return (limits.forwarded + shape.ranks) * (query + list) +
          (limits.visits + shape.ranks) * (query + copies * list);
 }
 

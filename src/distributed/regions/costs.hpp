@@ -27,8 +27,8 @@ struct Job {
 
 /// The most queries that a rank takes at a time.
 struct Limits {
-  std::int64_t guests; ///< That lie in its region.
-  std::int64_t visits; ///< To other regions, or from them.
+  std::int64_t forwarded; ///< That lie in its region.
+  std::int64_t visits;    ///< To other regions, or from them.
 };
 
 Limits limits_for(std::int64_t piece, int ranks);

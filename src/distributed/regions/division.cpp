@@ -1,8 +1,8 @@
 #include "distributed/regions/division.hpp"
 
-#include "core/narrow.hpp"
-#include "core/transfer.hpp"
-#include "plan/memory.hpp"
+#include "base/narrow.hpp"
+#include "base/transfer.hpp"
+#include "engine/memory.hpp"
 
 namespace kith::regions {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "select/neighbour.hpp"
+#include "query/neighbour.hpp"
 
 namespace kith::regions {
 

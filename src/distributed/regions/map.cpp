@@ -1,7 +1,7 @@
 #include "distributed/regions/map.hpp"
 
-#include "core/check_values.hpp"
-#include "core/narrow.hpp"
+#include "base/narrow.hpp"
+#include "metrics/check_values.hpp"
 
 namespace kith::regions {
 namespace {
@@ -27,30 +27,30 @@ std::vector<double> sample_rows(ExecutionSpace const& space, Points const& point
 }
 
 /// The same on all ranks.
-std::vector<double> sample_of_all(Post const& post, Points const& mine) {
-  Partition const rows(post.comm.gathered(mine.rows));
+std::vector<double> sample_of_all(Distributor const& distributor, Points const& mine) {
+  Partition const rows(distributor.comm.gathered(mine.rows));
   std::int64_t const total = rows.whole().count;
-  std::int64_t const size = std::min(total, sample_size(post.comm.size()));
+  std::int64_t const size = std::min(total, sample_size(distributor.comm.size()));
   auto const place_of = [&](std::int64_t row) {
     return size == total ? row
                          : std::llround(static_cast<double>(row) / static_cast<double>(total) *
                                         static_cast<double>(size));
   };
-  std::int64_t const first = place_of(rows[post.comm.rank()].first);
+  std::int64_t const first = place_of(rows[distributor.comm.rank()].first);
   std::vector<double> all;
-  post.comm.together([&] {
+  distributor.comm.together([&] {
     all.resize(narrow<std::size_t>(size * mine.columns));
-    std::vector<double> const own =
-        sample_rows(post.space, mine, place_of(rows[post.comm.rank()].end()) - first, first);
+    std::vector<double> const own = sample_rows(
+        distributor.space, mine, place_of(rows[distributor.comm.rank()].end()) - first, first);
     std::copy(own.begin(), own.end(), all.begin() + first * mine.columns);
   });
-  post.comm.reduce(all, Reduction::sum);
+  distributor.comm.reduce(all, Reduction::sum);
   return all;
 }
 
 struct Placed {
   Vector<float> positions;
-  bool wild;
+  bool out_of_range;
 };
 
 Placed place(ExecutionSpace const& space, tree::Placement const& placement, Points const& points) {
@@ -59,7 +59,8 @@ Placed place(ExecutionSpace const& space, tree::Placement const& placement, Poin
   auto const status =
       uninitialised<Vector<tree::PlacementStatus>>(space, "Kith::Regions::status", 1);
   return {positions,
-          tree::place_all(space, placement, points, positions.data(), status.data()).wild != 0};
+          tree::place_all(space, placement, points, positions.data(), status.data()).out_of_range !=
+              0};
 }
 
 /// With `HUGE_VALF` it is empty, and with its negative it is all of space.
@@ -101,12 +102,13 @@ Box box_round(ExecutionSpace const& space, Vector<float> const& positions, int a
 
 } // namespace
 
-Map::Map(Post const& post, Points const& references, Options const& options) : options_(options) {
-  ExecutionSpace const& space = post.space;
-  std::vector<double> const values = sample_of_all(post, references);
+Map::Map(Distributor const& distributor, Points const& references, Options const& options)
+    : options_(options) {
+  ExecutionSpace const& space = distributor.space;
+  std::vector<double> const values = sample_of_all(distributor, references);
   Vector<double> storage;
   References sample;
-  post.comm.together([&] {
+  distributor.comm.together([&] {
     storage = upload(space, "Kith::Regions::sample", values);
     auto const columns = narrow<std::size_t>(references.columns);
     sample.points = Matrix<double>(storage.data(), values.size() / columns, columns);
@@ -114,13 +116,13 @@ Map::Map(Post const& post, Points const& references, Options const& options) : o
                                                        tree::most_samples * tree::most_axes);
     view_.placement = tree::choose_placement(space, sample, options, scratch.data());
   });
-  // Boxes mean nothing in another frame, and ranks need not round their trigonometry alike.
-  view_.placement = post.comm.gathered(view_.placement).front();
-  post.comm.together([&] {
+  // Boxes mean nothing in another normalisation, and ranks need not round their trigonometry alike.
+  view_.placement = distributor.comm.gathered(view_.placement).front();
+  distributor.comm.together([&] {
     Vector<float> const positions = place(space, view_.placement, sample.points).positions;
     host_splits_ =
         choose_splits(fetch(space, positions.data(), narrow<std::int64_t>(positions.size())),
-                      view_.placement.axes, post.comm.size());
+                      view_.placement.axes, distributor.comm.size());
     splits_ = upload(space, "Kith::Regions::splits", host_splits_);
     view_.splits = splits_.data();
   });
@@ -130,13 +132,13 @@ double Map::most_excess(int ranks) {
   return 1 + 6 / std::sqrt(static_cast<double>(sample_size(ranks)) / ranks);
 }
 
-Vector<Ticket> Map::homes(ExecutionSpace const& space, Points const& points, std::int64_t first,
-                          Role role) const {
+Vector<Address> Map::homes(ExecutionSpace const& space, Points const& points, std::int64_t first,
+                           Role role) const {
   Placed const placed = place(space, view_.placement, points);
-  if (placed.wild) {
+  if (placed.out_of_range) {
     check_values(space, points, definition_of(options_, points.type, points.columns), role, first);
   }
-  auto tickets = uninitialised<Vector<Ticket>>(space, "Kith::Regions::tickets", points.rows);
+  auto addresses = uninitialised<Vector<Address>>(space, "Kith::Regions::addresses", points.rows);
   Split const* const root = view_.splits;
   int const axes = view_.placement.axes;
   Kokkos::parallel_for(
@@ -145,21 +147,22 @@ Vector<Ticket> Map::homes(ExecutionSpace const& space, Points const& points, std
         while (split->ranks > 1) {
           split += split->step_for(placed.positions[row * axes + split->axis], lot_of(first + row));
         }
-        tickets[row] = ticket(split->first_rank, row);
+        addresses[row] = address(split->first_rank, row);
       });
   space.fence();
-  return tickets;
+  return addresses;
 }
 
-void Map::measure(Post const& post, Points const& region) {
+void Map::measure(Distributor const& distributor, Points const& region) {
   Box mine{};
-  post.comm.together([&] {
-    Placed const placed = place(post.space, view_.placement, region);
-    mine = placed.wild ? box_from(-HUGE_VALF)
-                       : box_round(post.space, placed.positions, view_.placement.axes);
+  distributor.comm.together([&] {
+    Placed const placed = place(distributor.space, view_.placement, region);
+    mine = placed.out_of_range
+               ? box_from(-HUGE_VALF)
+               : box_round(distributor.space, placed.positions, view_.placement.axes);
   });
-  std::vector<Box> const leaves = post.comm.gathered(mine);
-  post.comm.together([&] {
+  std::vector<Box> const leaves = distributor.comm.gathered(mine);
+  distributor.comm.together([&] {
     std::vector<Box> boxes(host_splits_.size());
     for (std::size_t node = boxes.size(); node-- > 0;) {
       Split const& split = host_splits_[node];
@@ -168,7 +171,7 @@ void Map::measure(Post const& post, Points const& region) {
               ? leaves[narrow<std::size_t>(split.first_rank)]
               : joined(boxes[node + 1], boxes[node + narrow<std::size_t>(split.step_to_second())]);
     }
-    boxes_ = upload(post.space, "Kith::Regions::boxes", boxes);
+    boxes_ = upload(distributor.space, "Kith::Regions::boxes", boxes);
     view_.boxes = boxes_.data();
   });
 }

@@ -23,23 +23,23 @@ struct MapView {
 class Map {
 public:
   /// From a sample of all ranks' references, which are contiguous on the device. Collective.
-  Map(Post const& post, Points const& references, Options const& options);
+  Map(Distributor const& distributor, Points const& references, Options const& options);
 
   /// How many times its fair share a rank may get. More is six standard deviations off.
   static double most_excess(int ranks);
 
   /// Sends each point to the rank whose part it lies in. `first` is the number of the first point.
   /// Throws BadValue.
-  Vector<Ticket> homes(ExecutionSpace const& space, Points const& points, std::int64_t first,
-                       Role role) const;
+  Vector<Address> homes(ExecutionSpace const& space, Points const& points, std::int64_t first,
+                        Role role) const;
 
   /// Tells all ranks where the references lie that this one has got. Collective.
-  void measure(Post const& post, Points const& region);
+  void measure(Distributor const& distributor, Points const& region);
 
   /// Calls `visit` with routes that between them take each query to every rank, but `skipped`, that
   /// may have a reference within its threshold. Each has about `most` rows at most. Collective.
-  void for_each_visit(Post const& post, Points const& queries, double const* thresholds,
-                      int skipped, std::int64_t most,
+  void for_each_visit(Distributor const& distributor, Points const& queries,
+                      double const* thresholds, int skipped, std::int64_t most,
                       std::function<void(Route const&)> const& visit) const;
 
 private:

@@ -3,7 +3,7 @@
 
 #include "distributed/regions/regions.hpp"
 
-#include "core/narrow.hpp"
+#include "base/narrow.hpp"
 #include "distributed/regions/costs.hpp"
 #include "distributed/regions/join.hpp"
 #include "distributed/subsets.hpp"
@@ -92,9 +92,9 @@ void write_rows(ExecutionSpace const& space, Request const& request, BatchQuerie
 
 } // namespace
 
-Vector<char> Regions::search_here(ExecutionSpace const& space, Guests const& guests,
+Vector<char> Regions::search_here(ExecutionSpace const& space, Forwarded const& forwarded,
                                   std::int64_t length, double const* thresholds) {
-  Points const& points = guests.points;
+  Points const& points = forwarded.points;
   Vector<char> storage;
   work([&] {
     if (points.rows == 0) {
@@ -103,7 +103,7 @@ Vector<char> Regions::search_here(ExecutionSpace const& space, Guests const& gue
     storage = uninitialised<Vector<char>>(space, "Kith::Regions::lists",
                                           points.rows * list_bytes(length));
     NeighbourLists const lists = lists_in(storage, points.rows, length);
-    Eligibility const eligibility = eligibility_of(guests);
+    Eligibility const eligibility = eligibility_of(forwarded);
     if (!search_subsets(space, *shard_, eligibility, points, lists, spare_bytes_)) {
       shard_->search(space, points, 0, lists,
                      Thresholds(thresholds, thresholds != nullptr ? lists.extent(0) : 0),
@@ -114,19 +114,22 @@ Vector<char> Regions::search_here(ExecutionSpace const& space, Guests const& gue
   return storage;
 }
 
-void Regions::search_elsewhere(ExecutionSpace const& space, Guests const& guests,
+void Regions::search_elsewhere(ExecutionSpace const& space, Forwarded const& forwarded,
                                NeighbourLists const& lists, std::int64_t most) {
   auto const length = narrow<std::int64_t>(lists.extent(1));
   Vector<double> thresholds;
   comm_.together([&] { thresholds = last_keys(space, lists); });
-  Post post(comm_, space, staged_, statistics_.visit_bytes);
+  Distributor distributor(comm_, space, staged_, statistics_.visit_bytes);
   map_->for_each_visit(
-      post, guests.points, thresholds.data(), comm_.rank(), most, [&](Route const& route) {
+      distributor, forwarded.points, thresholds.data(), comm_.rank(), most,
+      [&](Route const& route) {
         statistics_.visits += route.sent();
-        Guests const visitors = receive(post, route, guests.points, guests.groups.data());
-        Vector<char> const limits = route.forward(post, thresholds.data(), sizeof(double));
-        Vector<char> const found = search_here(space, visitors, length, as<double>(limits));
-        Vector<char> const replies = route.back(post, found.data(), route.in(), list_bytes(length));
+        Forwarded const forwarded_here =
+            receive(distributor, route, forwarded.points, forwarded.groups.data());
+        Vector<char> const limits = route.forward(distributor, thresholds.data(), sizeof(double));
+        Vector<char> const found = search_here(space, forwarded_here, length, as<double>(limits));
+        Vector<char> const replies =
+            route.back(distributor, found.data(), route.in(), list_bytes(length));
         comm_.together([&] { merge_replies(space, route, as<Neighbour>(replies), lists); });
       });
 }
@@ -136,11 +139,12 @@ void Regions::search(ExecutionSpace const& space, Request const& request, BatchQ
   Limits const limits = limits_for(piece, comm_.size());
   std::int64_t const length = request.list_length();
   statistics_.visits += mine.points.rows;
-  Post there(comm_, space, staged_, statistics_.partition_bytes);
-  Post back(comm_, space, staged_, statistics_.result_bytes);
-  auto const answer = [&](Route const& route, Guests const& guests) {
-    Vector<char> const storage = search_here(space, guests, length, nullptr);
-    search_elsewhere(space, guests, lists_in(storage, guests.points.rows, length), limits.visits);
+  Distributor there(comm_, space, staged_, statistics_.partition_bytes);
+  Distributor back(comm_, space, staged_, statistics_.result_bytes);
+  auto const answer = [&](Route const& route, Forwarded const& forwarded) {
+    Vector<char> const storage = search_here(space, forwarded, length, nullptr);
+    search_elsewhere(space, forwarded, lists_in(storage, forwarded.points.rows, length),
+                     limits.visits);
     std::int64_t const most = std::min(
         limits.visits, std::max<std::int64_t>(returned_bytes / list_bytes(length), comm_.size()));
     route.in_legs(back, most, [&](Route const& leg, Spans const& arrivals) {
@@ -154,17 +158,17 @@ void Regions::search(ExecutionSpace const& space, Request const& request, BatchQ
   // All the references are at home already, and a tree is quicker with its own points.
   bool const at_home = request.self && mine.points.rows == slice_.count &&
                        (slice_.count == 0 || mine.first == slice_.first) &&
-                       dealt_.received() <= limits.guests;
+                       dealt_.received() <= limits.forwarded;
   if (comm_.all(at_home)) {
     answer(dealt_,
            {points_, shard_->references(),
             grouped_ ? dealt_.forward(there, mine.groups, sizeof(std::int64_t)) : Vector<char>()});
     return;
   }
-  Vector<Ticket> tickets;
-  comm_.together([&] { tickets = map_->homes(space, mine.points, mine.first, Role::query); });
-  Route const route(there, std::exchange(tickets, {}));
-  route.in_legs(there, limits.guests, [&](Route const& leg, Spans const& /*arrivals*/) {
+  Vector<Address> addresses;
+  comm_.together([&] { addresses = map_->homes(space, mine.points, mine.first, Role::query); });
+  Route const route(there, std::exchange(addresses, {}));
+  route.in_legs(there, limits.forwarded, [&](Route const& leg, Spans const& /*arrivals*/) {
     answer(leg, receive(there, leg, mine.points, mine.groups));
   });
 }

@@ -1,6 +1,6 @@
 #include "distributed/regions/regions.hpp"
 
-#include "core/narrow.hpp"
+#include "base/narrow.hpp"
 
 namespace kith::regions {
 namespace {
@@ -23,12 +23,15 @@ Vector<std::int64_t> indices_of(ExecutionSpace const& space, std::uint32_t const
 
 /// Sends a value of each reference of the slices to its region.
 template <class T>
-std::vector<T> deal(Post& post, Route const& route, std::function<std::vector<T>()> const& mine) {
+std::vector<T> deal(Distributor& distributor, Route const& route,
+                    std::function<std::vector<T>()> const& mine) {
   Vector<T> values;
-  post.comm.together([&] { values = upload(post.space, "Kith::Regions::values", mine()); });
-  Vector<char> const arrived = route.forward(post, values.data(), sizeof(T));
+  distributor.comm.together(
+      [&] { values = upload(distributor.space, "Kith::Regions::values", mine()); });
+  Vector<char> const arrived = route.forward(distributor, values.data(), sizeof(T));
   std::vector<T> dealt;
-  post.comm.together([&] { dealt = fetch(post.space, as<T>(arrived), route.received()); });
+  distributor.comm.together(
+      [&] { dealt = fetch(distributor.space, as<T>(arrived), route.received()); });
   return dealt;
 }
 
@@ -38,20 +41,21 @@ Regions::Regions(Communicator const& comm, ExecutionSpace const& space, Points c
                  Options const& options, bool staged, std::size_t spare_bytes)
     : comm_(comm), staged_(staged),
       spare_bytes_(spare_bytes), slice_{options.index_offset.value_or(0), slice.rows} {
-  Post post(comm, space, staged, statistics_.partition_bytes);
-  map_.emplace(post, slice, options);
-  Vector<Ticket> tickets;
-  comm.together([&] { tickets = map_->homes(space, slice, slice_.first, Role::reference); });
-  dealt_ = Route(post, std::exchange(tickets, {}), slice_.first);
-  Guests const region = receive(post, dealt_, slice, nullptr);
+  Distributor distributor(comm, space, staged, statistics_.partition_bytes);
+  map_.emplace(distributor, slice, options);
+  Vector<Address> addresses;
+  comm.together([&] { addresses = map_->homes(space, slice, slice_.first, Role::reference); });
+  dealt_ = Route(distributor, std::exchange(addresses, {}), slice_.first);
+  Forwarded const region = receive(distributor, dealt_, slice, nullptr);
   points_ = region.storage;
-  map_->measure(post, region.points);
+  map_->measure(distributor, region.points);
 
   Vector<std::uint32_t> rows;
   comm.together([&] {
     rows = uninitialised<Vector<std::uint32_t>>(space, "Kith::Regions::rows", dealt_.received());
   });
-  post.move(dealt_.rows().data(), dealt_.out(), rows.data(), dealt_.in(), sizeof(std::uint32_t));
+  distributor.move(dealt_.rows().data(), dealt_.out(), rows.data(), dealt_.in(),
+                   sizeof(std::uint32_t));
   std::vector<std::int64_t> const firsts = comm.gathered(slice_.first);
   comm.together([&] {
     indices_ = indices_of(space, rows.data(), dealt_.in(), firsts);
@@ -64,18 +68,18 @@ Regions::Regions(Communicator const& comm, ExecutionSpace const& space, Points c
 
 void Regions::restrict_to(ExecutionSpace const& space, Restriction const& restriction,
                           std::int64_t first_group) {
-  Post post(comm_, space, staged_, statistics_.partition_bytes);
+  Distributor distributor(comm_, space, staged_, statistics_.partition_bytes);
   Restriction local{std::nullopt, restriction.groups};
   grouped_ = restriction.groups != Groups::all;
   if (grouped_) {
-    local.reference_groups = deal<std::int64_t>(post, dealt_, [&] {
+    local.reference_groups = deal<std::int64_t>(distributor, dealt_, [&] {
       auto const first = restriction.reference_groups.begin() + first_group;
       return std::vector(first, first + slice_.count);
     });
   }
   std::vector<std::uint8_t> allowed;
   if (restriction.allowed) {
-    allowed = deal<std::uint8_t>(post, dealt_, [&] {
+    allowed = deal<std::uint8_t>(distributor, dealt_, [&] {
       std::vector<std::uint8_t> marks(narrow<std::size_t>(slice_.count));
       for (std::int64_t const index : *restriction.allowed) {
         if (index >= slice_.first && index < slice_.end()) {
@@ -96,16 +100,18 @@ void Regions::restrict_to(ExecutionSpace const& space, Restriction const& restri
   });
 }
 
-Regions::Guests Regions::receive(Post& post, Route const& route, Points const& points,
-                                 void const* groups) const {
-  Guests guests;
-  guests.storage = route.forward(post, points.data, point_bytes(points.type, points.columns));
-  guests.points = Points(guests.storage.data(), points.type, route.received(), points.columns);
-  guests.points.on_device = true;
+Regions::Forwarded Regions::receive(Distributor& distributor, Route const& route,
+                                    Points const& points, void const* groups) const {
+  Forwarded forwarded;
+  forwarded.storage =
+      route.forward(distributor, points.data, point_bytes(points.type, points.columns));
+  forwarded.points =
+      Points(forwarded.storage.data(), points.type, route.received(), points.columns);
+  forwarded.points.on_device = true;
   if (grouped_) {
-    guests.groups = route.forward(post, groups, sizeof(std::int64_t));
+    forwarded.groups = route.forward(distributor, groups, sizeof(std::int64_t));
   }
-  return guests;
+  return forwarded;
 }
 
 } // namespace kith::regions

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "base/stopwatch.hpp"
 #include "distributed/batches.hpp"
 #include "distributed/regions/map.hpp"
-#include "distributed/stopwatch.hpp"
 #include "tree/output.hpp"
 
 #include <kith/distributed_index.hpp>
@@ -51,20 +51,22 @@ public:
 
 private:
   /// Queries that have come to this rank.
-  struct Guests {
+  struct Forwarded {
     Vector<char> storage;
     Points points;
     Vector<char> groups;
   };
 
-  Guests receive(Post& post, Route const& route, Points const& points, void const* groups) const;
-  Eligibility eligibility_of(Guests const& guests) const {
-    return eligible_->for_queries(as<std::int64_t>(guests.groups));
+  Forwarded receive(Distributor& distributor, Route const& route, Points const& points,
+                    void const* groups) const;
+  Eligibility eligibility_of(Forwarded const& forwarded) const {
+    return eligible_->for_queries(as<std::int64_t>(forwarded.groups));
   }
-  /// The lists of the guests in this region, with the indices that the references have among all.
-  Vector<char> search_here(ExecutionSpace const& space, Guests const& guests, std::int64_t length,
-                           double const* thresholds);
-  void search_elsewhere(ExecutionSpace const& space, Guests const& guests,
+  /// The lists of the forwarded in this region, with the indices that the references have among
+  /// all.
+  Vector<char> search_here(ExecutionSpace const& space, Forwarded const& forwarded,
+                           std::int64_t length, double const* thresholds);
+  void search_elsewhere(ExecutionSpace const& space, Forwarded const& forwarded,
                         NeighbourLists const& lists, std::int64_t most);
 
   template <class Work>

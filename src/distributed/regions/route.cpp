@@ -1,22 +1,23 @@
 #include "distributed/regions/route.hpp"
 
-#include "core/narrow.hpp"
+#include "base/narrow.hpp"
 
 namespace kith::regions {
 namespace {
 
-/// Sorts the rows of the tickets by rank, and returns how many go to each.
-std::vector<std::int64_t> sort_by_rank(ExecutionSpace const& space, Vector<Ticket> const& tickets,
-                                       int ranks, Vector<std::uint32_t> const& rows) {
-  auto const count = narrow<std::int64_t>(tickets.size());
+/// Sorts the rows of the addresses by rank, and returns how many go to each.
+std::vector<std::int64_t> sort_by_rank(ExecutionSpace const& space,
+                                       Vector<Address> const& addresses, int ranks,
+                                       Vector<std::uint32_t> const& rows) {
+  auto const count = narrow<std::int64_t>(addresses.size());
   if (count == 0) {
     return std::vector<std::int64_t>(narrow<std::size_t>(ranks));
   }
-  auto const other = uninitialised<Vector<Ticket>>(space, "Kith::Regions::tickets", count);
+  auto const other = uninitialised<Vector<Address>>(space, "Kith::Regions::addresses", count);
   auto const scratch =
       uninitialised<Vector<char>>(space, "Kith::Regions::scratch", tree::sort_scratch_bytes(count));
-  Ticket* sorted = tickets.data();
-  Ticket* spare = other.data();
+  Address* sorted = addresses.data();
+  Address* spare = other.data();
   tree::sort_by_code(space, sorted, spare, count, scratch.data(), std::ilogb(ranks) + 1);
   Kokkos::parallel_for(
       "Kith::Regions::list_rows", range(space, count),
@@ -24,7 +25,7 @@ std::vector<std::int64_t> sort_by_rank(ExecutionSpace const& space, Vector<Ticke
   auto const ends = uninitialised<Vector<std::int64_t>>(space, "Kith::Regions::ends", ranks);
   Kokkos::parallel_for(
       "Kith::Regions::count_rows", range(space, ranks), KOKKOS_LAMBDA(std::int64_t rank) {
-        Ticket const next = ticket(static_cast<int>(rank) + 1, 0);
+        Address const next = address(static_cast<int>(rank) + 1, 0);
         ends[rank] = partition_point(count, [&](std::int64_t i) { return sorted[i] < next; });
       });
   std::vector<std::int64_t> counts = fetch(space, ends.data(), ranks);
@@ -72,23 +73,24 @@ void gather(ExecutionSpace const& space, Vector<std::uint32_t> const& rows, void
 
 } // namespace
 
-Route::Route(Post const& post, Vector<Ticket> tickets, std::int64_t precedence) {
+Route::Route(Distributor const& distributor, Vector<Address> addresses, std::int64_t precedence) {
   std::vector<std::int64_t> counts;
-  post.comm.together([&] {
-    rows_ = uninitialised<Vector<std::uint32_t>>(post.space, "Kith::Regions::rows", tickets.size());
-    counts = sort_by_rank(post.space, tickets, post.comm.size(), rows_);
+  distributor.comm.together([&] {
+    rows_ = uninitialised<Vector<std::uint32_t>>(distributor.space, "Kith::Regions::rows",
+                                                 addresses.size());
+    counts = sort_by_rank(distributor.space, addresses, distributor.comm.size(), rows_);
   });
   for (std::int64_t const count : counts) {
     out_.push_back({precedence, count});
   }
-  in_ = packed(post.comm.exchanged(out_));
+  in_ = packed(distributor.comm.exchanged(out_));
   out_ = packed(out_);
 }
 
-void Route::in_legs(Post const& post, std::int64_t most,
+void Route::in_legs(Distributor const& distributor, std::int64_t most,
                     std::function<void(Route const&, Spans const&)> const& travel) const {
   std::int64_t const steps =
-      post.comm.reduced(runs_in(std::max(sent(), received()), most), Reduction::maximum);
+      distributor.comm.reduced(runs_in(std::max(sent(), received()), most), Reduction::maximum);
   if (steps == 1) {
     travel(*this, in_);
     return;
@@ -99,12 +101,12 @@ void Route::in_legs(Post const& post, std::int64_t most,
     Route leg;
     leg.out_ = packed(departures);
     leg.in_ = packed(arrivals);
-    post.comm.together([&] {
-      leg.rows_ =
-          uninitialised<Vector<std::uint32_t>>(post.space, "Kith::Regions::rows", leg.sent());
+    distributor.comm.together([&] {
+      leg.rows_ = uninitialised<Vector<std::uint32_t>>(distributor.space, "Kith::Regions::rows",
+                                                       leg.sent());
       for (std::size_t rank = 0; rank < departures.size(); ++rank) {
         if (auto const count = narrow<std::size_t>(departures[rank].count); count > 0) {
-          Kokkos::deep_copy(post.space,
+          Kokkos::deep_copy(distributor.space,
                             Vector<std::uint32_t>(leg.rows_.data() + leg.out_[rank].first, count),
                             Vector<std::uint32_t>(rows_.data() + departures[rank].first, count));
         }
@@ -114,30 +116,31 @@ void Route::in_legs(Post const& post, std::int64_t most,
   }
 }
 
-Vector<char> Route::forward(Post& post, void const* values, std::int64_t row_bytes) const {
+Vector<char> Route::forward(Distributor& distributor, void const* values,
+                            std::int64_t row_bytes) const {
   Vector<char> gathered;
   Vector<char> arrived;
-  post.comm.together([&] {
-    gathered =
-        uninitialised<Vector<char>>(post.space, "Kith::Regions::gathered", sent() * row_bytes);
-    arrived =
-        uninitialised<Vector<char>>(post.space, "Kith::Regions::arrived", received() * row_bytes);
+  distributor.comm.together([&] {
+    gathered = uninitialised<Vector<char>>(distributor.space, "Kith::Regions::gathered",
+                                           sent() * row_bytes);
+    arrived = uninitialised<Vector<char>>(distributor.space, "Kith::Regions::arrived",
+                                          received() * row_bytes);
     bool const aligned = row_bytes % 4 == 0 && reinterpret_cast<std::uintptr_t>(values) % 4 == 0;
-    aligned ? gather<std::uint32_t>(post.space, rows_, values, gathered, row_bytes)
-            : gather<char>(post.space, rows_, values, gathered, row_bytes);
+    aligned ? gather<std::uint32_t>(distributor.space, rows_, values, gathered, row_bytes)
+            : gather<char>(distributor.space, rows_, values, gathered, row_bytes);
   });
-  post.move(gathered.data(), out_, arrived.data(), in_, row_bytes);
+  distributor.move(gathered.data(), out_, arrived.data(), in_, row_bytes);
   return arrived;
 }
 
-Vector<char> Route::back(Post& post, void const* replies, Spans const& arrivals,
+Vector<char> Route::back(Distributor& distributor, void const* replies, Spans const& arrivals,
                          std::int64_t row_bytes) const {
   Vector<char> returned;
-  post.comm.together([&] {
-    returned =
-        uninitialised<Vector<char>>(post.space, "Kith::Regions::returned", sent() * row_bytes);
+  distributor.comm.together([&] {
+    returned = uninitialised<Vector<char>>(distributor.space, "Kith::Regions::returned",
+                                           sent() * row_bytes);
   });
-  post.move(replies, arrivals, returned.data(), out_, row_bytes);
+  distributor.move(replies, arrivals, returned.data(), out_, row_bytes);
   return returned;
 }
 

@@ -1,23 +1,23 @@
 #pragma once
 
-#include "distributed/regions/post.hpp"
+#include "distributed/distributor.hpp"
 #include "tree/sort.hpp"
 
 namespace kith::regions {
 
 /// A rank in the upper half, and in the lower a row that is to go there.
-using Ticket = tree::Item;
+using Address = tree::Item;
 
-KOKKOS_INLINE_FUNCTION Ticket ticket(int rank, std::int64_t row) {
-  return static_cast<Ticket>(rank) << 32U | static_cast<Ticket>(row);
+KOKKOS_INLINE_FUNCTION Address address(int rank, std::int64_t row) {
+  return static_cast<Address>(rank) << 32U | static_cast<Address>(row);
 }
 
-/// Which rows go to which ranks. A rank's rows arrive in the order of their tickets.
+/// Which rows go to which ranks. A rank's rows arrive in the order of their addresses.
 class Route {
 public:
   Route() = default;
   /// What the ranks send arrives in the order of their `precedence`. Collective.
-  Route(Post const& post, Vector<Ticket> tickets, std::int64_t precedence = 0);
+  Route(Distributor const& distributor, Vector<Address> addresses, std::int64_t precedence = 0);
 
   /// The rows, by the rank that they go to.
   Vector<std::uint32_t> const& rows() const { return rows_; }
@@ -30,13 +30,13 @@ public:
   /// Calls `travel(leg, arrivals)` for each of the fewest equal parts in which no rank sends or
   /// receives more than `most` rows, and one for each rank. `arrivals` are where the leg's rows are
   /// among all that arrive here. Collective.
-  void in_legs(Post const& post, std::int64_t most,
+  void in_legs(Distributor const& distributor, std::int64_t most,
                std::function<void(Route const& leg, Spans const& arrivals)> const& travel) const;
 
   /// Sends a value of each row, from the device. Collective.
-  Vector<char> forward(Post& post, void const* values, std::int64_t row_bytes) const;
+  Vector<char> forward(Distributor& distributor, void const* values, std::int64_t row_bytes) const;
   /// Returns a reply for each of rows(). Those for each rank are at `arrivals`. Collective.
-  Vector<char> back(Post& post, void const* replies, Spans const& arrivals,
+  Vector<char> back(Distributor& distributor, void const* replies, Spans const& arrivals,
                     std::int64_t row_bytes) const;
 
 private:

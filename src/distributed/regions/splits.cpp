@@ -1,6 +1,6 @@
 #include "distributed/regions/splits.hpp"
 
-#include "core/narrow.hpp"
+#include "base/narrow.hpp"
 
 #include <algorithm>
 

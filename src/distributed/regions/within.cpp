@@ -2,10 +2,10 @@
 
 #include "distributed/regions/regions.hpp"
 
-#include "core/check_values.hpp"
-#include "core/narrow.hpp"
+#include "base/narrow.hpp"
 #include "distributed/regions/costs.hpp"
 #include "distributed/regions/join.hpp"
+#include "metrics/check_values.hpp"
 
 namespace kith::regions {
 namespace {
@@ -138,26 +138,26 @@ WithinLists Regions::search_within(ExecutionSpace const& space, BatchQueries con
     numbers = numbers_from(space, mine.first, skip_self ? queries.rows : 0);
     lengths = zeros(space, queries.rows + 1);
   });
-  Post there(comm_, space, staged_, statistics_.partition_bytes);
-  Post back(comm_, space, staged_, statistics_.result_bytes);
+  Distributor there(comm_, space, staged_, statistics_.partition_bytes);
+  Distributor back(comm_, space, staged_, statistics_.result_bytes);
   std::vector<Replies> kept;
   std::int64_t held = 0;
   bool fits = room > 0;
 
   auto const visit = [&](Route const& route) {
     statistics_.visits += route.sent();
-    Guests const guests = receive(there, route, queries, mine.groups);
+    Forwarded const forwarded = receive(there, route, queries, mine.groups);
     Vector<char> const limits = route.forward(there, thresholds.data(), sizeof(double));
     Vector<char> const selves =
         skip_self ? route.forward(there, numbers.data(), sizeof(std::int64_t)) : Vector<char>();
-    Found found{{}, indices_, as<std::int64_t>(selves), eligibility_of(guests)};
+    Found found{{}, indices_, as<std::int64_t>(selves), eligibility_of(forwarded)};
     Numbers sent;
     Numbers received;
     work([&] {
       found.lists = shard_->search_within(
-          space, guests.points, 0,
-          Thresholds(as<double>(limits), narrow<std::size_t>(guests.points.rows)), false,
-          fits ? room + guests.points.rows : 0, found.eligibility);
+          space, forwarded.points, 0,
+          Thresholds(as<double>(limits), narrow<std::size_t>(forwarded.points.rows)), false,
+          fits ? room + forwarded.points.rows : 0, found.eligibility);
       sent = lengths_of(space, found);
       received = zeros(space, route.sent() + 1);
     });
@@ -189,7 +189,7 @@ WithinLists Regions::search_within(ExecutionSpace const& space, BatchQueries con
     kept.push_back(replies);
   };
   map_->for_each_visit(there, queries, thresholds.data(), -1,
-                       limits_for(piece, comm_.size()).guests, visit);
+                       limits_for(piece, comm_.size()).forwarded, visit);
 
   WithinLists all;
   work([&] {

@@ -1,6 +1,6 @@
 // Results as .npy, .ivecs and .fvecs.
 
-#include "core/narrow.hpp"
+#include "base/narrow.hpp"
 #include "io/basics.hpp"
 #include "io/failure.hpp"
 #include "io/output/encoding.hpp"

@@ -1,0 +1,167 @@
+#pragma once
+
+// What differs between Kokkos versions, back ends and compilers.
+
+#include <kith/points.hpp>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define KITH_COMPILING_FOR_GPU
+#define KITH_UNROLL _Pragma("unroll")
+#define KITH_UNROLL_LOADS _Pragma("unroll 4")
+#else
+#define KITH_UNROLL
+#define KITH_UNROLL_LOADS
+#endif
+
+// Marks a loop over the lanes of a pack. GCC makes it one vector operation only if it has not
+// unrolled it first.
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
+#define KITH_LANES _Pragma("GCC unroll 1")
+#else
+#define KITH_LANES
+#endif
+
+// Marks a hot function. On x86-64 it is built for several instruction sets and the loader picks
+// one, since the baseline set has no fused multiply-add. Clang cannot do that for templates.
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__CUDACC__) &&    \
+    !defined(__NVCOMPILER)
+#define KITH_HOT_FUNCTION                                                                          \
+  inline __attribute__((flatten, target_clones("avx512f", "fma", "default")))
+#else
+#define KITH_HOT_FUNCTION KOKKOS_INLINE_FUNCTION
+#endif
+
+// Marks a long function that a GPU compiler should not copy to every call.
+#ifdef KITH_COMPILING_FOR_GPU
+#define KITH_COLD_FUNCTION __attribute__((noinline)) KOKKOS_INLINE_FUNCTION
+#else
+#define KITH_COLD_FUNCTION KOKKOS_INLINE_FUNCTION
+#endif
+
+// From this KOKKOS_VERSION on, KokkosBlas::gemm takes an execution space.
+#define KITH_KOKKOS_WITH_GEMM_ON_SPACE 30700
+
+namespace kith {
+
+/// Not whether the host can read the device's memory: on MI300A, and with unified memory, it can.
+inline constexpr bool on_gpu = !std::is_same_v<ExecutionSpace, Kokkos::DefaultHostExecutionSpace>;
+
+// The vendors' kernels read rows in the GPU's layout, whatever memory they lie in.
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+static_assert(on_gpu);
+#else
+static_assert(!on_gpu, "Kith's only GPU back ends are CUDA and HIP");
+#endif
+
+using ScratchSize = std::conditional_t<(KOKKOS_VERSION >= 30700), std::size_t, int>;
+
+template <class T>
+using Vector = Kokkos::View<T*, MemorySpace>;
+
+/// A host team has one thread.
+inline constexpr int most_team_size = on_gpu ? 256 : 1;
+
+using TeamPolicy = Kokkos::TeamPolicy<ExecutionSpace, Kokkos::LaunchBounds<most_team_size>>;
+using Team = TeamPolicy::member_type;
+
+/// The scratch that a team can have on any back end, with room for a second team beside it.
+inline std::int64_t most_team_scratch() {
+#ifdef KOKKOS_ENABLE_CUDA
+  static bool const ample =
+      ExecutionSpace().cuda_device_prop().sharedMemPerMultiprocessor >= 96 << 10;
+#else
+  bool const ample = false;
+#endif
+  return ample ? 45 << 10 : 29 << 10;
+}
+
+/// Adds one to a counter that only one team uses, and returns what it held.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T team_increment(T* counter) {
+  return on_gpu ? Kokkos::atomic_fetch_add(counter, T{1}) : (*counter)++;
+}
+
+/// On a GPU, the value of one of eight adjacent threads of a team, which all make the call.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T from_lane(T value, [[maybe_unused]] int member) {
+#if defined(__CUDA_ARCH__)
+  return __shfl_sync(0xffU << (threadIdx.y & 24U), value, member, 8);
+#elif defined(__HIP_DEVICE_COMPILE__)
+  return __shfl(value, member, 8);
+#else
+  return value;
+#endif
+}
+
+/// How many of 0 … size − 1 satisfy a predicate that holds for a prefix of them.
+template <class Predicate>
+KOKKOS_INLINE_FUNCTION std::int64_t partition_point(std::int64_t size, Predicate const& holds) {
+  std::int64_t low = 0;
+  while (low < size) {
+    std::int64_t const middle = low + (size - low) / 2;
+    if (holds(middle)) {
+      low = middle + 1;
+    } else {
+      size = middle;
+    }
+  }
+  return low;
+}
+
+/// Sends a kernel's arguments with its launch. Kokkos would pass large ones through constant
+/// memory, which waits for the kernel before.
+template <class Policy>
+auto light(Policy const& policy) {
+  return Kokkos::Experimental::require(policy,
+                                       Kokkos::Experimental::WorkItemProperty::HintLightWeight);
+}
+
+inline auto range(ExecutionSpace const& space, std::int64_t count) {
+  return light(
+      Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<std::int64_t>>(space, 0, count));
+}
+
+/// Asks for huge pages for host memory that is large enough: far fewer faults and misses.
+void advise_huge_pages(void* start, std::size_t bytes);
+
+template <class View, class... Extents>
+View uninitialised(ExecutionSpace const& space, std::string const& label, Extents... extents) {
+  View view(Kokkos::view_alloc(space, Kokkos::WithoutInitializing, label),
+            static_cast<std::size_t>(extents)...);
+  if constexpr (!on_gpu) {
+    advise_huge_pages(view.data(), view.size() * sizeof(typename View::value_type));
+  }
+  return view;
+}
+
+/// Waits for the work on `space`, and returns values from device memory.
+template <class T>
+std::vector<T> fetch(ExecutionSpace const& space, T const* values, std::int64_t count) {
+  std::vector<T> copy(static_cast<std::size_t>(count));
+  Kokkos::deep_copy(space, Kokkos::View<T*, Kokkos::HostSpace>(copy.data(), copy.size()),
+                    Vector<T const>(values, copy.size()));
+  space.fence();
+  return copy;
+}
+
+template <class T>
+T fetch(ExecutionSpace const& space, T const* value) {
+  return fetch(space, value, 1).front();
+}
+
+/// A copy on the device, complete on return.
+template <class T>
+Vector<T> upload(ExecutionSpace const& space, std::string const& label,
+                 std::vector<T> const& values) {
+  auto copy = uninitialised<Vector<T>>(space, label, values.size());
+  Kokkos::deep_copy(space, copy,
+                    Kokkos::View<T const*, Kokkos::HostSpace>(values.data(), values.size()));
+  space.fence();
+  return copy;
+}
+
+} // namespace kith

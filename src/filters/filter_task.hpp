@@ -1,0 +1,61 @@
+#pragma once
+
+// What a filter is given. Vendor kernels include this, so it is free of Kokkos.
+
+#include <cstdint>
+
+namespace kith {
+
+/// Prepared references are padded to whole tiles, and prepared queries to an even number of blocks.
+inline constexpr int tile_rows = 256;
+inline constexpr int block_rows = 64;
+
+enum class Encoding {
+  int8,    ///< With a scale for each row: in strips for a CPU, in tiles for tensor cores.
+  fp16,    ///< In tiles, for tensor cores.
+  float32, ///< In plain rows, for gemm.
+  direct   ///< Words that the metric defines.
+};
+
+/// A sample gives each query a multiple of this many scores.
+inline constexpr int groups_per_tile = 16;
+
+/// On a GPU, a tile of int8 rows is followed by these, for each two rows. A block of queries is
+/// followed by their scales.
+struct alignas(16) PairTerms {
+  float scale[2];
+  float bias[2];
+};
+
+/// A reference that a filter could not rule out.
+struct alignas(8) Candidate {
+  float score;            ///< The product of the two prepared rows. Higher is nearer.
+  std::uint32_t position; ///< Among the prepared references.
+};
+
+/// A list of candidates for each query of a batch.
+struct CandidateLists {
+  Candidate* items = nullptr;      ///< `capacity` for each query.
+  std::uint32_t* counts = nullptr; ///< Counts go on past the capacity, which marks a list as full.
+  float* score_thresholds =
+      nullptr; ///< A reference is a candidate if its score is above the score threshold.
+  std::int64_t capacity = 0;
+};
+
+/// The products of a batch of queries with a run of tiles.
+///
+/// A scan appends every pair above its query's score threshold to the lists. A sample instead
+/// divides the references into at least `groups` groups, and writes the best of each to the lists'
+/// start: in int8 with its position, and otherwise only its score.
+struct FilterTask {
+  void const* queries = nullptr;
+  void const* references = nullptr;
+  int depth = 0; ///< Columns of a prepared row, or in int8 words of four.
+  int query_count = 0;
+  int first_tile = 0;
+  int tile_count = 0;
+  int groups = 0; ///< 0 in a scan.
+  CandidateLists lists;
+};
+
+} // namespace kith

@@ -1,0 +1,172 @@
+#pragma once
+
+#include "base/arithmetic.hpp"
+#include "base/row.hpp"
+#include "filters/cpu/int8_kernels.hpp"
+
+#include <kith/error.hpp>
+
+namespace kith {
+
+/// A prepared row ends in three columns whose product with a query's adds the reference's bias to
+/// the score. Three, with these weights in the query, carry 24 bits in any format.
+inline constexpr int bias_columns = 3;
+inline constexpr double first_bias_weight = 0x1p15;
+inline constexpr double bias_weight_step = 0x1p-11;
+
+/// A row for the direct filter ends in its constant and its bias.
+inline constexpr int direct_extra_columns = 2;
+
+/// Where such a row starts. Blocks hold one column of every row, then the next.
+KOKKOS_INLINE_FUNCTION std::int64_t direct_offset(std::int64_t position, int depth) {
+  return (position - position % block_rows) * depth + position % block_rows;
+}
+
+/// How a filter wants its rows: one precision of the precision cascade.
+struct Format {
+  Encoding encoding = Encoding::float32;
+  int bits = 24;              ///< Of the significand.
+  int words_per_pack = lanes; ///< In the direct encoding.
+  int query_offset = 0; ///< In int8: added to the queries' codes, which stay below twice as much.
+
+  static Format int8(int query_offset) { return {Encoding::int8, 7, lanes, query_offset}; }
+  static Format fp16() { return {Encoding::fp16, 11}; }
+  static Format float32(int bits) { return {Encoding::float32, bits}; }
+  static Format direct(int words_per_pack) { return {Encoding::direct, 24, words_per_pack}; }
+
+  bool half() const { return encoding == Encoding::fp16; }
+  bool is_int8() const { return encoding == Encoding::int8; }
+  /// Whether its filters can take a sample.
+  bool can_sample() const { return encoding != Encoding::direct; }
+  /// What FilterTask::depth is.
+  std::int64_t depth(std::int64_t dimension) const {
+    switch (encoding) {
+    case Encoding::int8:
+      return round_up(divide_up(dimension, 4), on_gpu ? 8 : 1);
+    case Encoding::direct:
+      return divide_up(dimension * words_per_pack, lanes) + direct_extra_columns;
+    default:
+      return round_up(dimension + bias_columns, half() ? 2 * lanes : lanes);
+    }
+  }
+  std::int64_t row_bytes(std::int64_t dimension, Role role) const {
+    if (encoding != Encoding::int8) {
+      return depth(dimension) * (half() ? 2 : 4);
+    }
+    if (on_gpu) {
+      return (depth(dimension) + (role == Role::query ? 1 : 2)) * 4;
+    }
+    return role == Role::query ? round_up(dimension, cpu::line_bytes) + cpu::line_bytes
+                               : (depth(dimension) + cpu::extra_words) * 4;
+  }
+  /// Up to this, the proof's γ is small enough, and sums of int8 products fit 32 bits.
+  static constexpr std::int64_t most_dimensions = 1 << 17;
+  /// Up to this norm, nothing in a product overflows.
+  double norm_limit() const { return half() ? 0x1p15 : 0x1p50; }
+  /// The most by which a value too small for the format moves when it is rounded.
+  double underflow() const { return half() ? 0x1p-24 : 0x1p-39; }
+};
+
+// A codec rounds values to a format and stores them there.
+
+/// Tiles hold eight columns of every row, then the next eight. Both wgmma and ldmatrix read that
+/// from shared memory without conflicts, and any run of columns is one contiguous copy.
+struct HalfCodec {
+  using Code = Half;
+  Pack<Half>* packs;
+  std::int64_t packs_per_row;
+  std::uint32_t rows_per_tile;
+
+  KOKKOS_INLINE_FUNCTION Half round(double value) const {
+    return to_half(static_cast<float>(value));
+  }
+  KOKKOS_INLINE_FUNCTION Pack<Half>* row(std::int64_t position) const {
+    return packs + (position - position % rows_per_tile) * packs_per_row + position % rows_per_tile;
+  }
+  KOKKOS_INLINE_FUNCTION std::int64_t pack_stride() const { return rows_per_tile; }
+};
+
+struct FloatCodec {
+  using Code = float;
+  Pack<float>* packs;
+  std::int64_t packs_per_row;
+  std::uint32_t last_bit; ///< The lowest bit of the significand that is kept.
+
+  /// Tiny values become zero, so that no product is subnormal: those are slow, or flushed.
+  KOKKOS_INLINE_FUNCTION float round(double value) const {
+    auto const narrowed = static_cast<float>(value);
+    std::uint32_t const rounded =
+        (same_bits<std::uint32_t>(narrowed) + last_bit / 2) & ~(last_bit - 1);
+    return ::fabsf(narrowed) < 0x1p-40F ? 0.0F : same_bits<float>(rounded);
+  }
+  KOKKOS_INLINE_FUNCTION Pack<float>* row(std::int64_t position) const {
+    return packs + position * packs_per_row;
+  }
+  KOKKOS_INLINE_FUNCTION std::int64_t pack_stride() const { return 1; }
+};
+
+struct Int8Codec {
+  std::uint32_t* words;
+  std::int64_t words_per_row;
+  std::int64_t code_words; ///< Of a row: its codes, and the zeros after them.
+  bool queries;
+  int query_offset;
+
+  /// Rows are interleaved this many at a time, in runs of this many words.
+  KOKKOS_INLINE_FUNCTION std::int64_t group() const {
+    return on_gpu ? (queries ? block_rows : tile_rows) : (queries ? 1 : cpu::strip_rows);
+  }
+  static constexpr std::int64_t run = on_gpu ? 4 : 1;
+
+  KOKKOS_INLINE_FUNCTION std::uint32_t* row(std::int64_t position) const {
+    std::int64_t const place = position & (group() - 1);
+    return words + (position - place) * words_per_row + place * run;
+  }
+  KOKKOS_INLINE_FUNCTION std::uint32_t& word(std::uint32_t* row, std::int64_t i) const {
+    return row[(i - i % run) * group() + i % run];
+  }
+
+  /// Stores what follows a row's codes, whose sum is `sum`. A query has only a scale.
+  KOKKOS_INLINE_FUNCTION void end(std::int64_t position, float scale, float bias,
+                                  double sum) const {
+    std::uint32_t* const start = row(position);
+    if constexpr (on_gpu) {
+      std::int64_t const place = position & (group() - 1);
+      void* const tail = start - place * run + code_words * group();
+      if (queries) {
+        static_cast<float*>(tail)[place] = scale;
+      } else {
+        static_cast<PairTerms*>(tail)[place / 2].scale[place % 2] = scale;
+        static_cast<PairTerms*>(tail)[place / 2].bias[place % 2] = bias;
+      }
+    } else if (queries) {
+      word(start, code_words) = same_bits<std::uint32_t>(scale);
+    } else {
+      word(start, code_words + cpu::correction_word) =
+          static_cast<std::uint32_t>(-query_offset * static_cast<std::int64_t>(sum));
+      word(start, code_words + cpu::scale_word) = same_bits<std::uint32_t>(scale);
+      word(start, code_words + cpu::bias_word) = same_bits<std::uint32_t>(bias);
+    }
+  }
+};
+
+/// Calls `function` with the codec for rows of `dimension` coordinates at `storage`.
+template <class Function>
+void with_codec(Format const& format, void* storage, std::int64_t dimension, Role role,
+                Function const& function) {
+  std::int64_t const depth = format.depth(dimension);
+  bool const queries = role == Role::query;
+  if (format.half()) {
+    function(HalfCodec{static_cast<Pack<Half>*>(storage), depth / lanes,
+                       static_cast<std::uint32_t>(queries ? block_rows : tile_rows)});
+  } else if (format.encoding == Encoding::float32) {
+    function(FloatCodec{static_cast<Pack<float>*>(storage), depth / lanes,
+                        1U << static_cast<unsigned>(24 - format.bits)});
+  } else {
+    function(Int8Codec{static_cast<std::uint32_t*>(storage), format.row_bytes(dimension, role) / 4,
+                       queries && !on_gpu ? round_up(depth, cpu::line_bytes / 4) : depth, queries,
+                       format.query_offset});
+  }
+}
+
+} // namespace kith

@@ -1,0 +1,175 @@
+#include "filters/portable/gemm_filter.hpp"
+
+#include "base/narrow.hpp"
+#include "filters/emit.hpp"
+
+#include <KokkosBlas3_gemm.hpp>
+
+#include <algorithm>
+
+namespace kith {
+namespace {
+
+constexpr std::int64_t most_tile_queries = on_gpu ? 2048 : 512;
+/// Scores that one team scans.
+constexpr std::int64_t segment_columns = 4096;
+/// Adjacent scores that one thread tests together: one load on a GPU, a few vectors on a CPU.
+constexpr int run_length = on_gpu ? 4 : 64;
+constexpr int group_length = tile_rows / groups_per_tile;
+
+/// `scores` = `queries` × `references`ᵀ. The layouts match, or gemm would not call the BLAS.
+void multiply(ExecutionSpace const& space, Matrix<float const> const& queries,
+              Matrix<float const> const& references, Matrix<float> const& scores) {
+  Kokkos::Profiling::pushRegion("Kith::Portable::gemm");
+#if KOKKOS_VERSION >= KITH_KOKKOS_WITH_GEMM_ON_SPACE
+  KokkosBlas::gemm(space, "N", "T", 1.0F, queries, references, 0.0F, scores);
+#else
+  space.fence();
+  KokkosBlas::gemm("N", "T", 1.0F, queries, references, 0.0F, scores);
+  ExecutionSpace().fence();
+#endif
+  Kokkos::Profiling::popRegion();
+}
+
+template <class T>
+Matrix<T> rows_at(T* data, std::int64_t first, std::int64_t rows, std::int64_t columns) {
+  return Matrix<T>(data + first * columns, static_cast<std::size_t>(rows),
+                   static_cast<std::size_t>(columns));
+}
+
+/// The scores of some queries with some references.
+struct Tile {
+  float* scores;
+  std::int64_t first_query;
+  std::int64_t queries;
+  std::int64_t first_position;
+  std::int64_t columns;
+};
+
+struct alignas(16) Run {
+  float scores[run_length];
+};
+
+KITH_HOT_FUNCTION void emit_run(Run const& run, std::int64_t position, std::int64_t query,
+                                float score_threshold, CandidateLists const& lists) {
+  Run const copy = run;
+  emit(copy.scores, position, query, score_threshold, lists);
+}
+
+void emit_candidates(ExecutionSpace const& space, Tile const& tile, CandidateLists const& lists) {
+  std::int64_t const segments = divide_up(tile.columns, segment_columns);
+  Kokkos::parallel_for(
+      "Kith::Portable::emit",
+      light(TeamPolicy(space, narrow<int>(tile.queries * segments), most_team_size)),
+      KOKKOS_LAMBDA(Team const& team) {
+        std::int64_t const row = team.league_rank() / segments;
+        std::int64_t const first = team.league_rank() % segments * segment_columns;
+        std::int64_t const left = tile.columns - first;
+        std::int64_t const query = tile.first_query + row;
+        float const score_threshold = lists.score_thresholds[query];
+        auto const* const runs =
+            reinterpret_cast<Run const*>(tile.scores + row * tile.columns + first);
+        Kokkos::parallel_for(
+            Kokkos::TeamThreadRange(team,
+                                    (left < segment_columns ? left : segment_columns) / run_length),
+            [&](std::int64_t i) {
+              emit_run(runs[i], tile.first_position + first + i * run_length, query,
+                       score_threshold, lists);
+            });
+      });
+}
+
+/// Runs of references are dealt to the groups in turn, from position 0.
+void update_groups(ExecutionSpace const& space, Tile const& tile, CandidateLists const& lists,
+                   int groups) {
+  Kokkos::parallel_for(
+      "Kith::Portable::sample",
+      light(TeamPolicy(space, narrow<int>(tile.queries), std::min(64, most_team_size))),
+      KOKKOS_LAMBDA(Team const& team) {
+        float const* const scores = tile.scores + team.league_rank() * tile.columns;
+        Candidate* const list =
+            lists.items + (tile.first_query + team.league_rank()) * lists.capacity;
+        std::int64_t const first_run = tile.first_position / group_length;
+        std::int64_t const runs = tile.columns / group_length;
+        Kokkos::parallel_for(Kokkos::TeamThreadRange(team, runs < groups ? runs : groups),
+                             [&](std::int64_t first) {
+                               Candidate& group = list[(first_run + first) % groups];
+                               float best[group_length];
+                               for (float& lane : best) {
+                                 lane = first_run + first < groups ? -HUGE_VALF : group.score;
+                               }
+                               for (std::int64_t run = first; run < runs; run += groups) {
+                                 for (int i = 0; i < group_length; ++i) {
+                                   float const score = scores[run * group_length + i];
+                                   best[i] = score > best[i] ? score : best[i];
+                                 }
+                               }
+                               for (float const lane : best) {
+                                 best[0] = lane > best[0] ? lane : best[0];
+                               }
+                               group = {best[0], 0};
+                             });
+      });
+}
+
+int measure_input_bits(ExecutionSpace const& space) {
+  // Large enough that a BLAS picks the kernels it would use on real tiles.
+  constexpr std::int64_t side = on_gpu ? 1024 : 128;
+  constexpr float tf32_value = 1 + 0x1p-10F;
+  constexpr float value = tf32_value + 0x1p-23F;
+  Vector<float> const storage(Kokkos::view_alloc(space, std::string("Kith::Portable::probe")),
+                              3 * side * side);
+  auto const left = rows_at(storage.data(), 0, side, side);
+  auto const right = rows_at(storage.data(), side, side, side);
+  auto const product = rows_at(storage.data(), 2 * side, side, side);
+  Kokkos::deep_copy(space, Kokkos::subview(left, 0, Kokkos::ALL), value);
+  Kokkos::deep_copy(space, Kokkos::subview(right, 0, std::pair(0, 1)), 1.0F);
+  multiply(space, left, right, product);
+  float const result = fetch(space, product.data());
+  return result == value ? 24 : result == tf32_value ? 11 : 8;
+}
+
+} // namespace
+
+int gemm_input_bits(ExecutionSpace const& space) {
+  static int const bits = measure_input_bits(space);
+  return bits;
+}
+
+std::int64_t gemm_scratch_bytes(std::int64_t queries, std::int64_t references, std::int64_t most) {
+  // About the size of a GPU's last cache, or of each core's second.
+  std::int64_t const cache =
+      on_gpu ? 32 << 20 : (1 << 20) * static_cast<std::int64_t>(ExecutionSpace().concurrency());
+  std::int64_t const whole =
+      std::min(queries, most_tile_queries) * round_up(references, tile_rows) * 4;
+  return std::max(std::min({cache, whole, most}), std::int64_t{tile_rows} * 4);
+}
+
+int run_gemm_filter(ExecutionSpace const& space, FilterTask const& task,
+                    FilterScratch const& scratch) {
+  std::int64_t const room = scratch.bytes / 4;
+  std::int64_t const most_rows = std::min(most_tile_queries, room / tile_rows);
+  std::int64_t const rows = divide_up(task.query_count, divide_up(task.query_count, most_rows));
+  std::int64_t const columns = room / rows / tile_rows * tile_rows;
+  std::int64_t const begin = std::int64_t{task.first_tile} * tile_rows;
+  std::int64_t const end = begin + std::int64_t{task.tile_count} * tile_rows;
+  for (std::int64_t position = begin; position < end; position += columns) {
+    for (std::int64_t query = 0; query < task.query_count; query += rows) {
+      Tile const tile{static_cast<float*>(scratch.data), query,
+                      std::min(rows, task.query_count - query), position,
+                      std::min(columns, end - position)};
+      multiply(
+          space, rows_at(static_cast<float const*>(task.queries), query, tile.queries, task.depth),
+          rows_at(static_cast<float const*>(task.references), position, tile.columns, task.depth),
+          rows_at(tile.scores, 0, tile.queries, tile.columns));
+      if (task.groups > 0) {
+        update_groups(space, tile, task.lists, task.groups);
+      } else {
+        emit_candidates(space, tile, task.lists);
+      }
+    }
+  }
+  return task.groups;
+}
+
+} // namespace kith

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "base/workspace.hpp"
+#include "metrics/metrics.hpp"
+
+namespace kith {
+
+/// Some rows of a set: `count` in a run from `first`, or those that a list names from there on.
+struct Selection {
+  std::int64_t first = 0;
+  std::int64_t count = 0;
+  std::int64_t const* list = nullptr; ///< On the device.
+
+  KOKKOS_INLINE_FUNCTION std::int64_t operator[](std::int64_t i) const {
+    return list != nullptr ? list[first + i] : first + i;
+  }
+  Selection slice(std::int64_t from, std::int64_t size) const { return {first + from, size, list}; }
+};
+
+/// Points in the form that keys take their queries in: float64, transformed as the metric says, and
+/// with zeros to the end of the last pack.
+struct WideRows {
+  Pack<double>* packs = nullptr;
+  RowStatistics* statistics = nullptr; ///< Null unless the metric inspects rows.
+  std::int64_t count = 0;
+  std::int64_t columns = 0;
+  std::int64_t packs_per_row = 0;
+
+  KOKKOS_INLINE_FUNCTION Pack<double>* operator[](std::int64_t i) const {
+    return packs + i * packs_per_row;
+  }
+  KOKKOS_INLINE_FUNCTION Row row(std::int64_t i) const {
+    return {(*this)[i], ElementType::float64, packs_per_row * lanes};
+  }
+  KOKKOS_INLINE_FUNCTION bool lacks_direction(std::int64_t i) const {
+    return statistics != nullptr && statistics[i].norm == 0;
+  }
+
+  /// Workspace for one row.
+  static std::int64_t bytes(std::int64_t dimension) { return (round_up(dimension, lanes) + 2) * 8; }
+};
+
+/// Widens some of the points, which are on the device. What check_values() would refuse becomes
+/// zero and sets `*suspect`, if that is given.
+WideRows widen_rows(ExecutionSpace const& space, Points const& points, Selection const& selection,
+                    Definition definition, Workspace& workspace, int* suspect = nullptr);
+
+} // namespace kith

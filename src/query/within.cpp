@@ -1,0 +1,224 @@
+#include "query/within.hpp"
+
+#include "base/narrow.hpp"
+#include "engine/memory.hpp"
+#include "query/report.hpp"
+
+#include <kith/error.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace kith {
+namespace {
+
+/// A neighbour is held twice while its list is put in place, or once beside the result.
+constexpr std::size_t bytes_per_neighbour = 2 * sizeof(Neighbour);
+
+/// The query whose list holds an item.
+KOKKOS_INLINE_FUNCTION std::int64_t owner_of(Vector<std::int64_t> const& offsets,
+                                             std::int64_t item) {
+  return partition_point(static_cast<std::int64_t>(offsets.size()),
+                         [&](std::int64_t query) { return offsets[query] <= item; }) -
+         1;
+}
+
+/// The float64 value farthest towards `direction` that rounds to a float32 value.
+double last_rounding_to(double value, float direction) {
+  auto const stored = static_cast<float>(value);
+  double const middle = (value + std::nextafter(stored, direction)) / 2;
+  if (!is_finite(middle)) {
+    return value;
+  }
+  return static_cast<float>(middle) == stored ? middle : std::nextafter(middle, value);
+}
+
+std::int64_t query_count(WithinLists const& lists) {
+  return narrow<std::int64_t>(lists.offsets.size()) - 1;
+}
+
+WithinLists merge_two(ExecutionSpace const& space, WithinLists const& a, WithinLists const& b) {
+  WithinLists both{
+      uninitialised<Vector<std::int64_t>>(space, "Kith::Within::offsets", a.offsets.size()),
+      a.total + b.total,
+      {}};
+  Kokkos::parallel_for(
+      "Kith::Within::add_offsets", range(space, query_count(a) + 1),
+      KOKKOS_LAMBDA(std::int64_t i) { both.offsets[i] = a.offsets[i] + b.offsets[i]; });
+  if (a.complete() && b.complete()) {
+    both.items = uninitialised<Vector<Neighbour>>(space, "Kith::Within::items", both.total);
+    Kokkos::parallel_for(
+        "Kith::Within::merge", range(space, both.total), KOKKOS_LAMBDA(std::int64_t i) {
+          WithinLists const& own = i < a.total ? a : b;
+          WithinLists const& other = i < a.total ? b : a;
+          std::int64_t const item = i < a.total ? i : i - a.total;
+          std::int64_t const query = owner_of(own.offsets, item);
+          std::int64_t const first = other.offsets[query];
+          Neighbour const neighbour = own.items[item];
+          both.items[item + first +
+                     partition_point(other.offsets[query + 1] - first, [&](std::int64_t j) {
+                       return other.items[first + j] < neighbour;
+                     })] = neighbour;
+        });
+  }
+  space.fence();
+  return both;
+}
+
+} // namespace
+
+std::int64_t counts_to_offsets(ExecutionSpace const& space, Vector<std::int64_t> const& counts) {
+  auto const size = narrow<std::int64_t>(counts.size());
+  Kokkos::parallel_scan(
+      "Kith::Within::offsets", range(space, size),
+      KOKKOS_LAMBDA(std::int64_t i, std::int64_t & sum, bool last_pass) {
+        std::int64_t const count = i + 1 < size ? counts[i] : 0;
+        if (last_pass) {
+          counts[i] = sum;
+        }
+        sum += count;
+      });
+  return fetch(space, counts.data() + size - 1);
+}
+
+void check_radii(Options const& options, Radii const& radii, std::int64_t queries) {
+  if (radii.values.size() != 1 && narrow<std::int64_t>(radii.values.size()) != queries) {
+    throw Error(fmt::format("there are {} radii for {} queries. Give one for all, or one for each.",
+                            radii.values.size(), queries));
+  }
+  bool const any_sign =
+      visit(definition_of(options.metric), [](auto it) { return it.largest_first; });
+  double half_side = HUGE_VAL;
+  for (double const side : options.box) {
+    half_side = side > 0 ? std::min(half_side, side / 2) : half_side;
+  }
+  bool const squared = options.metric == Metric::sqeuclidean;
+  for (double const radius : radii.values) {
+    if (std::isnan(radius) || (radius < 0 && !any_sign)) {
+      throw Error(fmt::format("a radius cannot be {}.", radius));
+    }
+    if (options.images == Images::unspecified &&
+        radius > (squared ? half_side * half_side : half_side)) {
+      throw Error(fmt::format(
+          "the radius {} reaches beyond {}, half a side of the box, so several images of a point "
+          "may be within it. To take only the nearest, set images to nearest (--images nearest).",
+          radius, half_side));
+    }
+  }
+}
+
+Vector<double> thresholds_for(ExecutionSpace const& space, Metric metric, Radii const& radii,
+                              std::int64_t first, std::int64_t count) {
+  Definition const definition = definition_of(metric);
+  bool const largest_first = visit(definition, [](auto it) { return it.largest_first; });
+  bool const shared = radii.values.size() == 1;
+  auto const begin = radii.values.begin() + (shared ? 0 : first);
+  std::vector<double> limits(begin, begin + (shared ? 1 : count));
+  if (radii.rounded) {
+    for (double& limit : limits) {
+      limit = last_rounding_to(limit, largest_first ? -HUGE_VALF : HUGE_VALF);
+    }
+  }
+  Vector<double> keys = upload(space, "Kith::Within::thresholds", limits);
+  Kokkos::parallel_for(
+      "Kith::Within::thresholds", range(space, narrow<std::int64_t>(keys.size())),
+      KOKKOS_LAMBDA(std::int64_t i) {
+        double const radius = keys[i];
+        // Bisects the keys from 0 to infinity, so that no metric needs an inverse of its distance.
+        std::int64_t const inside =
+            partition_point(same_bits<std::int64_t>(HUGE_VAL) + 1, [&](std::int64_t bits) {
+              return distance_of(definition, same_bits<double>(bits)) <= radius;
+            });
+        keys[i] = largest_first ? -radius : same_bits<double>(inside - 1);
+      });
+  if (!shared) {
+    return keys;
+  }
+  auto all = uninitialised<Vector<double>>(space, "Kith::Within::thresholds", count);
+  Kokkos::deep_copy(space, all, fetch(space, keys.data()));
+  return all;
+}
+
+WithinLists merge(ExecutionSpace const& space, std::vector<WithinLists> const& parts) {
+  if (parts.size() == 1) {
+    return parts.front();
+  }
+  auto const middle = parts.begin() + narrow<std::ptrdiff_t>(parts.size() / 2);
+  return merge_two(space, merge(space, {parts.begin(), middle}),
+                   merge(space, {middle, parts.end()}));
+}
+
+Vector<std::int64_t> count_neighbours(ExecutionSpace const& space, Request const& request,
+                                      WithinLists const& lists) {
+  auto counts =
+      uninitialised<Vector<std::int64_t>>(space, "Kith::Within::counts", query_count(lists));
+  std::int64_t const added = request.self == Self::first ? 1 : 0;
+  Kokkos::parallel_for(
+      "Kith::Within::count", range(space, query_count(lists)), KOKKOS_LAMBDA(std::int64_t i) {
+        counts[i] = lists.offsets[i + 1] - lists.offsets[i] + added;
+      });
+  space.fence();
+  return counts;
+}
+
+template <class Distance>
+NeighboursWithin<Distance> finish(ExecutionSpace const& space, Request const& request,
+                                  Points const& queries, std::int64_t first_query,
+                                  WithinLists const& lists) {
+  std::int64_t const added = request.self == Self::first ? 1 : 0;
+  std::int64_t const total = lists.total + added * queries.rows;
+  Vector<double> const keys =
+      added > 0 ? own_keys(space, queries, request.metric) : Vector<double>();
+  NeighboursWithin<Distance> result{
+      uninitialised<Vector<std::int64_t>>(space, "Kith::Index::offsets", queries.rows + 1),
+      uninitialised<Vector<std::int64_t>>(space, "Kith::Index::indices", total),
+      uninitialised<Vector<Distance>>(space, "Kith::Index::distances", total)};
+  Kokkos::parallel_for(
+      "Kith::Within::final_offsets", range(space, queries.rows + 1),
+      KOKKOS_LAMBDA(std::int64_t i) { result.offsets[i] = lists.offsets[i] + added * i; });
+
+  Definition const definition = definition_of(request.metric);
+  Vector<std::int64_t> const offsets = result.offsets;
+  std::int64_t fault = 0;
+  Kokkos::parallel_reduce(
+      "Kith::Within::finish", range(space, total),
+      KOKKOS_LAMBDA(std::int64_t i, std::int64_t & least) {
+        std::int64_t const query = added > 0 ? owner_of(offsets, i) : 0;
+        Neighbour const neighbour = added > 0 && i == offsets[query]
+                                        ? Neighbour{keys[query], first_query + query}
+                                        : lists.items[i - added * (query + 1)];
+        if (!report(definition, neighbour, result.indices[i], result.distances[i]) && i < least) {
+          least = i;
+        }
+      },
+      Kokkos::Min<std::int64_t>(fault));
+  if (fault < total) {
+    auto const starts = fetch(space, offsets.data(), queries.rows);
+    auto const after = std::upper_bound(starts.begin(), starts.end(), fault);
+    std::int64_t const query = after - starts.begin() - 1;
+    refuse_distance(definition, first_query + query,
+                    added > 0 && fault == after[-1]
+                        ? Neighbour{fetch(space, keys.data() + query), first_query + query}
+                        : fetch(space, lists.items.data() + fault - added * (query + 1)));
+  }
+  return result;
+}
+
+template NeighboursWithin<float> finish(ExecutionSpace const&, Request const&, Points const&,
+                                        std::int64_t, WithinLists const&);
+template NeighboursWithin<double> finish(ExecutionSpace const&, Request const&, Points const&,
+                                         std::int64_t, WithinLists const&);
+
+std::int64_t most_neighbours_in_memory() {
+  return narrow<std::int64_t>(free_device_memory() / 10 * 8 / bytes_per_neighbour);
+}
+
+void refuse_size(WithinLists const& lists) {
+  throw Error(fmt::format("the result has {} neighbours and needs {:.3g} GB, which is more than is "
+                          "free. Use a smaller radius or fewer queries at a time, or only count.",
+                          lists.total,
+                          1e-9 * static_cast<double>(lists.total) * bytes_per_neighbour));
+}
+
+} // namespace kith
