@@ -1,6 +1,7 @@
 #include "app/search_files.hpp"
 
 #include "app/checkpoint.hpp"
+#include "io/output/format.hpp"
 #include "io/reader.hpp"
 
 #include <fmt/core.h>
@@ -75,6 +76,9 @@ void check_names(Arguments const& arguments) {
       }
     }
     taken.emplace_back(option, path);
+  }
+  if (!arguments.report.empty()) {
+    io::check_json_name(arguments.report);
   }
 }
 

@@ -13,7 +13,8 @@ struct Destination {
 /// Where the results go: standard output, if no file is named and no scores are printed there.
 std::vector<Destination> destinations_of(Arguments const& arguments, bool scores);
 
-/// Throws if an output would replace an input, or another output.
+/// Throws if an output would replace an input, or another output, or if the report's name says
+/// another format.
 void check_names(Arguments const& arguments);
 
 /// All that the bytes of the results depend on. An input is known by its name, its size and the

@@ -18,6 +18,7 @@ add_library(kith_io STATIC
   output/arrays.cpp
   output/csv.cpp
   output/destination.cpp
+  output/format.cpp
   output/output_file.cpp
   parallel.cpp
   reader.cpp

@@ -2,54 +2,27 @@
 
 #include "io/basics.hpp"
 #include "io/failure.hpp"
-#include "io/formats/formats.hpp"
 #include "io/limits.hpp"
 #include "io/output/encoding.hpp"
+#include "io/output/format.hpp"
 
 namespace kith::io {
 namespace {
 
-Format output_format(std::string const& path, Content content, ResultShape const& shape) {
-  if (file_of(path) != path) {
-    fail(path, "an HDF5 output is a file of its own. Leave out the name of the dataset.");
-  }
-  Format const format = format_of(path);
-  bool const indices = content == Content::indices;
-  bool const neighbours = indices || content == Content::distances;
-  auto const allow = [&](char const* what, char const* names, std::vector<Format> const& formats) {
-    if (ends_with(lower_case(path), ".gz") ||
-        (format != Format::table && std::count(formats.begin(), formats.end(), format) == 0)) {
-      fail(path, "Kith does not write {} in this format. Use {}.csv.", what, names);
-    }
-  };
-  if (neighbours && shape.neighbours) {
-    allow("rows of differing lengths", ".h5 or ", {Format::hdf5});
-  } else if (indices) {
-    allow("indices", ".npy, .ivecs, .h5 or ", {Format::npy, Format::ivecs, Format::hdf5});
-  } else if (neighbours) {
-    allow("distances", ".npy, .fvecs, .h5 or ", {Format::npy, Format::fvecs, Format::hdf5});
-  } else if (content == Content::classes && shape.class_values.empty()) {
-    allow("labels other than whole numbers", "", {});
-  } else {
-    allow("this result", ".npy, .h5 or ", {Format::npy, Format::hdf5});
-  }
-  return format;
-}
-
 class ResultWriter final : public Writer {
 public:
-  ResultWriter(std::string const& path, Format format, Content content, ResultShape const& shape,
-               Opening opening)
+  ResultWriter(std::string const& path, OutputFormat format, Content content,
+               ResultShape const& shape, Opening opening)
       : file_(path, opening), shape_(shape) {
     if (content == Content::counts || content == Content::classes) {
       shape_.k = 1;
     }
-    if (format == Format::npy) {
+    if (format == OutputFormat::npy) {
       sections_ = {start_npy(file_, content, shape)};
-    } else if (format == Format::hdf5) {
+    } else if (format == OutputFormat::hdf5) {
       start_datasets(content);
-    } else if (format == Format::table) {
-      sections_ = {start_csv(file_, content, shape)};
+    } else if (format == OutputFormat::csv || format == OutputFormat::tsv) {
+      sections_ = {start_csv(file_, content, shape, format == OutputFormat::tsv ? '\t' : ',')};
     } else {
       sections_ = {start_vecs(file_, content, shape)};
     }
@@ -176,10 +149,6 @@ std::unique_ptr<Writer> open_writer(std::string const& path, Content content,
   }
   return std::make_unique<ResultWriter>(path, output_format(path, content, shape), content, shape,
                                         opening);
-}
-
-bool names_hdf5(std::string const& path) {
-  return format_of(path) == Format::hdf5;
 }
 
 } // namespace kith::io

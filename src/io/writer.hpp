@@ -106,9 +106,9 @@ public:
   virtual void keep() = 0;
 };
 
-/// Opens an output by its extension: .npy, .ivecs (indices), .fvecs (distances), .h5 or .hdf5;
-/// any other is CSV, and "-" is CSV on standard output. Refuses at once a place that cannot be
-/// written and a result that the format cannot hold. A symbolic link is followed, never replaced.
+/// Opens an output in its output_format(); "-" is CSV on standard output. Refuses at once a place
+/// that cannot be written and a result that the format cannot hold. A symbolic link is followed,
+/// never replaced.
 std::unique_ptr<Writer> open_writer(std::string const& path, Content content,
                                     ResultShape const& shape, Opening opening = Opening::create);
 

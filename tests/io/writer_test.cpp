@@ -55,6 +55,34 @@ TEST_F(Writing, WritesEachFormat) {
   EXPECT_EQ(listing(), (Texts{"a.IVECS", "a.csv", "a.npy", "d.fvecs", "d.npy"}));
 }
 
+TEST_F(Writing, NeverPutsCsvUnderTheNameOfAnotherFormat) {
+  for (std::string const name :
+       {"gt.ibin", "gt.bin", "a.npz", "a.parquet", "a.XLSX", "a.Json", "a.csv.gz", "a.csv.ZST",
+        "a.npy.bz2", "a.mat", "a.h5ad", "a.safetensors", "a.fbin", "a.ply", "a-idx2-ubyte"}) {
+    for (Content const content : {Content::indices, Content::distances, Content::values}) {
+      EXPECT_TRUE(fails([&] { open(name, Opening::create, content); }, {name, "does not write"}));
+    }
+  }
+  EXPECT_TRUE(fails([&] { open("a.npz:indices"); }, {"name of the dataset"}));
+  fs::create_symlink("a.parquet", path("latest"));
+  fs::create_symlink("a.npy", path("link.csv"));
+  EXPECT_TRUE(fails([&] { open("latest"); }, {".parquet"}));
+  EXPECT_TRUE(fails([&] { open("link.csv"); }, {"a.npy", "another format"}));
+  EXPECT_EQ(listing(), (Texts{"latest", "link.csv"}));
+
+  for (std::string const name : {"json", "a.txt", "a.dat", "run.k10", "a.npy.csv", "at 12:30"}) {
+    write_all(name);
+    EXPECT_EQ(contents(name), csv);
+  }
+}
+
+TEST_F(Writing, SeparatesTsvByTabs) {
+  std::string tsv = csv;
+  std::replace(tsv.begin(), tsv.end(), ',', '\t');
+  write_all("a.TSV");
+  EXPECT_EQ(contents("a.TSV"), tsv);
+}
+
 TEST_F(Writing, KeepsFloat64OrSaysThatItCannot) {
   shape = {1, 2, 9, ElementType::float64};
   Values const wide{0.1 + 0.2, 1e300};

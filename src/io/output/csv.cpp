@@ -13,52 +13,56 @@
 namespace kith::io {
 namespace {
 
-using Append = void (*)(std::string& text, ResultShape const&, ResultRows const&, std::int64_t row);
+using Append = void (*)(std::string& text, ResultShape const&, ResultRows const&, std::int64_t row,
+                        char separator);
 
-std::string query_name_of(ResultShape const& shape, std::int64_t query) {
-  return shape.query_name ? ',' + csv_field(shape.query_name(query)) : "";
+std::string query_name_of(ResultShape const& shape, std::int64_t query, char separator) {
+  return shape.query_name ? separator + csv_field(shape.query_name(query)) : "";
 }
 
 template <Content content>
 void append_line(std::string& text, ResultShape const& shape, ResultRows const& rows,
-                 std::int64_t row) {
+                 std::int64_t row, char separator) {
   text += std::to_string(rows.first + row);
   if constexpr (content == Content::counts) {
-    text += ',' + std::to_string(rows.indices[row]);
+    text += separator + std::to_string(rows.indices[row]);
   } else if constexpr (content == Content::classes) {
-    text +=
-        ',' + (rows.indices[row] < 0 ? "" : csv_field(shape.names.at(to_size(rows.indices[row]))));
+    text += separator +
+            (rows.indices[row] < 0 ? "" : csv_field(shape.names.at(to_size(rows.indices[row]))));
   } else {
     for (std::int64_t column = 0; column < shape.k; ++column) {
       double const value = static_cast<double const*>(rows.distances)[row * shape.k + column];
-      text += std::isnan(value) ? "," : fmt::format(FMT_COMPILE(",{}"), value);
+      text += separator;
+      text += std::isnan(value) ? "" : fmt::format(FMT_COMPILE("{}"), value);
     }
   }
-  text += query_name_of(shape, rows.first + row) + '\n';
+  text += query_name_of(shape, rows.first + row, separator) + '\n';
 }
 
 template <class Distance>
 void append_neighbours(std::string& text, ResultShape const& shape, ResultRows const& rows,
-                       std::int64_t row) {
+                       std::int64_t row, char separator) {
   std::int64_t const query = rows.first + row;
-  std::string const query_name = query_name_of(shape, query);
+  std::string const query_name = query_name_of(shape, query, separator);
   std::int64_t const first = shape.neighbours ? rows.offsets[row] : row * shape.k;
   std::int64_t const length = shape.neighbours ? rows.offsets[row + 1] - first : shape.k;
   for (std::int64_t rank = 0; rank < length; ++rank) {
     std::int64_t const index = rows.indices[first + rank];
     Distance const distance = static_cast<Distance const*>(rows.distances)[first + rank];
-    std::array<char, 96> line; // Three integers of 20 characters, a float64 of 24, and commas.
-    text.append(line.data(), fmt::format_to(line.data(), FMT_COMPILE("{},{},{},{}"), query, rank,
-                                            index, distance));
+    std::array<char, 96> line; // Three integers of 20 characters, a float64 of 24, and separators.
+    text.append(line.data(),
+                fmt::format_to(line.data(), FMT_COMPILE("{}{}{}{}{}{}{}"), query, separator, rank,
+                               separator, index, separator, distance));
     text += query_name;
     if (shape.reference_name) {
-      text += ',' + (index < 0 ? "" : csv_field(shape.reference_name(index)));
+      text += separator + (index < 0 ? "" : csv_field(shape.reference_name(index)));
     }
     text += '\n';
   }
 }
 
-std::string encode_csv(ResultShape const& shape, Append append, ResultRows const& rows) {
+std::string encode_csv(ResultShape const& shape, Append append, ResultRows const& rows,
+                       char separator) {
   std::int64_t const length =
       rows.offsets != nullptr && rows.count > 0 ? rows.offsets[rows.count] / rows.count : shape.k;
   std::int64_t const step = 1 + 8192 / std::max<std::int64_t>(length, 1);
@@ -66,7 +70,7 @@ std::string encode_csv(ResultShape const& shape, Append append, ResultRows const
   run_tasks(length_of(pieces), true, [&](std::int64_t piece) {
     std::string text;
     for (auto row = piece * step; row < std::min(rows.count, (piece + 1) * step); ++row) {
-      append(text, shape, rows, row);
+      append(text, shape, rows, row, separator);
     }
     pieces[to_size(piece)] = std::move(text);
   });
@@ -102,30 +106,37 @@ std::string csv_field(std::string_view text) {
   return field + '"';
 }
 
-Section start_csv(OutputFile& file, Content content, ResultShape const& shape) {
-  std::string header = "query";
-  std::string last;
+Section start_csv(OutputFile& file, Content content, ResultShape const& shape, char separator) {
+  std::vector<std::string> columns;
   Append append = nullptr;
   if (content == Content::counts) {
-    header += ",count";
+    columns = {"count"};
     append = append_line<Content::counts>;
   } else if (content == Content::classes) {
-    header += ",label";
+    columns = {"label"};
     append = append_line<Content::classes>;
   } else if (content == Content::values) {
-    for (std::string const& name : shape.names) {
-      header += ',' + csv_field(name);
-    }
+    columns = shape.names;
     append = append_line<Content::values>;
   } else {
-    header += ",rank,index,distance";
-    last = shape.reference_name ? ",name" : "";
+    columns = {"rank", "index", "distance"};
     append = shape.distance_type == ElementType::float64 ? append_neighbours<double>
                                                          : append_neighbours<float>;
   }
-  file.start_with(header + (shape.query_name ? ",query_name" : "") + last + '\n');
-  return {0, 0,
-          [shape, append](ResultRows const& rows) { return encode_csv(shape, append, rows); }};
+  if (shape.query_name) {
+    columns.emplace_back("query_name");
+  }
+  if (shape.reference_name && (content == Content::indices || content == Content::distances)) {
+    columns.emplace_back("name");
+  }
+  std::string header = "query";
+  for (std::string const& column : columns) {
+    header += separator + csv_field(column);
+  }
+  file.start_with(header + '\n');
+  return {0, 0, [shape, append, separator](ResultRows const& rows) {
+            return encode_csv(shape, append, rows, separator);
+          }};
 }
 
 } // namespace kith::io

@@ -26,7 +26,7 @@ struct Dataset {
 };
 
 /// Each of these starts `file` in its format, or checks a file that was started before.
-Section start_csv(OutputFile& file, Content content, ResultShape const& shape);
+Section start_csv(OutputFile& file, Content content, ResultShape const& shape, char separator);
 Section start_npy(OutputFile& file, Content content, ResultShape const& shape);
 Section start_vecs(OutputFile& file, Content content, ResultShape const& shape);
 /// Gives the offset of each dataset.

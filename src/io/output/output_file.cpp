@@ -23,10 +23,6 @@ bool leads_to(std::string const& path, int descriptor) {
          named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
 }
 
-std::string final_name(std::string const& temporary) {
-  return temporary.substr(0, temporary.size() - temporary_suffix.size());
-}
-
 } // namespace
 
 OutputFile::OutputFile(std::string const& path, Opening opening)

@@ -7,6 +7,10 @@ namespace kith::io {
 
 constexpr std::string_view temporary_suffix = ".partial";
 
+inline std::string final_name(std::string const& temporary) {
+  return temporary.substr(0, temporary.size() - temporary_suffix.size());
+}
+
 /// The bytes of an output: a temporary file that commit() renames, or else a stream.
 class OutputFile {
 public:
