@@ -3,6 +3,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
 
 namespace kith::app {
@@ -28,6 +29,8 @@ int run(int argc, char** argv) {
     wrong_usage = std::current_exception();
   }
 
+  // This variable overrides HDF5's own settings, and its lock would collide with an output's.
+  setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
   MpiSession const mpi(argc, argv);
   Communicator const& world = mpi.world();
   int status = usage;

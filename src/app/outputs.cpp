@@ -1,14 +1,29 @@
 #include "app/outputs.hpp"
 
 #include "base/narrow.hpp"
-#include "base/partition.hpp"
-#include "distributed/transfers.hpp"
+#include "io/output/output_file.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace kith::app {
+namespace {
+
+/// About the most that the leader holds of other ranks' rows on their way to a pipe.
+constexpr std::int64_t relayed_bytes = 16 << 20;
+
+/// Where each rank's share starts, and lastly where all end.
+std::vector<std::int64_t> starts_of(Communicator const& comm, std::int64_t first,
+                                    std::int64_t mine) {
+  std::vector<std::int64_t> starts = comm.gathered(mine);
+  starts.insert(starts.begin(), first);
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  return starts;
+}
+
+} // namespace
 
 Outputs::Outputs(Runtime const& runtime, std::vector<Destination> const& destinations,
                  io::ResultShape const& shape, Settings const& search, Checkpoints checkpoints)
@@ -18,6 +33,9 @@ Outputs::Outputs(Runtime const& runtime, std::vector<Destination> const& destina
   auto const open = [&](io::Opening opening) {
     for (auto const& [path, content] : destinations) {
       writers_.push_back(io::open_writer(path, content, shape, opening));
+      if (comm_.size() > 1 && !writers_.back()->file().is_stream()) {
+        writers_.back()->file().share();
+      }
     }
   };
   comm_.together([&] {
@@ -77,51 +95,76 @@ bool Outputs::take_any_order() const {
 }
 
 void Outputs::write(io::ResultRows const& mine, std::int64_t batch_end) {
+  auto const rank = narrow<std::size_t>(comm_.rank());
   for (std::size_t at = 0; at < writers_.size(); ++at) {
     io::Writer& writer = *writers_[at];
     if (writer.placement() == io::Placement::by_row) {
       comm_.together([&] { writer.write(mine); });
     } else if (writer.placement() == io::Placement::by_count) {
-      Partition const places(comm_.gathered(mine.count > 0 ? mine.offsets[mine.count] : 0));
-      comm_.together(
-          [&] { writer.write_after(mark_.bytes[at] + places[comm_.rank()].first, mine); });
-      mark_.bytes[at] += places.whole().count;
+      auto const starts =
+          starts_of(comm_, mark_.bytes[at], mine.count > 0 ? mine.offsets[mine.count] : 0);
+      comm_.together([&] { writer.write_after(starts[rank], mine); });
+      mark_.bytes[at] = starts.back();
     } else {
-      mark_.bytes[at] += write_encoded(writer, mark_.bytes[at], mine);
+      std::string bytes;
+      comm_.together([&] { bytes = writer.encode(mine); });
+      auto const starts = starts_of(comm_, mark_.bytes[at], narrow<std::int64_t>(bytes.size()));
+      if (writer.placement() == io::Placement::in_order) {
+        relay(writer, starts, std::move(bytes));
+      } else {
+        comm_.together([&] { writer.write_at(starts[rank], bytes); });
+      }
+      mark_.bytes[at] = starts.back();
     }
+    exchange_page_parts(writer.file());
   }
   mark_.queries = batch_end;
 }
 
-/// Returns the bytes of all ranks.
-std::int64_t Outputs::write_encoded(io::Writer& writer, std::int64_t offset,
-                                    io::ResultRows const& mine) {
-  std::string bytes;
-  comm_.together([&] { bytes = writer.encode(mine); });
-  Partition const places(comm_.gathered(narrow<std::int64_t>(bytes.size())));
-  bool const relayed = writer.placement() == io::Placement::in_order;
+void Outputs::write_copy(std::size_t copy, std::int64_t first, std::string_view points) {
+  comm_.together([&] { writers_.front()->write_copy(copy, first, points); });
+  exchange_page_parts(writers_.front()->file());
+}
+
+/// The leader writes every rank's bytes. It takes those of a few ranks at a time, so that it never
+/// holds the whole batch.
+void Outputs::relay(io::Writer& writer, std::vector<std::int64_t> const& starts,
+                    std::string bytes) {
+  auto const ranks = narrow<std::size_t>(comm_.size());
+  auto const rank = narrow<std::size_t>(comm_.rank());
   comm_.together([&] {
-    if (!relayed || comm_.leads()) {
-      writer.write_at(offset + places[comm_.rank()].first, bytes);
+    if (comm_.leads()) {
+      writer.write_at(starts.front(), bytes);
     }
   });
-  // One rank at a time, so that the leader never holds the whole batch.
-  for (int rank = 1; relayed && rank < comm_.size(); ++rank) {
-    Transfers transfers(comm_);
-    if (comm_.leads()) {
-      bytes.resize(narrow<std::size_t>(places[rank].count));
-      transfers.receive(rank, bytes.data(), places[rank].count);
-    } else if (comm_.rank() == rank) {
-      transfers.send(0, bytes.data(), places[rank].count);
+  for (std::size_t first = 1, end = 1; first < ranks; first = end) {
+    while (end < ranks && starts[end] - starts[first] < relayed_bytes) {
+      ++end;
     }
-    transfers.wait();
+    std::vector<std::string> messages(ranks);
+    if (first <= rank && rank < end) {
+      messages.front().swap(bytes);
+    }
+    messages = comm_.exchanged(messages);
     comm_.together([&] {
-      if (comm_.leads()) {
-        writer.write_at(offset + places[rank].first, bytes);
+      for (std::size_t from = first; comm_.leads() && from < end; ++from) {
+        writer.write_at(starts[from], messages[from]);
       }
     });
   }
-  return places.whole().count;
+}
+
+void Outputs::exchange_page_parts(io::OutputFile& file) {
+  if (comm_.size() > 1 && !file.is_stream()) {
+    std::vector<std::string> messages;
+    comm_.together([&] { messages = file.take_page_parts(comm_.size()); });
+    messages = comm_.exchanged(messages);
+    comm_.together([&] {
+      for (std::string const& message : messages) {
+        file.write_page_parts(message);
+      }
+    });
+  }
 }
 
 void Outputs::sync() {

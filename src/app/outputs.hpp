@@ -22,13 +22,14 @@ public:
   std::int64_t done() const { return mark_.queries; }
   /// Whether checkpoints are wanted, and every output is a file.
   bool resumable() const;
-  io::Writer& first() const { return *writers_.front(); }
 
   /// Whether rows have fixed places, so that they need not be written in order.
   bool take_any_order() const;
   /// Writes each rank's next rows, which follow those of the lower ranks. All before `batch_end`
   /// are then done.
   void write(io::ResultRows const& mine, std::int64_t batch_end);
+  /// Writes each rank's points of one of ResultShape::copies, from its row `first` on.
+  void write_copy(std::size_t copy, std::int64_t first, std::string_view points);
   /// Keeps what is written for --resume, whatever happens next.
   void checkpoint();
   /// Gives the files their names.
@@ -38,7 +39,8 @@ public:
 
 private:
   io::Opening prepare(Runtime const& runtime, bool resume, std::int64_t queries);
-  std::int64_t write_encoded(io::Writer& writer, std::int64_t offset, io::ResultRows const& mine);
+  void relay(io::Writer& writer, std::vector<std::int64_t> const& starts, std::string bytes);
+  void exchange_page_parts(io::OutputFile& file);
   void sync();
 
   Communicator const& comm_;

@@ -332,11 +332,12 @@ private:
 
   void copy_points(std::size_t copy, Input const& input) {
     for (Range const slice : input.slices()) {
+      std::string points;
       comm_.together([&] {
-        std::string points(narrow<std::size_t>(slice.count * input.row_bytes()), '\0');
+        points.resize(narrow<std::size_t>(slice.count * input.row_bytes()));
         input.read(slice, points.data());
-        outputs_->first().write_copy(copy, slice.first, points);
       });
+      outputs_->write_copy(copy, slice.first, points);
     }
   }
 

@@ -2,9 +2,11 @@
 
 #include "base/narrow.hpp"
 #include "base/partition.hpp"
+#include "distributed/transfers.hpp"
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <new>
 #include <optional>
@@ -125,6 +127,30 @@ void Communicator::exchange_in_place(void* values, std::size_t bytes_each) const
     check_mpi(
         MPI_Alltoall(MPI_IN_PLACE, 0, MPI_BYTE, values, narrow<int>(bytes_each), MPI_BYTE, comm_));
   }
+}
+
+std::vector<std::string> Communicator::exchanged(std::vector<std::string> const& messages) const {
+  if (size_ == 1) {
+    return messages;
+  }
+  std::vector<std::size_t> sizes(messages.size());
+  std::transform(messages.begin(), messages.end(), sizes.begin(),
+                 [](std::string const& message) { return message.size(); });
+  sizes = exchanged(sizes);
+  std::vector<std::string> received;
+  together([&] {
+    for (std::size_t const size : sizes) {
+      received.emplace_back(size, '\0');
+    }
+  });
+  Transfers transfers(*this);
+  for (std::size_t rank = 0; rank < messages.size(); ++rank) {
+    transfers.receive(narrow<int>(rank), received[rank].data(), narrow<std::int64_t>(sizes[rank]));
+    transfers.send(narrow<int>(rank), messages[rank].data(),
+                   narrow<std::int64_t>(messages[rank].size()));
+  }
+  transfers.wait();
+  return received;
 }
 
 std::string Communicator::broadcast(std::string text, int root) const {

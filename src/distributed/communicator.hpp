@@ -76,6 +76,9 @@ public:
     return values;
   }
 
+  /// The same for bytes of any length, which may be none.
+  std::vector<std::string> exchanged(std::vector<std::string> const& messages) const;
+
   /// The text of rank `root`.
   std::string broadcast(std::string text, int root = 0) const;
 

@@ -20,6 +20,7 @@ add_library(kith_io STATIC
   output/destination.cpp
   output/format.cpp
   output/output_file.cpp
+  output/pages.cpp
   parallel.cpp
   reader.cpp
   text/fields.cpp

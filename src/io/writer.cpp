@@ -28,6 +28,8 @@ public:
     }
   }
 
+  OutputFile& file() override { return file_; }
+
   Placement placement() const override {
     if (file_.is_stream()) {
       return Placement::in_order;
@@ -68,11 +70,13 @@ public:
       file_.write_at(section.offset + neighbours * section.row_bytes,
                      section.encode({0, count, rows.indices, rows.distances}));
     }
-    std::vector<std::int64_t> offsets(rows.offsets, rows.offsets + rows.count + 1);
+    // Only where rows end, so that no byte has two writers. The file's first offset is 0 already.
+    std::vector<std::int64_t> offsets(rows.offsets + 1, rows.offsets + rows.count + 1);
     for (std::int64_t& offset : offsets) {
       offset += neighbours;
     }
-    write_copy(0, rows.first, {reinterpret_cast<char const*>(offsets.data()), 8 * offsets.size()});
+    write_copy(0, rows.first + 1,
+               {reinterpret_cast<char const*>(offsets.data()), 8 * offsets.size()});
   }
 
   void write_copy(std::size_t copy, std::int64_t first, std::string_view points) override {

@@ -75,6 +75,8 @@ enum class Placement {
   in_order   ///< A pipe or device: each calls encode(), and the owner write_at() in order.
 };
 
+class OutputFile;
+
 /// An output, which gets its final name only in commit(). Until then an earlier file of that name
 /// is intact. Every failure is a kith::Error that names the file.
 class Writer {
@@ -82,6 +84,7 @@ public:
   /// Removes a temporary file that it created, unless commit() or keep() was called.
   virtual ~Writer() = default;
 
+  virtual OutputFile& file() = 0;
   virtual Placement placement() const = 0;
 
   /// Stores rows. Unless placement() is by_row they follow the bytes this process wrote last,

@@ -122,12 +122,12 @@ void OutputFile::reserve(std::int64_t size) {
 }
 
 void OutputFile::put(std::int64_t offset, std::string_view bytes) {
-  while (!bytes.empty()) {
-    auto const done = is_stream() ? ::write(descriptor_.get(), bytes.data(), bytes.size())
-                                  : ::pwrite(descriptor_.get(), bytes.data(), bytes.size(), offset);
+  for (std::string_view rest = bytes; !rest.empty();) {
+    auto const done = is_stream() ? ::write(descriptor_.get(), rest.data(), rest.size())
+                                  : ::pwrite(descriptor_.get(), rest.data(), rest.size(),
+                                             offset + length_of(bytes) - length_of(rest));
     if (done >= 0) {
-      bytes.remove_prefix(to_size(done));
-      offset += done;
+      rest.remove_prefix(to_size(done));
     } else if (errno == EAGAIN) { // A launcher may hand over a pipe that does not block.
       pollfd writable{descriptor_.get(), POLLOUT, 0};
       ::poll(&writable, 1, -1);
@@ -135,6 +135,12 @@ void OutputFile::put(std::int64_t offset, std::string_view bytes) {
       fail_with_errno(name_, "write the results");
     }
   }
+#ifdef SYNC_FILE_RANGE_WRITE
+  // Starts the disk now, so that it works during the search. sync() reports any fault.
+  if (!is_stream() && length_of(bytes) >= limits::mebibyte / 2) {
+    ::sync_file_range(descriptor_.get(), offset, length_of(bytes), SYNC_FILE_RANGE_WRITE);
+  }
+#endif
 }
 
 void OutputFile::write_at(std::int64_t offset, std::string_view bytes) {
@@ -144,17 +150,20 @@ void OutputFile::write_at(std::int64_t offset, std::string_view bytes) {
   if (std::exchange(header_pending_, false)) {
     put(0, header_);
   }
-  put(length_of(header_) + offset, bytes);
-#ifdef SYNC_FILE_RANGE_WRITE
-  // Starts the disk now, so that it works during the search. sync() reports any fault.
-  if (!is_stream() && length_of(bytes) >= limits::mebibyte) {
-    ::sync_file_range(descriptor_.get(), length_of(header_) + offset, length_of(bytes),
-                      SYNC_FILE_RANGE_WRITE);
+  if (shared_) {
+    parts_.write_or_hold(length_of(header_) + offset, bytes,
+                         [this](std::int64_t at, std::string_view pages) { put(at, pages); });
+  } else {
+    put(length_of(header_) + offset, bytes);
   }
-#endif
   if (!is_stream() || !bytes.empty()) {
     position_ = offset + length_of(bytes);
   }
+}
+
+void OutputFile::write_page_parts(std::string_view message) {
+  PageParts::write_message(message,
+                           [this](std::int64_t at, std::string_view part) { put(at, part); });
 }
 
 void OutputFile::sync() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/descriptor.hpp"
+#include "io/output/pages.hpp"
 #include "io/writer.hpp"
 
 namespace kith::io {
@@ -36,6 +37,12 @@ public:
   /// Where the last write_at() ended.
   std::int64_t position() const { return position_; }
 
+  /// From now on other processes write this file too. write_at() then holds back the parts of
+  /// pages, which all must exchange before they sync().
+  void share() { shared_ = true; }
+  std::vector<std::string> take_page_parts(int processes) { return parts_.take(processes); }
+  void write_page_parts(std::string_view message);
+
   void sync();
   void commit();
   void keep() { remove_ = false; }
@@ -54,6 +61,8 @@ private:
   std::string header_;
   bool header_pending_ = false;
   bool remove_ = false;
+  bool shared_ = false;
+  PageParts parts_;
   std::int64_t position_ = 0;
 };
 
