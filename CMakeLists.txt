@@ -21,6 +21,7 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 # Installed files keep using the BLAS, MPI and HDF5 that they were linked with.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Optional.cmake)

@@ -24,7 +24,7 @@ macro(kith_go_without option feature missing)
   set(${option} OFF)
 endmacro()
 
-kith_needs(KITH_BUILD_PROGRAM "the program" ZLIB CLI11 FastFloat nlohmann_json)
+kith_needs(KITH_BUILD_PROGRAM "the program" ZLIB CLI11 FastFloat nlohmann_json xxHash)
 kith_needs(KITH_BUILD_BENCHMARKS "the benchmarks" CLI11)
 kith_needs(KITH_BUILD_TESTS "the tests" GTest)
 

@@ -2,10 +2,12 @@ add_executable(kith-program
   annotations.cpp
   arguments.cpp
   checkpoint.cpp
+  checkpoint_files.cpp
   command_line.cpp
   cores.cpp
   deck.cpp
   devices.cpp
+  fingerprints.cpp
   info_command.cpp
   input.cpp
   inputs.cpp
@@ -19,6 +21,7 @@ add_executable(kith-program
   runtime.cpp
   search_command.cpp
   search_files.cpp
+  shared_file.cpp
   supervisor.cpp
   units.cpp)
 set_target_properties(kith-program PROPERTIES OUTPUT_NAME kith)

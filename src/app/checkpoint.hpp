@@ -1,45 +1,42 @@
 #pragma once
 
-#include "distributed/communicator.hpp"
+// The contents of a checkpoint file.
 
-#include <cstdint>
-#include <string>
-#include <vector>
+#include "app/fingerprints.hpp"
+#include "io/digest.hpp"
+
+#include <optional>
 
 namespace kith::app {
 
-/// How much of a result is written.
-struct Mark {
-  std::int64_t queries = 0;
-  /// Of their rows in each output, where rows differ in length. For compressed rows, neighbours.
-  std::vector<std::int64_t> bytes;
+/// What is finished of one output.
+struct KeptOutput {
+  /// The bytes of its rows, where they differ in length. For compressed rows, the neighbours.
+  std::int64_t length = 0;
+  std::vector<io::Span> spans{}; ///< The header and those rows.
+  std::uint32_t checksum = 0;    ///< Of those spans.
 };
 
-/// The file beside an unfinished output that says how far it is, and of which search. Each output
-/// has its own, so that another run that takes over one of them cannot go unnoticed.
-class Checkpoint {
-public:
-  static constexpr int format_version = 1;
+/// How far a search is, and which search it is. Version 1 has only the search, the queries and the
+/// lengths.
+struct Checkpoint {
+  static constexpr int newest_version = 2;
 
-  /// `search` is all that the output's bytes depend on.
-  Checkpoint(std::string const& output, Settings search);
+  int version = newest_version;
+  Settings search{}; ///< All that the outputs' bytes depend on, other than the input files.
+  std::vector<Fingerprint> inputs{};
+  std::int64_t queries = 0;
+  std::int64_t seconds = 0;                 ///< That all runs so far have taken.
+  std::optional<std::int64_t> neighbours{}; ///< Of all queries, if they were counted first.
+  std::vector<KeptOutput> outputs{};
 
-  /// Empty for an output that cannot be resumed: a pipe, a device or standard output.
-  std::string const& path() const { return path_; }
-  /// Whether it is there, and the unfinished output too.
-  bool exists() const;
+  std::string text() const;
+  /// Throws an Error that says only why, if the text is damaged or of a later version.
+  static Checkpoint parse(std::string const& text);
 
-  /// Throws if it is of another search or version, or goes beyond these numbers.
-  Mark read(std::int64_t queries, std::size_t outputs) const;
-  /// Replaces it in one step. The rows must be on the disk already.
-  void write(Mark const& mark) const;
-  void remove() const;
-  void remove_with_output() const;
-
-private:
-  std::string partial_;
-  std::string path_;
-  Settings search_;
+  /// Says how another search differs from this one; empty if it does not. Only for version 1 do the
+  /// files count, by their names, sizes and times.
+  std::string compare_with(Settings other, std::vector<Fingerprint> const& files) const;
 };
 
 } // namespace kith::app

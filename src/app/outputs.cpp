@@ -1,208 +1,206 @@
 #include "app/outputs.hpp"
 
-#include "base/narrow.hpp"
-#include "io/output/output_file.hpp"
+#include "io/output/format.hpp"
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <numeric>
+#include <cmath>
 
 namespace kith::app {
-namespace {
 
-/// About the most that the leader holds of other ranks' rows on their way to a pipe.
-constexpr std::int64_t relayed_bytes = 16 << 20;
+Outputs::Outputs(Runtime const& runtime, Arguments const& arguments, Fingerprints& inputs,
+                 std::vector<Destination> destinations, io::ResultShape shape, bool scores)
+    : runtime_(runtime), comm_(runtime.comm), inputs_(inputs),
+      destinations_(std::move(destinations)), shape_(std::move(shape)),
+      checkpoints_(runtime, destinations_), keeps_(!scores) {
+  reached_.search = identity_of(arguments, shape_.distance_type);
+  reached_.outputs.resize(destinations_.size());
+  comm_.together([&] {
+    for (auto const& [path, content] : destinations_) {
+      io::Placement const placement = io::placement_of(path, content, shape_);
+      streams_ = streams_ || placement == io::Placement::in_order;
+      any_order_ = any_order_ && placement == io::Placement::by_row;
+      counts_first_ = counts_first_ || placement == io::Placement::by_count;
+    }
+    if (arguments.resume && keeps_ && streams_) {
+      throw Error("--resume needs results that go to files. Give --out FILE.");
+    }
+    for (std::size_t at = 0; comm_.leads() && at < destinations_.size(); ++at) {
+      files_.push_back(std::make_shared<io::OutputFile>(destinations_[at].path, io::Opening::lock));
+    }
+  });
 
-/// Where each rank's share starts, and lastly where all end.
-std::vector<std::int64_t> starts_of(Communicator const& comm, std::int64_t first,
-                                    std::int64_t mine) {
-  std::vector<std::int64_t> starts = comm.gathered(mine);
-  starts.insert(starts.begin(), first);
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  return starts;
+  if (arguments.resume && scores) {
+    runtime.say("note: scores need every query, so this run keeps no checkpoints.");
+  }
+  if (arguments.resume && keeps_ && checkpoints_.complete()) {
+    take_up_checkpoint();
+  } else if (checkpoints_.found()) {
+    checkpoints_.allow_restart(!arguments.resume ? "--resume is not given"
+                               : scores          ? "scores cannot be resumed"
+                                                 : "another output has no checkpoint");
+  }
+  open_unless_waiting();
 }
 
-} // namespace
+void Outputs::take_up_checkpoint() {
+  Settings search = reached_.search;
+  reached_ = checkpoints_.read(search, inputs_);
+  reached_.search = std::move(search);
+  if (reached_.queries < 0 || reached_.queries > shape_.queries ||
+      reached_.outputs.size() != destinations_.size()) {
+    throw checkpoints_.refusal("the checkpoint is damaged");
+  }
+  resumes_ = true;
+  join();
+  // Before any library reads a header that may be damaged.
+  for (std::size_t at = 0; reached_.version > 1 && at < files_.size(); ++at) {
+    KeptOutput const& kept = reached_.outputs[at];
+    if (inspect_kept(at, kept.spans).checksum != kept.checksum) {
+      throw checkpoints_.refusal(files_[at]->temporary() + " is damaged");
+    }
+  }
+}
 
-Outputs::Outputs(Runtime const& runtime, std::vector<Destination> const& destinations,
-                 io::ResultShape const& shape, Settings const& search, Checkpoints checkpoints)
-    : comm_(runtime.comm),
-      keeps_(checkpoints != Checkpoints::none), mark_{0, std::vector<std::int64_t>(
-                                                             destinations.size())} {
-  auto const open = [&](io::Opening opening) {
-    for (auto const& [path, content] : destinations) {
-      writers_.push_back(io::open_writer(path, content, shape, opening));
-      if (comm_.size() > 1 && !writers_.back()->file().is_stream()) {
-        writers_.back()->file().share();
+void Outputs::set_count(std::int64_t neighbours) {
+  reached_.neighbours = neighbours;
+  open_unless_waiting();
+}
+
+/// Opening early finds a full disk before the search. But a run that replaces kept work waits for
+/// its first rows, by when every input has been read and found good.
+void Outputs::open_unless_waiting() {
+  if (!needs_count() && (resumes_ || !checkpoints_.found())) {
+    open();
+  }
+}
+
+void Outputs::open() {
+  if (std::exchange(opened_, true)) {
+    return;
+  }
+  if (counts_first_) {
+    shape_.neighbours = reached_.neighbours;
+  }
+  if (!resumes_) {
+    // Before the files are emptied, or a kill could leave a checkpoint for rows that are gone.
+    checkpoints_.remove();
+    comm_.together([&] {
+      for (auto const& file : files_) {
+        file->start_afresh();
+      }
+      make_writers();
+    });
+    join();
+  }
+  comm_.together([&] { make_writers(); });
+
+  for (std::size_t at = 0; at < files_.size() && resumable(); ++at) {
+    KeptOutput& kept = reached_.outputs[at];
+    if (!resumes_ || reached_.version == 1) {
+      Inspection const found = inspect_kept(at, writers_[at]->finished(done(), kept.length));
+      if (resumes_ && writers_[at]->placement() == io::Placement::by_offset && !found.lines) {
+        throw checkpoints_.refusal(files_[at]->temporary() + " is damaged");
+      }
+      kept.checksum = found.checksum;
+    }
+    kept.checksum = comm_.leads() ? kept.checksum : 0;
+    files_[at]->start_checksum(kept.checksum);
+  }
+  if (resumes_) {
+    runtime_.say(fmt::format("resuming with {} of {} queries done.", done(), shape_.queries));
+  }
+}
+
+void Outputs::join() {
+  comm_.together([&] {
+    for (std::size_t at = 0; at < destinations_.size(); ++at) {
+      if (!comm_.leads()) {
+        files_.push_back(
+            std::make_shared<io::OutputFile>(destinations_[at].path, io::Opening::join));
+      }
+      if (comm_.size() > 1 && !files_[at]->is_stream()) {
+        files_[at]->share();
       }
     }
-  };
-  comm_.together([&] {
-    if (comm_.leads()) {
-      for (Destination const& destination : destinations) {
-        checkpoints_.emplace_back(destination.path, search);
-      }
-      open(prepare(runtime, checkpoints == Checkpoints::resume, shape.queries));
-    }
   });
-  comm_.together([&] {
-    if (!comm_.leads()) {
-      open(io::Opening::join);
-    }
-  });
-  mark_.queries = comm_.reduced(mark_.queries, Reduction::maximum);
-  comm_.reduce(mark_.bytes, Reduction::maximum);
 }
 
-/// Takes up the checkpoints, or clears them away.
-io::Opening Outputs::prepare(Runtime const& runtime, bool resume, std::int64_t queries) {
-  auto const found = narrow<std::size_t>(std::count_if(
-      checkpoints_.begin(), checkpoints_.end(), [](auto const& one) { return one.exists(); }));
-  if (resume && found == checkpoints_.size()) {
-    // A kill between two of them leaves the last one the oldest.
-    for (Checkpoint const& checkpoint : checkpoints_) {
-      mark_ = checkpoint.read(queries, checkpoints_.size());
-    }
-    runtime.say(fmt::format("resuming with {} of {} queries done.", mark_.queries, queries));
-    return io::Opening::resume;
+void Outputs::make_writers() {
+  for (std::size_t at = writers_.size(); at < files_.size(); ++at) {
+    writers_.push_back(io::open_writer(files_[at], destinations_[at].content, shape_));
   }
-  if (resume && std::any_of(checkpoints_.begin(), checkpoints_.end(),
-                            [](auto const& one) { return one.path().empty(); })) {
-    throw Error("--resume needs results that go to files. Give --out FILE.");
-  }
-  if (found > 0) {
-    runtime.say(resume ? "note: an output has no checkpoint, so the search starts again."
-                       : "note: without --resume, an unfinished search is started again.");
-  }
-  // Before the files are emptied, or a kill could leave a checkpoint for rows that are gone.
-  for (Checkpoint const& checkpoint : checkpoints_) {
-    checkpoint.remove();
-  }
-  return io::Opening::create;
 }
 
-bool Outputs::resumable() const {
-  return keeps_ && std::none_of(writers_.begin(), writers_.end(), [](auto const& writer) {
-           return writer->placement() == io::Placement::in_order;
-         });
-}
-
-bool Outputs::take_any_order() const {
-  return std::all_of(writers_.begin(), writers_.end(), [](auto const& writer) {
-    return writer->placement() == io::Placement::by_row;
-  });
+Inspection Outputs::inspect_kept(std::size_t output, std::vector<io::Span> const& spans) {
+  Inspection const found = inspect(comm_, *files_[output], spans);
+  if (!found.complete) {
+    throw checkpoints_.refusal(files_[output]->temporary() + " is damaged: it is cut short");
+  }
+  return found;
 }
 
 void Outputs::write(io::ResultRows const& mine, std::int64_t batch_end) {
-  auto const rank = narrow<std::size_t>(comm_.rank());
-  for (std::size_t at = 0; at < writers_.size(); ++at) {
-    io::Writer& writer = *writers_[at];
-    if (writer.placement() == io::Placement::by_row) {
-      comm_.together([&] { writer.write(mine); });
-    } else if (writer.placement() == io::Placement::by_count) {
-      auto const starts =
-          starts_of(comm_, mark_.bytes[at], mine.count > 0 ? mine.offsets[mine.count] : 0);
-      comm_.together([&] { writer.write_after(starts[rank], mine); });
-      mark_.bytes[at] = starts.back();
-    } else {
-      std::string bytes;
-      comm_.together([&] { bytes = writer.encode(mine); });
-      auto const starts = starts_of(comm_, mark_.bytes[at], narrow<std::int64_t>(bytes.size()));
-      if (writer.placement() == io::Placement::in_order) {
-        relay(writer, starts, std::move(bytes));
-      } else {
-        comm_.together([&] { writer.write_at(starts[rank], bytes); });
-      }
-      mark_.bytes[at] = starts.back();
-    }
-    exchange_page_parts(writer.file());
+  if (streams_ || !opened_) { // Neither rows in a pipe nor work that is dropped come back.
+    inputs_.require_unchanged();
   }
-  mark_.queries = batch_end;
+  open();
+  for (std::size_t at = 0; at < writers_.size(); ++at) {
+    KeptOutput& kept = reached_.outputs[at];
+    if (batch_end == shape_.queries) { // No checkpoint follows the last rows.
+      files_[at]->stop_checksum();
+    }
+    kept.length = write_rows(comm_, *writers_[at], *files_[at], kept.length, mine);
+    if (batch_end > done()) { // Otherwise the files hold rows beyond those that are done.
+      kept.checksum = files_[at]->checksum();
+    }
+  }
+  reached_.queries = batch_end;
 }
 
 void Outputs::write_copy(std::size_t copy, std::int64_t first, std::string_view points) {
+  open();
   comm_.together([&] { writers_.front()->write_copy(copy, first, points); });
-  exchange_page_parts(writers_.front()->file());
-}
-
-/// The leader writes every rank's bytes. It takes those of a few ranks at a time, so that it never
-/// holds the whole batch.
-void Outputs::relay(io::Writer& writer, std::vector<std::int64_t> const& starts,
-                    std::string bytes) {
-  auto const ranks = narrow<std::size_t>(comm_.size());
-  auto const rank = narrow<std::size_t>(comm_.rank());
-  comm_.together([&] {
-    if (comm_.leads()) {
-      writer.write_at(starts.front(), bytes);
-    }
-  });
-  for (std::size_t first = 1, end = 1; first < ranks; first = end) {
-    while (end < ranks && starts[end] - starts[first] < relayed_bytes) {
-      ++end;
-    }
-    std::vector<std::string> messages(ranks);
-    if (first <= rank && rank < end) {
-      messages.front().swap(bytes);
-    }
-    messages = comm_.exchanged(messages);
-    comm_.together([&] {
-      for (std::size_t from = first; comm_.leads() && from < end; ++from) {
-        writer.write_at(starts[from], messages[from]);
-      }
-    });
-  }
-}
-
-void Outputs::exchange_page_parts(io::OutputFile& file) {
-  if (comm_.size() > 1 && !file.is_stream()) {
-    std::vector<std::string> messages;
-    comm_.together([&] { messages = file.take_page_parts(comm_.size()); });
-    messages = comm_.exchanged(messages);
-    comm_.together([&] {
-      for (std::string const& message : messages) {
-        file.write_page_parts(message);
-      }
-    });
-  }
+  exchange_page_parts(comm_, *files_.front());
 }
 
 void Outputs::sync() {
   comm_.together([&] {
-    for (auto const& writer : writers_) {
-      writer->sync();
+    for (auto const& file : files_) {
+      file->sync();
+      file->require_own();
     }
   });
+  inputs_.require_unchanged();
 }
 
 void Outputs::checkpoint() {
   sync();
-  comm_.together([&] {
-    for (std::size_t at = 0; at < checkpoints_.size(); ++at) {
-      checkpoints_[at].write(mark_);
-      writers_[at]->keep();
-    }
-  });
-}
-
-void Outputs::discard() {
-  comm_.together([&] {
-    for (Checkpoint const& checkpoint : checkpoints_) {
-      checkpoint.remove_with_output();
-    }
-  });
+  Checkpoint now = reached_;
+  now.inputs = inputs_.files();
+  now.seconds += std::lround(run_.seconds());
+  for (std::size_t at = 0; at < files_.size(); ++at) {
+    KeptOutput& kept = now.outputs[at];
+    kept.spans = writers_[at]->finished(done(), kept.length);
+    kept.checksum = combined_checksum(comm_, kept.checksum);
+    files_[at]->keep();
+  }
+  checkpoints_.write(now);
 }
 
 void Outputs::commit() {
+  open();
   sync();
   comm_.together([&] {
-    for (std::size_t at = 0; at < checkpoints_.size(); ++at) {
-      writers_[at]->commit();
-    }
-    for (Checkpoint const& checkpoint : checkpoints_) {
-      checkpoint.remove();
+    for (std::size_t at = 0; comm_.leads() && at < files_.size(); ++at) {
+      if (resumes_ && writers_[at]->placement() == io::Placement::by_offset) {
+        // Beyond its checkpoint, the earlier run may have written longer rows from a changed input.
+        files_[at]->end_at(reached_.outputs[at].length);
+      }
+      files_[at]->commit();
     }
   });
+  checkpoints_.remove();
 }
 
 } // namespace kith::app

@@ -56,18 +56,15 @@ Account plan_search(Runtime const& runtime, Arguments const& arguments, Inputs c
 /// A search, from opening its outputs to giving them their names. Calls are collective.
 class Run {
 public:
-  Run(Inputs& inputs, Request const& request, Account& account)
+  Run(Inputs& inputs, Fingerprints& fingerprints, Request const& request, Account& account)
       : comm_(account.runtime.comm), arguments_(account.arguments), inputs_(inputs),
-        request_(request), account_(account), shape_(shape_of(account, inputs)),
-        source_(comm_, inputs, account.seconds.read) {}
+        fingerprints_(fingerprints), request_(request), account_(account),
+        shape_(shape_of(account, inputs)), source_(comm_, inputs, account.seconds.read) {}
 
   void run() {
     try {
       search();
     } catch (BadValue const& bad) {
-      if (outputs_) {
-        outputs_->discard(); // The input has to change, so this search will never be resumed.
-      }
       (bad.role() == Role::reference ? inputs_.references : inputs_.queries()).blame(bad);
     }
   }
@@ -75,25 +72,19 @@ public:
 private:
   void search() {
     Seconds& seconds = account_.seconds;
-    // HDF5 is laid out before it is written, so a radius search must first count.
-    bool const counts_first = shape_.neighbours && io::names_hdf5(arguments_.out);
-    if (!counts_first) {
-      open_outputs();
-    } else if (!arguments_.resume) {
-      comm_.together([&] {
-        if (comm_.leads()) { // An output that cannot be written is refused now.
-          io::open_writer(arguments_.out, io::Content::indices, shape_);
-        }
-      });
+    outputs_.emplace(account_.runtime, arguments_, fingerprints_, account_.destinations, shape_,
+                     !inputs_.truth().empty());
+    if (!outputs_->needs_count()) {
+      supervise();
     }
     check_queries();
     load_references();
 
     double const read_before = seconds.read;
     timed(seconds.search, [&] {
-      if (counts_first) {
-        shape_.neighbours = count_all();
-        open_outputs();
+      if (outputs_->needs_count()) {
+        outputs_->set_count(count_all());
+        supervise();
       }
       if (arguments_.command == Command::radius) {
         find_within();
@@ -117,23 +108,9 @@ private:
     });
   }
 
-  void open_outputs() {
-    Settings identity;
-    comm_.together([&] {
-      if (comm_.leads()) {
-        identity = identity_of(arguments_, account_.distance_type);
-      }
-    });
-    bool const scores = !inputs_.truth().empty();
-    if (scores && arguments_.resume) {
-      account_.runtime.say("note: scores need every query, so this run keeps no checkpoints.");
-    }
-    outputs_.emplace(account_.runtime, account_.destinations, shape_, identity,
-                     scores              ? Checkpoints::none
-                     : arguments_.resume ? Checkpoints::resume
-                                         : Checkpoints::afresh);
+  void supervise() {
     account_.resumed = outputs_->done();
-    supervisor_.emplace(comm_, *outputs_, arguments_, account_.problem.queries);
+    supervisor_.emplace(comm_, *outputs_, fingerprints_, arguments_, account_.problem.queries);
   }
 
   void check(double queries_under_way = 0) {
@@ -345,6 +322,7 @@ private:
   ExecutionSpace space_;
   Arguments const& arguments_;
   Inputs& inputs_;
+  Fingerprints& fingerprints_;
   Request request_;
   Account& account_;
   io::ResultShape shape_;
@@ -361,6 +339,7 @@ private:
 void run_search(Runtime const& runtime, Arguments const& arguments) {
   Communicator const& comm = runtime.comm;
   Stopwatch const watch;
+  Fingerprints fingerprints(comm, arguments);
   Inputs inputs(runtime, arguments);
   double const opening = watch.seconds();
   Request request{arguments.metric, arguments.largest_k()};
@@ -386,7 +365,7 @@ void run_search(Runtime const& runtime, Arguments const& arguments) {
   if (arguments.dry_run) {
     runtime.print(account.plan_text());
   } else {
-    Run(inputs, request, account).run();
+    Run(inputs, fingerprints, request, account).run();
     runtime.print(account.scores_text());
   }
   account.seconds.total = watch.seconds();

@@ -1,35 +1,16 @@
 #include "app/search_files.hpp"
 
-#include "app/checkpoint.hpp"
+#include "app/checkpoint_files.hpp"
 #include "io/output/format.hpp"
 #include "io/reader.hpp"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 #include <filesystem>
 
 namespace kith::app {
-namespace {
 
 namespace fs = std::filesystem;
-
-std::string stamp_of(std::vector<std::string> const& paths) {
-  std::string stamp;
-  for (std::string const& path : paths) {
-    std::string const file = io::file_of(path);
-    struct stat status {};
-    if (stat(file.c_str(), &status) != 0) {
-      throw Error(fmt::format("{}: the file is gone.", file));
-    }
-    stamp += fmt::format("{}{}{}, {} bytes, changed at {}.{:09}", stamp.empty() ? "" : "; ",
-                         fs::path(file).filename().string(), path.substr(file.size()),
-                         status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
-  }
-  return stamp;
-}
-
-} // namespace
 
 std::vector<Destination> destinations_of(Arguments const& arguments, bool scores) {
   io::Content const content = arguments.command == Command::classify  ? io::Content::classes
@@ -66,8 +47,7 @@ void check_names(Arguments const& arguments) {
     if (path.empty()) {
       continue;
     }
-    for (std::string const& written :
-         {path, io::temporary_path(path), Checkpoint(path, {}).path()}) {
+    for (std::string const& written : {path, io::temporary_path(path), checkpoint_path(path)}) {
       for (auto const& [other, file] : taken) {
         if (!written.empty() && !file.empty() && io::same_file(written, file)) {
           throw Error(fmt::format("{}: {} would overwrite the file of {}. Choose another name.",
@@ -84,13 +64,8 @@ void check_names(Arguments const& arguments) {
 
 Settings identity_of(Arguments const& arguments, ElementType distance_type) {
   Settings identity = arguments.question();
-  for (auto const& [option, path] : arguments.files()) {
-    identity.emplace_back(option, path.empty() ? "" : stamp_of({path}));
-  }
   identity.insert(identity.end(),
-                  {{"--ref", stamp_of(arguments.references)},
-                   {"--query", stamp_of(arguments.queries)},
-                   {"--distance-type", std::string(name_of(distance_type))},
+                  {{"--distance-type", std::string(name_of(distance_type))},
                    {"--out", fs::path(arguments.out).filename().string()},
                    {"--distances", fs::path(arguments.distances).filename().string()},
                    {"--probabilities", fs::path(arguments.probabilities).filename().string()}});

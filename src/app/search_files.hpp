@@ -17,8 +17,7 @@ std::vector<Destination> destinations_of(Arguments const& arguments, bool scores
 /// another format.
 void check_names(Arguments const& arguments);
 
-/// All that the bytes of the results depend on. An input is known by its name, its size and the
-/// time of its last change.
+/// All that the bytes of the results depend on, other than the input files.
 Settings identity_of(Arguments const& arguments, ElementType distance_type);
 
 } // namespace kith::app

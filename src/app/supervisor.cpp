@@ -10,6 +10,9 @@
 namespace kith::app {
 namespace {
 
+/// Half of the minute that SIGTERM leaves.
+constexpr double last_hashing_seconds = 30;
+
 std::atomic<int> stop_signal{0};
 
 void catch_stop_signals() {
@@ -28,9 +31,9 @@ void catch_stop_signals() {
 
 } // namespace
 
-Supervisor::Supervisor(Communicator const& comm, Outputs& outputs, Arguments const& arguments,
-                       std::int64_t queries)
-    : comm_(comm), outputs_(outputs), queries_(queries),
+Supervisor::Supervisor(Communicator const& comm, Outputs& outputs, Fingerprints& inputs,
+                       Arguments const& arguments, std::int64_t queries)
+    : comm_(comm), outputs_(outputs), inputs_(inputs), queries_(queries),
       interval_(static_cast<double>(arguments.checkpoint_seconds)), kept_(outputs.done()),
       progress_(comm.leads() && !arguments.quiet, kept_, queries) {
   if (outputs.resumable()) {
@@ -49,6 +52,9 @@ void Supervisor::check(double queries_under_way) {
   std::int64_t const signal = state[0];
   bool const due = state[1] != 0;
 
+  if (due && signal == 0) {
+    inputs_.hash_in_spare_time();
+  }
   if ((signal != 0 || due) && done > kept_) {
     Stopwatch const watch;
     outputs_.checkpoint();
@@ -59,6 +65,11 @@ void Supervisor::check(double queries_under_way) {
     since_kept_ = {};
   }
   if (signal != 0) {
+    // Only after the rows are safe, since a SIGKILL may follow at once.
+    if (done > 0 && !inputs_.all_hashed()) {
+      inputs_.hash_for(last_hashing_seconds);
+      outputs_.checkpoint();
+    }
     throw SharedError(fmt::format(
         "stopped by {} with {} of {} queries done. To finish, run it again with --resume.",
         signal == SIGTERM   ? "SIGTERM"

@@ -10,8 +10,8 @@ namespace kith::app {
 /// SIGUSR1 or SIGINT.
 class Supervisor {
 public:
-  Supervisor(Communicator const& comm, Outputs& outputs, Arguments const& arguments,
-             std::int64_t queries);
+  Supervisor(Communicator const& comm, Outputs& outputs, Fingerprints& inputs,
+             Arguments const& arguments, std::int64_t queries);
 
   /// Call it every few seconds, with how far into its next queries the search is. Throws if any
   /// rank was asked to stop. Collective.
@@ -20,6 +20,7 @@ public:
 private:
   Communicator const& comm_;
   Outputs& outputs_;
+  Fingerprints& inputs_;
   std::int64_t queries_;
   double interval_;   ///< Between checkpoints, in seconds.
   std::int64_t kept_; ///< The queries in the last checkpoint.

@@ -3,6 +3,7 @@ add_library(kith_io STATIC
   binary/stored_type.cpp
   column_finder.cpp
   columns.cpp
+  digest.cpp
   failure.cpp
   file_set.cpp
   formats/bin.cpp
@@ -33,6 +34,7 @@ add_library(kith_io STATIC
 kith_compile_options(kith_io)
 target_include_directories(kith_io PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(kith_io PRIVATE FastFloat::fast_float fmt::fmt ZLIB::ZLIB)
+target_include_directories(kith_io SYSTEM PRIVATE ${xxHash_INCLUDE_DIR})
 
 # Without OpenMP, files are read and written on one thread.
 find_package(OpenMP QUIET COMPONENTS CXX)

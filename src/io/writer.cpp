@@ -6,14 +6,17 @@
 #include "io/output/encoding.hpp"
 #include "io/output/format.hpp"
 
+#include <map>
+
 namespace kith::io {
 namespace {
 
 class ResultWriter final : public Writer {
 public:
-  ResultWriter(std::string const& path, OutputFormat format, Content content,
-               ResultShape const& shape, Opening opening)
-      : file_(path, opening), shape_(shape) {
+  ResultWriter(std::shared_ptr<OutputFile> file, Content content, ResultShape const& shape)
+      : owner_(std::move(file)), file_(*owner_), shape_(shape),
+        placement_(placement_of(file_.path(), content, shape)) {
+    OutputFormat const format = output_format(file_.path(), content, shape);
     if (content == Content::counts || content == Content::classes) {
       shape_.k = 1;
     }
@@ -28,16 +31,7 @@ public:
     }
   }
 
-  OutputFile& file() override { return file_; }
-
-  Placement placement() const override {
-    if (file_.is_stream()) {
-      return Placement::in_order;
-    }
-    return sections_.front().row_bytes == 0 ? Placement::by_offset
-           : shape_.neighbours              ? Placement::by_count
-                                            : Placement::by_row;
-  }
+  Placement placement() const override { return placement_; }
 
   void write(ResultRows const& rows) override {
     check(rows);
@@ -94,6 +88,39 @@ public:
   void write_at(std::int64_t offset, std::string_view bytes) override {
     file_.write_at(offset, bytes);
   }
+
+  std::vector<Span> finished(std::int64_t queries, std::int64_t length) const override {
+    std::int64_t const header = file_.header_bytes();
+    if (placement_ == Placement::by_offset) {
+      return {{0, header + length}};
+    }
+    // HDF5 has its own data between the arrays, so it is the rows to come that are left out.
+    std::map<std::int64_t, std::int64_t> to_come{{file_.reserved(), file_.reserved()}};
+    auto const leave_out = [&](Section const& section, std::int64_t first, std::int64_t end) {
+      if (first < end) {
+        to_come[header + section.offset + first * section.row_bytes] =
+            header + section.offset + end * section.row_bytes;
+      }
+    };
+    for (Section const& section : sections_) {
+      shape_.neighbours ? leave_out(section, length, *shape_.neighbours)
+                        : leave_out(section, queries, shape_.queries);
+    }
+    for (std::size_t at = 0; at < others_.size(); ++at) {
+      shape_.neighbours ? leave_out(others_[at], queries + 1, shape_.queries + 1)
+                        : leave_out(others_[at], 0, shape_.copies[at].rows);
+    }
+    std::vector<Span> spans;
+    std::int64_t start = 0;
+    for (auto const& [first, end] : to_come) {
+      if (first > start) {
+        spans.push_back({start, first - start});
+      }
+      start = end;
+    }
+    return spans;
+  }
+
   void sync() override { file_.sync(); }
   void commit() override { file_.commit(); }
   void keep() override { file_.keep(); }
@@ -138,8 +165,10 @@ private:
             distances == nullptr ? nullptr : distances + values * size_of(shape_.distance_type)};
   }
 
-  OutputFile file_;
+  std::shared_ptr<OutputFile> owner_;
+  OutputFile& file_;
   ResultShape shape_;
+  Placement placement_;
   std::vector<Section> sections_;
   std::vector<Section> others_; ///< The offsets of compressed rows, or the copies of points.
 };
@@ -148,11 +177,23 @@ private:
 
 std::unique_ptr<Writer> open_writer(std::string const& path, Content content,
                                     ResultShape const& shape, Opening opening) {
-  if (saturated_product(shape.queries, shape.k) > std::int64_t{1} << 56) {
-    fail(path, "{} rows of {} neighbours are more than a file can hold.", shape.queries, shape.k);
+  output_format(path, content, shape); // Refuses before the file is made.
+  return open_writer(std::make_shared<OutputFile>(path, opening), content, shape);
+}
+
+std::unique_ptr<Writer> open_writer(std::shared_ptr<OutputFile> file, Content content,
+                                    ResultShape const& shape) {
+  return std::make_unique<ResultWriter>(std::move(file), content, shape);
+}
+
+Placement placement_of(std::string const& path, Content content, ResultShape const& shape) {
+  OutputFormat const format = output_format(path, content, shape);
+  if (temporary_path(path).empty()) {
+    return Placement::in_order;
   }
-  return std::make_unique<ResultWriter>(path, output_format(path, content, shape), content, shape,
-                                        opening);
+  return format == OutputFormat::csv || format == OutputFormat::tsv ? Placement::by_offset
+         : shape.neighbours                                         ? Placement::by_count
+                                                                    : Placement::by_row;
 }
 
 } // namespace kith::io

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "io/digest.hpp"
+
 #include <kith/element.hpp>
 
 #include <cstdint>
@@ -60,10 +62,10 @@ struct ResultRows {
   std::int64_t const* offsets = nullptr;
 };
 
-/// One process owns an output: it creates or resumes it. Only after that may the others join.
+/// One process owns an output: it creates or locks it. Only after that may the others join.
 enum class Opening {
   create, ///< Starts the temporary file afresh.
-  resume, ///< Reopens the temporary file that an earlier run kept.
+  lock,   ///< Takes the temporary file as it is, to resume it or later to start it afresh.
   join    ///< Writes into the owner's file, and never renames or removes it.
 };
 
@@ -84,7 +86,6 @@ public:
   /// Removes a temporary file that it created, unless commit() or keep() was called.
   virtual ~Writer() = default;
 
-  virtual OutputFile& file() = 0;
   virtual Placement placement() const = 0;
 
   /// Stores rows. Unless placement() is by_row they follow the bytes this process wrote last,
@@ -101,11 +102,15 @@ public:
   /// Stores encoded rows after `offset` bytes of earlier rows. The header is not counted.
   virtual void write_at(std::int64_t offset, std::string_view bytes) = 0;
 
+  /// Where the header lies, and the rows of the first `queries`. Where rows differ, `length` is
+  /// that of these rows: in bytes, or for compressed rows in neighbours.
+  virtual std::vector<Span> finished(std::int64_t queries, std::int64_t length) const = 0;
+
   /// Waits until what this process wrote is on the disk. A full disk may show only here.
   virtual void sync() = 0;
   /// The owner gives the file its final name, once all who joined have called sync().
   virtual void commit() = 0;
-  /// Leaves the temporary file in place from now on, for Opening::resume.
+  /// Leaves the temporary file in place from now on, for a later run.
   virtual void keep() = 0;
 };
 
@@ -114,6 +119,12 @@ public:
 /// never replaced.
 std::unique_ptr<Writer> open_writer(std::string const& path, Content content,
                                     ResultShape const& shape, Opening opening = Opening::create);
+/// The same for a file that is open already.
+std::unique_ptr<Writer> open_writer(std::shared_ptr<OutputFile> file, Content content,
+                                    ResultShape const& shape);
+
+/// The placement() that a writer would have. It touches no file, and refuses as output_format().
+Placement placement_of(std::string const& path, Content content, ResultShape const& shape);
 
 /// Whether open_writer() takes this name for HDF5.
 bool names_hdf5(std::string const& path);

@@ -1,7 +1,7 @@
 kith_add_test(kith-test-program NO_KOKKOS
   SOURCES program.cpp decks_test.cpp errors_test.cpp fashion_test.cpp large_test.cpp
           learn_test.cpp outputs_test.cpp regions_test.cpp restricted_test.cpp resume_test.cpp
-          search_test.cpp start_test.cpp
+          resume_v1_test.cpp search_test.cpp start_test.cpp
   LIBRARIES kith_io fmt::fmt nlohmann_json::nlohmann_json
   ENVIRONMENT KITH_MPIEXEC=${MPIEXEC_EXECUTABLE} KITH_INPUTS=${PROJECT_SOURCE_DIR}/inputs
               ${KITH_MPI_TEST_ENVIRONMENT}
@@ -12,6 +12,9 @@ kith_compile_options(kith-test-write-log)
 add_dependencies(kith-test-program kith-program kith-demo-data kith-test-write-log)
 set_property(SOURCE outputs_test.cpp APPEND PROPERTY COMPILE_DEFINITIONS
              KITH_WRITE_LOG_LIBRARY="$<TARGET_FILE:kith-test-write-log>")
+set_property(SOURCE resume_v1_test.cpp APPEND PROPERTY COMPILE_DEFINITIONS
+             KITH_CHECKPOINTS_V1="${CMAKE_CURRENT_SOURCE_DIR}/checkpoints_v1")
 if(TARGET kith_hdf5)
-  set_property(SOURCE outputs_test.cpp APPEND PROPERTY COMPILE_DEFINITIONS KITH_HAS_HDF5)
+  set_property(SOURCE outputs_test.cpp resume_test.cpp resume_v1_test.cpp APPEND PROPERTY
+               COMPILE_DEFINITIONS KITH_HAS_HDF5)
 endif()

@@ -58,6 +58,16 @@ TEST_F(Outputs, EachPageHasOneWriterAndAllRanksWrite) {
   }
 }
 
+TEST_F(Outputs, APipeGetsNoRowsOnceAnInputHasChanged) {
+  // The search waits at the full pipe, long before its end, until the input has been replaced.
+  Outcome const outcome =
+      shell("{ " + command("search --ref r.npy -k 40 --batch 100") +
+            "; echo status $? >&2; } | { head -c 1; cp r.npy copy; cp -p copy r.npy; cat; }");
+  EXPECT_TRUE(holds(outcome.err, "r.npy: the file changed during the search"));
+  EXPECT_TRUE(holds(outcome.err, "status 1"));
+  EXPECT_FALSE(holds(outcome.out, "\n5999,0,"));
+}
+
 TEST_F(Outputs, NoneGetsTheNameOfAnotherFormat) {
   write("labels.csv", "0,a\n1,b\n2,a\n");
   auto const before = files();

@@ -85,9 +85,9 @@ TEST_F(Hdf5, IsWrittenBySeveralWritersAndResumed) {
   owner->keep();
   owner.reset();
   shape.k = 3;
-  EXPECT_TRUE(fails([&] { open("a.h5", Opening::resume); }, {"another search"}));
+  EXPECT_TRUE(fails([&] { open("a.h5", Opening::lock); }, {"another search"}));
   shape.k = 2;
-  owner = open("a.h5", Opening::resume);
+  owner = open("a.h5", Opening::lock);
   owner->write({0, 1, indices, distances.data()});
   owner->commit();
   EXPECT_EQ(values_of(path("a.h5:/neighbors")), (Values{4, 0, 2, 9}));

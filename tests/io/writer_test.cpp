@@ -1,6 +1,7 @@
 #include "files.hpp"
 
 #include "io/output/csv.hpp"
+#include "io/output/output_file.hpp"
 #include "io/writer.hpp"
 
 #include <fcntl.h>
@@ -146,18 +147,43 @@ TEST_F(Writing, LeavesAnEarlierResultUntilCommit) {
 }
 
 TEST_F(Writing, ResumesOnlyTheSameResult) {
-  EXPECT_TRUE(fails([&] { open("a.npy", Opening::resume); }, {"a.npy.partial", "No such file"}));
+  EXPECT_TRUE(fails([&] { open("a.npy", Opening::lock); }, {"a.npy.partial", "damaged"}));
   auto first = open("a.npy");
   first->write(rows(0, 2));
   first->keep();
   first.reset();
-  EXPECT_TRUE(
-      fails([&] { open("a.npy", Opening::resume, Content::distances); }, {"another search"}));
+  EXPECT_TRUE(fails([&] { open("a.npy", Opening::lock, Content::distances); }, {"another search"}));
 
-  auto const second = open("a.npy", Opening::resume);
+  auto const second = open("a.npy", Opening::lock);
   second->write(rows(2, 1));
   second->commit();
   EXPECT_EQ(values_of(path("a.npy")), Values(indices, indices + 6));
+}
+
+TEST_F(Writing, NeverPublishesTheFileOfAnotherRun) {
+  auto first = open("a.csv");
+  first->write(rows(0, 3));
+  fs::remove(path("a.csv.partial")); // As a second run does, where no lock keeps it out.
+  auto const second = open("a.csv");
+  EXPECT_TRUE(fails([&] { first->commit(); }, {"removed or replaced"}));
+  first.reset();
+  EXPECT_EQ(listing(), Texts{"a.csv.partial"});
+}
+
+TEST(Checksum, DependsOnPlacesAndNotOnTheDivision) {
+  std::string bytes(700'001, '\0');
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    bytes[at] = static_cast<char>(at * at % 251);
+  }
+  std::uint32_t const whole = checksum_of(5, bytes);
+  for (std::size_t const cut : {0, 1, 262'144, 300'007}) {
+    EXPECT_EQ(checksum_of(5, bytes.substr(0, cut)) ^
+                  checksum_of(5 + static_cast<std::int64_t>(cut), bytes.substr(cut)),
+              whole);
+  }
+  EXPECT_NE(checksum_of(6, bytes), whole);
+  bytes[400'000] ^= 1;
+  EXPECT_NE(checksum_of(5, bytes), whole);
 }
 
 TEST_F(Writing, RefusesBeforeAnyRowArrives) {

@@ -79,9 +79,9 @@ std::vector<std::int64_t> start_hdf5(OutputFile& file, std::vector<Dataset> cons
     }
     file.reserve(bytes);
     lay_out(session, file.temporary(), datasets, shape);
-    file.reserve(static_cast<std::int64_t>(std::filesystem::file_size(file.temporary())));
-    file.sync();
   }
+  file.reserve(static_cast<std::int64_t>(std::filesystem::file_size(file.temporary())));
+  file.sync();
 
   Handle const root =
       session.own(H5Fopen(file.temporary().c_str(), H5F_ACC_RDONLY, session.unlocked()));

@@ -34,11 +34,7 @@ Section vecs_section(std::int64_t k, Function const& value_at) {
           }};
 }
 
-Section ivecs_section(std::string const& name, ResultShape const& shape) {
-  if (shape.largest_index > std::numeric_limits<std::int32_t>::max()) {
-    fail(name, "indices go up to {}, and .ivecs holds only 32 bits. Write .npy.",
-         shape.largest_index);
-  }
+Section ivecs_section(ResultShape const& shape) {
   return vecs_section(shape.k, [](ResultRows const& rows, std::int64_t i) {
     return narrow<std::int32_t>(rows.indices[i]);
   });
@@ -119,8 +115,8 @@ Section start_npy(OutputFile& file, Content content, ResultShape const& shape) {
 }
 
 Section start_vecs(OutputFile& file, Content content, ResultShape const& shape) {
-  Section section = content == Content::indices ? ivecs_section(file.name(), shape)
-                                                : fvecs_section(file.name(), shape);
+  Section section =
+      content == Content::indices ? ivecs_section(shape) : fvecs_section(file.name(), shape);
   reserve_rows(file, 0, section, shape);
   return section;
 }

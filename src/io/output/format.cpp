@@ -104,6 +104,13 @@ OutputFormat output_format(std::string const& path, Content content, ResultShape
   } else {
     allow("this result", ".npy, .h5, ", {Format::npy, Format::hdf5});
   }
+  if (saturated_product(shape.queries, shape.k) > std::int64_t{1} << 56) {
+    fail(path, "{} rows of {} neighbours are more than a file can hold.", shape.queries, shape.k);
+  }
+  if (format == Format::ivecs && shape.largest_index > std::numeric_limits<std::int32_t>::max()) {
+    fail(path, "indices go up to {}, and .ivecs holds only 32 bits. Write .npy.",
+         shape.largest_index);
+  }
   return *format;
 }
 

@@ -26,29 +26,25 @@ bool leads_to(std::string const& path, int descriptor) {
 } // namespace
 
 OutputFile::OutputFile(std::string const& path, Opening opening)
-    : name_(path == "-" ? "standard output" : path), opening_(opening),
+    : path_(path), name_(path == "-" ? "standard output" : path), opening_(opening),
       temporary_(temporary_path(path)) {
-  if (is_stream()) {
-    open_stream(path);
-  } else {
-    open_temporary();
+  is_stream() ? open_stream() : open_temporary();
+  if (opening == Opening::create) {
+    start_afresh();
   }
 }
 
 OutputFile::~OutputFile() {
-  if (remove_) {
+  if (remove_ && leads_to(temporary_, descriptor_.get())) {
     ::unlink(temporary_.c_str());
   }
 }
 
-void OutputFile::open_stream(std::string const& path) {
-  if (opening_ == Opening::resume) {
-    fail(name_, "only a regular file can be resumed.");
-  }
-  if (opening_ == Opening::create) {
-    descriptor_.reset(path == "-" || leads_to(path, STDOUT_FILENO)
+void OutputFile::open_stream() {
+  if (opening_ != Opening::join) {
+    descriptor_.reset(path_ == "-" || leads_to(path_, STDOUT_FILENO)
                           ? ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-                          : ::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+                          : ::open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
     if (descriptor_.get() < 0) {
       fail_with_errno(name_, "write there");
     }
@@ -56,36 +52,61 @@ void OutputFile::open_stream(std::string const& path) {
 }
 
 void OutputFile::open_temporary() {
-  bool const create = opening_ == Opening::create;
+  constexpr int flags = O_RDWR | O_NOFOLLOW | O_CLOEXEC;
+  bool const owns = opening_ != Opening::join;
   std::string const destination = final_name(temporary_);
   struct stat earlier {};
-  bool const replaces = create && ::stat(destination.c_str(), &earlier) == 0;
+  bool const replaces = owns && ::stat(destination.c_str(), &earlier) == 0;
   if (replaces && ::access(destination.c_str(), W_OK) != 0) {
     fail_with_errno(name_, "replace the file");
   }
-  descriptor_.reset(::open(temporary_.c_str(),
-                           O_RDWR | O_NOFOLLOW | O_CLOEXEC | (create ? O_CREAT : 0),
-                           replaces ? (earlier.st_mode & 0777) | S_IRUSR | S_IWUSR : 0666));
-  if (descriptor_.get() < 0) {
-    fail_with_errno(name_, create ? "create the file" : "open the unfinished " + temporary_);
-  }
-  // Some parallel file systems have no locks, so only a lock that is held counts as a failure.
-  if (opening_ != Opening::join &&
-      ((::flock(descriptor_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
-       !leads_to(temporary_, descriptor_.get()))) {
-    fail(name_, "another run is writing this file. Wait for it, or choose another name.");
-  }
-  if (create && ::ftruncate(descriptor_.get(), 0) != 0) {
+  mode_t const mode = replaces ? (earlier.st_mode & 0777) | S_IRUSR | S_IWUSR : 0666;
+  int opened = owns ? ::open(temporary_.c_str(), flags | O_CREAT | O_EXCL, mode) : -1;
+  bool const made = opened >= 0;
+  if (owns && !made && errno != EEXIST) {
     fail_with_errno(name_, "create the file");
   }
-  if (replaces) {
-    ::fchmod(descriptor_.get(), (earlier.st_mode & 0777) | S_IRUSR | S_IWUSR);
+  opened = made ? opened : ::open(temporary_.c_str(), flags);
+  if (opened < 0) {
+    fail_with_errno(name_, "open the unfinished " + temporary_);
   }
-  remove_ = create;
+  descriptor_.reset(opened);
+  // Some parallel file systems have no locks, so only a lock that is held counts as a failure.
+  if (owns && ((::flock(opened, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
+               !leads_to(temporary_, opened))) {
+    fail(name_, "another run is writing this file. Wait for it, or choose another name.");
+  }
+  if (made && replaces) {
+    ::fchmod(opened, mode);
+  }
+  remove_ = made;
+}
+
+void OutputFile::start_afresh() {
+  opening_ = Opening::create;
+  // A new file rather than an emptied one: a run that no lock kept out then cannot write into it.
+  if (!is_stream() && !remove_) {
+    if (::unlink(temporary_.c_str()) != 0 && errno != ENOENT) {
+      fail_with_errno(name_, "remove the unfinished " + temporary_);
+    }
+    open_temporary();
+    if (!remove_) {
+      fail(name_, "another run is writing this file. Wait for it, or choose another name.");
+    }
+  }
+}
+
+void OutputFile::require_own() const {
+  if (!is_stream() && opening_ != Opening::join && !leads_to(temporary_, descriptor_.get())) {
+    fail(name_, "{} was removed or replaced during the search. Is another run writing it?",
+         temporary_);
+  }
 }
 
 void OutputFile::fail_as_foreign() const {
-  fail(name_, "the unfinished {} belongs to another search. Start this one afresh.", temporary_);
+  fail(name_,
+       "the unfinished {} is damaged, or belongs to another search. To start again, remove it.",
+       temporary_);
 }
 
 void OutputFile::start_with(std::string header) {
@@ -107,6 +128,7 @@ void OutputFile::reserve(std::int64_t size) {
   if (is_stream() || size == 0) {
     return;
   }
+  reserved_ = size;
   if (opening_ != Opening::create) {
     if (::lseek(descriptor_.get(), 0, SEEK_END) != size) {
       fail_as_foreign();
@@ -150,6 +172,9 @@ void OutputFile::write_at(std::int64_t offset, std::string_view bytes) {
   if (std::exchange(header_pending_, false)) {
     put(0, header_);
   }
+  if (checksum_) {
+    *checksum_ ^= checksum_of(length_of(header_) + offset, bytes);
+  }
   if (shared_) {
     parts_.write_or_hold(length_of(header_) + offset, bytes,
                          [this](std::int64_t at, std::string_view pages) { put(at, pages); });
@@ -166,6 +191,12 @@ void OutputFile::write_page_parts(std::string_view message) {
                            [this](std::int64_t at, std::string_view part) { put(at, part); });
 }
 
+void OutputFile::end_at(std::int64_t offset) {
+  if (::ftruncate(descriptor_.get(), length_of(header_) + offset) != 0) {
+    fail_with_errno(name_, "write the results");
+  }
+}
+
 void OutputFile::sync() {
   if (!is_stream() && ::fdatasync(descriptor_.get()) != 0 && errno != EINVAL) {
     fail_with_errno(name_, "write the results");
@@ -178,6 +209,7 @@ void OutputFile::commit() {
   if (is_stream() || opening_ == Opening::join) {
     return;
   }
+  require_own();
   if (std::rename(temporary_.c_str(), final_name(temporary_).c_str()) != 0) {
     fail_with_errno(name_, "give the file its name");
   }

@@ -20,6 +20,10 @@ public:
   OutputFile(OutputFile const&) = delete;
   OutputFile& operator=(OutputFile const&) = delete;
 
+  /// Replaces a locked file by an empty one, as Opening::create does.
+  void start_afresh();
+
+  std::string const& path() const { return path_; }
   /// The name for messages.
   std::string const& name() const { return name_; }
   Opening opening() const { return opening_; }
@@ -32,6 +36,9 @@ public:
   void start_with(std::string header);
   /// Claims the disk space for `size` bytes now. A file that is joined or resumed must have it.
   void reserve(std::int64_t size);
+  std::int64_t header_bytes() const { return static_cast<std::int64_t>(header_.size()); }
+  /// The size of a file whose space is claimed.
+  std::int64_t reserved() const { return reserved_; }
   /// `offset` counts from the end of the header.
   void write_at(std::int64_t offset, std::string_view bytes);
   /// Where the last write_at() ended.
@@ -43,6 +50,19 @@ public:
   std::vector<std::string> take_page_parts(int processes) { return parts_.take(processes); }
   void write_page_parts(std::string_view message);
 
+  /// From now on write_at() adds its bytes to this checksum, as in checksum_of().
+  void start_checksum(std::uint32_t earlier) { checksum_ = earlier; }
+  void stop_checksum() { checksum_.reset(); }
+  std::uint32_t checksum() const { return checksum_.value_or(0); }
+  /// As read_span().
+  void read(Span span, std::function<void(std::int64_t, std::string_view)> const& take) const {
+    read_span(temporary_, descriptor_.get(), span, take);
+  }
+
+  /// Drops what lies beyond `offset`, which counts from the end of the header.
+  void end_at(std::int64_t offset);
+  /// Throws if another run has replaced the owner's file, as it can where there are no locks.
+  void require_own() const;
   void sync();
   void commit();
   void keep() { remove_ = false; }
@@ -50,10 +70,11 @@ public:
   [[noreturn]] void fail_as_foreign() const;
 
 private:
-  void open_stream(std::string const& path);
+  void open_stream();
   void open_temporary();
   void put(std::int64_t offset, std::string_view bytes);
 
+  std::string path_;
   std::string name_;
   Opening opening_;
   std::string temporary_;
@@ -62,6 +83,8 @@ private:
   bool header_pending_ = false;
   bool remove_ = false;
   bool shared_ = false;
+  std::int64_t reserved_ = 0;
+  std::optional<std::uint32_t> checksum_;
   PageParts parts_;
   std::int64_t position_ = 0;
 };

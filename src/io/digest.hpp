@@ -1,0 +1,29 @@
+#pragma once
+
+// Short values by which the bytes of a file are known again.
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace kith::io {
+
+/// `count` bytes of a file, from `offset` on.
+struct Span {
+  std::int64_t offset = 0;
+  std::int64_t count = 0;
+};
+
+/// Gives `take` the bytes of a span, in pieces that stay in the cache. Stops where the file ends.
+void read_span(std::string const& path, int descriptor, Span span,
+               std::function<void(std::int64_t offset, std::string_view bytes)> const& take);
+
+/// The XXH3 hash of a span of a file, seeded by its offset.
+std::uint64_t hash_of(std::string const& path, Span span);
+
+/// The share that bytes at `offset` have in the CRC-32 of their file. The shares' exclusive or is
+/// the same however the bytes are divided, so any number of processes can write them in any order.
+std::uint32_t checksum_of(std::int64_t offset, std::string_view bytes);
+
+} // namespace kith::io
