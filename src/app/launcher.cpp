@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <initializer_list>
 #include <optional>
+#include <string_view>
 
 namespace kith::app {
 namespace {
@@ -28,6 +29,26 @@ std::optional<long> launcher_rank() {
   return !rank && first_set({"SLURM_STEP_NUM_TASKS"}) ? first_set({"SLURM_PROCID"}) : rank;
 }
 
+/// How many processes the innermost launcher started, if it says. Slurm's count comes last, since
+/// another launcher that is run in a job step inherits it.
+std::optional<long> launcher_size() {
+  if (auto const size = first_set({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE"})) {
+    return size;
+  }
+  char const* const job = std::getenv("PMIX_NAMESPACE");
+  bool const another =
+      first_set({"PMI_ID", "PALS_RANKID", "ALPS_APP_PE", "JSM_NAMESPACE_RANK", "FLUX_TASK_RANK"}) ||
+      (job != nullptr && std::string_view(job).substr(0, 5) != "slurm");
+  auto const tasks = first_set({"SLURM_STEP_NUM_TASKS"});
+  return another && tasks == 1 ? std::nullopt : tasks;
+}
+
+/// A lone task needs no MPI, and in a step without PMI, such as `srun --pty bash`, it would abort.
+bool needs_mpi() {
+  auto const rank = launcher_rank();
+  return rank && (*rank > 0 || launcher_size() != 1);
+}
+
 } // namespace
 
 bool launched_first() {
@@ -35,7 +56,7 @@ bool launched_first() {
 }
 
 MpiSession::MpiSession(int& argc, char**& argv)
-    : started_(first_set({"KITH_MPI"}).value_or(launcher_rank() ? 1 : 0) != 0) {
+    : started_(first_set({"KITH_MPI"}).value_or(needs_mpi() ? 1 : 0) != 0) {
   if (started_) {
     int provided = 0;
     check_mpi(MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided));
@@ -52,8 +73,7 @@ MpiSession::~MpiSession() {
 }
 
 void MpiSession::check_launcher() const {
-  long const launched =
-      first_set({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}).value_or(1);
+  long const launched = launcher_size().value_or(1);
   if (started_ && launched > 1 && world_->size() == 1) {
     throw SharedError(fmt::format(
         "the launcher started {} processes, but MPI sees only one. Use the mpirun of the MPI that "

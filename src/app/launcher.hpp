@@ -9,7 +9,7 @@ namespace kith::app {
 /// Whether this process is the first that its launcher started, or was started by none.
 bool launched_first();
 
-/// MPI, started only under a launcher: without one, starting it takes longer than a small search.
+/// MPI, started only for several processes: starting it takes longer than a small search.
 class MpiSession {
 public:
   MpiSession(int& argc, char**& argv);

@@ -26,6 +26,24 @@ TEST_F(Start, ALauncherThatMpiDoesNotUnderstandIsRefused) {
   EXPECT_EQ(shell("KITH_MPI=0 PMI_RANK=0 PMI_SIZE=4 " + command("info")).status, 0);
 }
 
+TEST_F(Start, ALoneTaskStartsNoMpi) {
+  if (!holds(succeed("info"), "Open MPI")) {
+    GTEST_SKIP() << "needs Open MPI, whose start it can make fail";
+  }
+  auto const starts_mpi = [&](std::string const& variables) {
+    return shell("OMPI_MCA_pml=absent " + variables + " " + command("info")).status != 0;
+  };
+  std::string const step = "SLURM_STEP_NUM_TASKS=1 SLURM_PROCID=0 ";
+  EXPECT_FALSE(starts_mpi(step));
+  EXPECT_FALSE(starts_mpi(step + "PMI_RANK=0 PMI_SIZE=1"));
+  EXPECT_FALSE(starts_mpi(step + "PMIX_RANK=0 PMIX_NAMESPACE=slurm.pmix.7.0"));
+  EXPECT_TRUE(starts_mpi(step + "KITH_MPI=1"));
+  EXPECT_TRUE(starts_mpi("SLURM_STEP_NUM_TASKS=2 SLURM_PROCID=0"));
+  // Another launcher, run from a shell in such a step.
+  EXPECT_TRUE(starts_mpi(step + "PALS_RANKID=0"));
+  EXPECT_TRUE(holds(shell(step + command("info", 2)).out, "2 (2 on this node)"));
+}
+
 TEST_F(Start, RanksShareTheCores) {
   cpu_set_t mask;
   sched_getaffinity(0, sizeof mask, &mask);
