@@ -1,3 +1,5 @@
+include(${CMAKE_CURRENT_LIST_DIR}/Backends.cmake)
+
 if(SKBUILD AND NOT Kokkos_DIR AND NOT Kokkos_ROOT)
   # Under pip, Kokkos is found or built as the scripts do it.
   execute_process(COMMAND bash ${PROJECT_SOURCE_DIR}/scripts/find-kokkos.sh
@@ -14,14 +16,31 @@ if(Kokkos_VERSION VERSION_LESS 3.4)
 endif()
 set(KITH_KOKKOS_DEVICES "${Kokkos_DEVICES}" CACHE INTERNAL "Read by scripts/setup.sh")
 set(KITH_REQUIRE_BACKEND "" CACHE STRING "Refuse a Kokkos without this: OPENMP, CUDA or HIP")
-if(KITH_REQUIRE_BACKEND AND NOT KITH_REQUIRE_BACKEND IN_LIST Kokkos_DEVICES)
+macro(kith_refuse_kokkos reason)
   set(found "${Kokkos_DIR}")
   unset(Kokkos_DIR CACHE) # Or the next try would find the same one.
-  message(FATAL_ERROR "The Kokkos in ${found} was built without ${KITH_REQUIRE_BACKEND}. "
-                      "Set CMAKE_PREFIX_PATH to one that has it.")
+  message(FATAL_ERROR "The Kokkos in ${found} was built ${reason}")
+endmacro()
+if(KITH_REQUIRE_BACKEND AND NOT KITH_REQUIRE_BACKEND IN_LIST Kokkos_DEVICES)
+  kith_refuse_kokkos("without ${KITH_REQUIRE_BACKEND}. Set CMAKE_PREFIX_PATH to one that has it.")
+endif()
+kith_unsupported_backends(unsupported ${Kokkos_DEVICES})
+if(unsupported)
+  kith_refuse_kokkos("for ${unsupported}, on which Kith would not be exact. \
+Set CMAKE_PREFIX_PATH to one for OpenMP, CUDA or HIP.")
+endif()
+# On Kokkos's own target, because just the files that use Kokkos go through nvcc.
+kith_missing_device_flags(flags "${Kokkos_CXX_COMPILER_ID}" "${Kokkos_DEVICES}" "${Kokkos_OPTIONS}")
+if(flags)
+  set_property(TARGET Kokkos::kokkos APPEND PROPERTY INTERFACE_COMPILE_OPTIONS
+               "$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
 endif()
 find_package(KokkosKernels REQUIRED)
 
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS CXX)
+kith_cray_gtl(KITH_CRAY_GTL "${Kokkos_DEVICES}")
+if(KITH_CRAY_GTL)
+  message(STATUS "Kith links Cray's GPU transport layer")
+endif()
 find_package(fmt REQUIRED)

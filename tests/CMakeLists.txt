@@ -57,6 +57,9 @@ if(KITH_BUILD_PYTHON)
   add_subdirectory(python)
 endif()
 
+add_test(NAME kith-test-backends
+         COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/backends_test.cmake)
+
 if(KITH_BUILD_PROGRAM AND PROJECT_IS_TOP_LEVEL)
   add_test(NAME kith-test-install
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/consumer/check.sh ${PROJECT_BINARY_DIR}

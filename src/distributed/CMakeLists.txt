@@ -22,4 +22,4 @@ target_sources(kith PRIVATE
   transfers.cpp
   within_batches.cpp)
 find_package(Threads REQUIRED)
-target_link_libraries(kith PUBLIC MPI::MPI_CXX PRIVATE Threads::Threads)
+target_link_libraries(kith PUBLIC MPI::MPI_CXX ${KITH_CRAY_GTL} PRIVATE Threads::Threads)
