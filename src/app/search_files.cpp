@@ -57,6 +57,15 @@ void check_names(Arguments const& arguments) {
     }
     taken.emplace_back(option, path);
   }
+  // As far as the arguments tell, so that a dry run refuses a format too.
+  io::ResultShape shape;
+  shape.class_values = {0};
+  if (arguments.command == Command::radius && !arguments.count_only) {
+    shape.neighbours = 0;
+  }
+  for (auto const& [path, content] : destinations_of(arguments, false)) {
+    io::output_format(path, content, shape);
+  }
   if (!arguments.report.empty()) {
     io::check_json_name(arguments.report);
   }

@@ -46,8 +46,9 @@ TEST_F(Outputs, EachPageHasOneWriterAndAllRanksWrite) {
     Outcome const outcome = shell(launcher() + " -n 3 env KITH_WRITE_LOG=../writes LD_PRELOAD='" +
                                   KITH_WRITE_LOG_LIBRARY "' " + command(search + name));
     ASSERT_EQ(outcome.status, 0) << outcome.err;
-    succeed(search + "alone-" + name);
-    EXPECT_TRUE(read(name) == read("alone-" + name)) << name;
+    std::string const alone = "alone-" + name;
+    succeed(search + alone);
+    EXPECT_TRUE(read(name) == read(alone)) << name;
 
     std::set<int> all;
     for (auto const& [page, writers] : writers_of_pages(name)) {
@@ -74,6 +75,7 @@ TEST_F(Outputs, NoneGetsTheNameOfAnotherFormat) {
   for (std::string const options :
        {"search --ref r.npy --out gt.ibin", "search --ref r.npy --out a.npy --distances d.Parquet",
         "search --ref r.npy --report r.json.gz", "search --ref r.npy --report r.csv",
+        "search --ref r.npy --out a.npz --dry-run",
         "classify --ref labels.csv --label-column last --probabilities p.json"}) {
     Outcome const outcome = run(options + " -k 1");
     EXPECT_TRUE(failed(outcome, 1, "Kith does not write")) << options;
