@@ -18,4 +18,5 @@ KITH=${KITH:-$KITH_ROOT/build-hip/bin/kith}
 # shellcheck source=jobs/requeue.sh
 source "$KITH_ROOT/jobs/requeue.sh"
 
+# Each rank sees only its nearest GPU, so Kith passes messages through the host.
 search_or_requeue --gpus-per-task=1 --gpu-bind=closest -- "$@"

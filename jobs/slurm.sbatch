@@ -4,7 +4,7 @@
 #
 #   sbatch --nodes=4 jobs/slurm.sbatch --deck my-search.toml
 #
-# For a CPU build, take out the line about GPUs, give each rank a socket's cores, and set KITH to
+# For a CPU build, take out the two GPU options, give each rank a socket's cores, and set KITH to
 # build/bin/kith. If srun cannot start MPI programs here, set SLURM_MPI_TYPE=pmix.
 #
 #SBATCH --job-name=kith
@@ -22,4 +22,5 @@ KITH=${KITH:-$KITH_ROOT/build-cuda/bin/kith}
 # shellcheck source=jobs/requeue.sh
 source "$KITH_ROOT/jobs/requeue.sh"
 
-search_or_requeue -- "$@"
+# Alone, --gpus-per-task would hide the node's other GPUs from a rank, which rules out GPU-aware MPI.
+search_or_requeue --gpu-bind=none -- "$@"

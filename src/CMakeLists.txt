@@ -12,6 +12,7 @@ add_library(kith
   metrics/wide_rows.cpp
   metrics/metrics.cpp
   scan/costs.cpp
+  base/devices.cpp
   base/free_memory.cpp
   engine/memory.cpp
   engine/precision.cpp

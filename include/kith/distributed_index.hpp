@@ -12,8 +12,8 @@ namespace kith {
 
 /// How ranks exchange data. The answer does not depend on it. All ranks give the same.
 struct ExchangeOptions {
-  /// Whether MPI is handed device memory, or copies on the host. By default, what the MPI library
-  /// says it can take.
+  /// Whether MPI is handed device memory, or copies on the host. By default device memory, if MPI
+  /// says it can take it, ranks on a node see each other's GPUs, and Kokkos does not pool it.
   std::optional<bool> gpu_aware_mpi = std::nullopt;
   /// The most queries, over all ranks, in one batch; 0 takes it from the memory and the work.
   std::int64_t batch = 0;

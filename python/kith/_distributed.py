@@ -21,7 +21,7 @@ class DistributedIndex(Searcher):
     be none, and gets their neighbours among the references of all ranks. Radii, masks and group ids
     are those of the rank's own points. An error on one rank is raised on all.
 
-    gpu_aware_mpi: whether MPI is handed device memory; by default, what it says it can take.
+    gpu_aware_mpi: whether MPI is handed device memory; by default, only where that is safe.
     batch: the most queries, over all ranks, in one exchange. The other options are those of Index.
     """
 

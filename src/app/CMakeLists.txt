@@ -6,7 +6,6 @@ add_executable(kith-program
   command_line.cpp
   cores.cpp
   deck.cpp
-  devices.cpp
   fingerprints.cpp
   info_command.cpp
   input.cpp

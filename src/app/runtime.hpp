@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/devices.hpp"
+#include "base/devices.hpp"
 #include "distributed/communicator.hpp"
 
 #include <string>

@@ -1,9 +1,16 @@
 #include "distributed/buffer.hpp"
 
 #include "base/narrow.hpp"
+#include "distributed/gpu_aware.hpp"
 
 namespace kith {
 namespace {
+
+#if defined(KOKKOS_ENABLE_IMPL_CUDA_MALLOC_ASYNC) || defined(KOKKOS_ENABLE_IMPL_HIP_MALLOC_ASYNC)
+constexpr bool pooled_memory = true;
+#else
+constexpr bool pooled_memory = false;
+#endif
 
 template <class To, class From>
 void copy_bytes(ExecutionSpace const& space, To const& to, From const& from, Range bytes) {
@@ -41,8 +48,17 @@ Points Buffer::points(ElementType type, std::int64_t rows) const {
 }
 
 bool stages_messages(Communicator const& comm, std::optional<bool> gpu_aware_mpi) {
-  bool const direct = gpu_aware_mpi ? *gpu_aware_mpi : !on_gpu || mpi_takes_gpu_memory();
-  return !comm.all(direct);
+  if (!on_gpu || comm.all(gpu_aware_mpi.has_value())) {
+    return !comm.all(gpu_aware_mpi.value_or(true));
+  }
+  GpuSetting setting{mpi_takes_gpu_memory(), pooled_memory};
+  decltype(Gpu::identity) own{};
+  comm.together([&] {
+    setting.visible = visible_gpus();
+    own = current_gpu();
+  });
+  setting.used_on_node = comm.node().gathered(own);
+  return !comm.all(gpu_aware_mpi.value_or(can_send_gpu_memory(setting)));
 }
 
 } // namespace kith

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace kith::app {
+namespace kith {
 
 struct Gpu {
   std::string name;
@@ -15,7 +15,10 @@ struct Gpu {
 /// The GPUs that this process may use: none in a CPU build. A GPU build throws if it finds none.
 std::vector<Gpu> visible_gpus();
 
+/// The identity of the GPU that Kokkos runs on; zeros in a CPU build.
+std::array<char, 16> current_gpu();
+
 /// Whether the driver of an NVIDIA or AMD GPU is loaded.
 bool machine_has_gpu();
 
-} // namespace kith::app
+} // namespace kith

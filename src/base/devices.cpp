@@ -1,8 +1,8 @@
-#include "app/devices.hpp"
+#include "base/devices.hpp"
 
 #include <kith/error.hpp>
 
-#include <Kokkos_Macros.hpp>
+#include <Kokkos_Core.hpp>
 
 #include <algorithm>
 #include <filesystem>
@@ -13,7 +13,7 @@
 #include <hip/hip_runtime_api.h>
 #endif
 
-namespace kith::app {
+namespace kith {
 
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
 
@@ -55,9 +55,23 @@ std::vector<Gpu> visible_gpus() {
   return gpus;
 }
 
+std::array<char, 16> current_gpu() {
+#ifdef KOKKOS_ENABLE_CUDA
+  int const number = Kokkos::Cuda().cuda_device();
+#else
+  int const number = Kokkos::DefaultExecutionSpace().hip_device();
+#endif
+  static auto const identity = visible_gpus().at(static_cast<std::size_t>(number)).identity;
+  return identity;
+}
+
 #else
 
 std::vector<Gpu> visible_gpus() {
+  return {};
+}
+
+std::array<char, 16> current_gpu() {
   return {};
 }
 
@@ -69,4 +83,4 @@ bool machine_has_gpu() {
          std::filesystem::exists("/dev/kfd", ignored);
 }
 
-} // namespace kith::app
+} // namespace kith
