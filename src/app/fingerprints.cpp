@@ -102,6 +102,9 @@ void Fingerprints::hash_in_spare_time() {
 void Fingerprints::hash_for(double seconds) {
   std::vector<Fingerprint*> all(files_.size());
   std::transform(files_.begin(), files_.end(), all.begin(), [](auto& file) { return &file; });
+  // The smallest first, since only a file that is hashed to its end may be touched.
+  std::stable_sort(all.begin(), all.end(),
+                   [](auto const* one, auto const* other) { return one->bytes < other->bytes; });
   timed(hashing_seconds_, [&] { hash(all, seconds); });
 }
 
