@@ -2,6 +2,7 @@ add_library(kith_io STATIC
   binary/records.cpp
   binary/stored_type.cpp
   column_finder.cpp
+  column_names.cpp
   columns.cpp
   failure.cpp
   file_set.cpp
@@ -13,6 +14,7 @@ add_library(kith_io STATIC
   formats/ply_header.cpp
   formats/vecs.cpp
   formats/xyz.cpp
+  formats/xyz_comment.cpp
   gzip.cpp
   input_file.cpp
   output/arrays.cpp
@@ -21,12 +23,15 @@ add_library(kith_io STATIC
   output/output_file.cpp
   parallel.cpp
   reader.cpp
+  signature.cpp
   text/fields.cpp
   text/lines.cpp
+  text/row_names.cpp
   text/row_parser.cpp
   text/shape.cpp
   text/table.cpp
   text/table_reader.cpp
+  text/top_line.cpp
   writer.cpp)
 kith_compile_options(kith_io)
 target_include_directories(kith_io PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
@@ -50,7 +55,7 @@ if(KITH_WITH_HDF5 AND HDF5_FOUND)
   if(HDF5_IS_PARALLEL) # Its header includes mpi.h, though only serial calls are made.
     target_link_libraries(kith_hdf5 INTERFACE MPI::MPI_CXX)
   endif()
-  target_sources(kith_io PRIVATE hdf5/handle.cpp hdf5/read.cpp hdf5/write.cpp)
+  target_sources(kith_io PRIVATE hdf5/attributes.cpp hdf5/handle.cpp hdf5/read.cpp hdf5/write.cpp)
   target_link_libraries(kith_io PRIVATE kith_hdf5)
 else()
   message(STATUS "Kith is built without HDF5")

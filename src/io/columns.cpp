@@ -2,6 +2,7 @@
 
 #include "io/basics.hpp"
 #include "io/column_finder.hpp"
+#include "io/column_names.hpp"
 #include "io/failure.hpp"
 #include "io/limits.hpp"
 
@@ -39,6 +40,19 @@ bool contains(Numbers const& numbers, std::int64_t number) {
   return std::find(numbers.begin(), numbers.end(), number) != numbers.end();
 }
 
+/// Takes the columns that are named like ids out of `wanted`. The first of them names the rows.
+void set_ids_aside(Columns& columns, Numbers& wanted, bool labels) {
+  // Labels may be ids themselves, so there only a first column of several is one.
+  auto const is_id = [&, several = wanted.size() > 1](std::int64_t column) {
+    return !columns.names.empty() && names_an_id(columns.names[to_size(column)]) &&
+           (!labels || (column == 0 && several));
+  };
+  if (auto const id = std::find_if(wanted.begin(), wanted.end(), is_id); id != wanted.end()) {
+    columns.id = columns.id.value_or(*id);
+    wanted.erase(std::remove_if(id, wanted.end(), is_id), wanted.end());
+  }
+}
+
 Columns by_options(std::string const& path, Columns columns, ReadOptions const& options) {
   ColumnFinder const finder(path, columns);
   columns.labels = finder.list(options.label_columns);
@@ -62,9 +76,11 @@ Columns by_options(std::string const& path, Columns columns, ReadOptions const& 
   if (wanted.empty()) {
     wanted = unused(path, columns);
     wanted.erase(std::remove(wanted.begin(), wanted.end(), own_id), wanted.end());
+    set_ids_aside(columns, wanted, options.labels_for.has_value());
   }
   if (wanted.empty()) {
-    fail(path, "no column is left for the {}.", options.labels_for ? "labels" : "coordinates");
+    fail(path, "no column is left for the {}.",
+         options.labels_for ? "labels" : "coordinates. Name them with --columns");
   }
   return columns;
 }
@@ -133,6 +149,26 @@ Columns by_references(std::string const& path, Columns columns, ReadOptions cons
   return by_options(path, std::move(columns), options);
 }
 
+void put_latitude_first(std::string const& path, Columns& columns, ReadOptions const& options) {
+  Numbers& pair = columns.coordinates;
+  if (!columns.names.empty()) {
+    auto const northing = [&](std::int64_t column) {
+      std::string const& name = columns.names[to_size(column)];
+      return (names_a_latitude(name) ? 1 : 0) - (names_a_longitude(name) ? 1 : 0);
+    };
+    if (northing(pair[0]) < northing(pair[1])) {
+      std::swap(pair[0], pair[1]);
+    }
+  } else if (options.like && options.columns.empty() &&
+             !std::is_sorted(options.like->coordinates.begin(), options.like->coordinates.end())) {
+    Numbers const& theirs = options.like->coordinates;
+    fail(path,
+         "the columns have no names, and the references have the longitude first. Give this file "
+         "a header, or if its columns are as theirs, give --columns {},{}.",
+         theirs.front(), theirs.back());
+  }
+}
+
 } // namespace
 
 void check_column_count(std::string const& path, std::int64_t count) {
@@ -146,6 +182,9 @@ Columns select_columns(std::string const& path, Columns columns, ReadOptions con
   check_column_count(path, columns.count);
   columns = options.like ? by_references(path, std::move(columns), options)
                          : by_options(path, std::move(columns), options);
+  if (options.on_sphere && columns.coordinates.size() == 2) {
+    put_latitude_first(path, columns, options);
+  }
   Numbers const rest = unused(path, columns);
   if (!rest.empty() && options.columns.empty() && !options.labels_for) {
     std::vector<std::string> names;
@@ -158,12 +197,6 @@ Columns select_columns(std::string const& path, Columns columns, ReadOptions con
   if (columns.id && options.id_column.empty()) {
     notes.push_back(
         fmt::format("{}: {} names the rows.", path, column_title(columns, *columns.id)));
-  }
-  if (!columns.id && options.columns.empty() && !options.like && !columns.names.empty() &&
-      contains(columns.coordinates, 0) && lower_case(columns.names.front()) == "id") {
-    notes.push_back(fmt::format("{}: {} is used as a coordinate. If it names the rows, say so with "
-                                "--id-column.",
-                                path, column_title(columns, 0)));
   }
   return columns;
 }

@@ -20,13 +20,15 @@ public:
       : paths_(std::move(paths)), options_(std::move(options)), readers_(paths_.size()) {
     for (std::size_t i = 0; i < paths_.size(); ++i) {
       Reader const& part = open(i);
-      if (!options_.like) {
+      // Files with headers must be matched to each other even after one that has none.
+      if (!options_.like || (options_.like->names.empty() && !part.selection().names.empty())) {
         options_.like = part.selection();
       }
       holds_float64_ |= part.holds_float64();
       for (std::string& note : part.notes()) {
         notes_.push_back(std::move(note));
       }
+      sources_.push_back(part.sources().front());
       starts_.push_back(starts_.back() + part.rows());
     }
   }
@@ -36,6 +38,7 @@ public:
   ElementType type() const override { return readers_.front()->type(); }
   bool holds_float64() const override { return holds_float64_; }
   std::vector<std::string> notes() const override { return notes_; }
+  std::vector<Source> sources() const override { return sources_; }
 
   void read(std::int64_t first, std::int64_t count, void* out) override {
     auto* next = static_cast<char*>(out);
@@ -119,6 +122,7 @@ private:
   std::size_t last_opened_ = 0;
   std::vector<std::int64_t> starts_{0};
   std::vector<std::string> notes_;
+  std::vector<Source> sources_;
   bool holds_float64_ = false;
 };
 

@@ -3,8 +3,10 @@
 #include "io/basics.hpp"
 #include "io/failure.hpp"
 #include "io/formats/formats.hpp"
+#include "io/signature.hpp"
 #include "io/text/table.hpp"
 
+#include <filesystem>
 #include <map>
 
 namespace kith::io {
@@ -34,8 +36,15 @@ Format format_of(std::string const& path) {
 }
 
 std::string file_of(std::string const& path) {
+  auto const is_file = [](std::string const& name) {
+    std::error_code error;
+    return std::filesystem::is_regular_file(name, error);
+  };
+  if (path.find(':') == std::string::npos || is_file(path)) {
+    return path;
+  }
   for (auto colon = path.find(':'); colon != std::string::npos; colon = path.find(':', colon + 1)) {
-    if (std::string file = path.substr(0, colon); format_of(file) == Format::hdf5) {
+    if (std::string file = path.substr(0, colon); format_of(file) == Format::hdf5 || is_file(file)) {
       return file;
     }
   }
@@ -76,9 +85,19 @@ std::unique_ptr<Reader> open_as(Format format, Input const& file, ReadOptions co
 }
 
 std::unique_ptr<Reader> open_format(std::string const& path, ReadOptions const& options) {
-  std::string const file = file_of(path);
-  return open_as(format_of(file), open_input(file), options,
-                 path.substr(std::min(file.size() + 1, path.size())));
+  Input const file = open_input(file_of(path));
+  std::string const name = path.substr(std::min(file->path().size() + 1, path.size()));
+  Format const format = format_in(*file);
+  if (name.empty() || format == Format::hdf5) {
+    return open_as(format, file, options, name);
+  }
+  if (!options.columns.empty()) {
+    fail(path, "both this name and --columns choose the columns. Leave one of them out.");
+  }
+  ReadOptions own = options;
+  (options.labels_for ? own.label_columns : own.columns) = name;
+  own.like.reset();
+  return open_as(format, file, own);
 }
 
 std::unique_ptr<Reader> open_reader(std::string const& path, ReadOptions const& options) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "io/box.hpp"
+
 #include <kith/element.hpp>
 
 #include <cstdint>
@@ -36,6 +38,16 @@ struct ReadOptions {
   std::optional<Columns> like{};
   /// Set by open_labels(): the file holds no points, but the labels of this many.
   std::optional<std::int64_t> labels_for{};
+  /// The coordinates are a latitude and a longitude, and go in that order whatever the file's.
+  bool on_sphere = false;
+};
+
+/// What one file of a set says about itself.
+struct Source {
+  std::string path{};
+  Box box{};
+  bool has_frames = false; ///< Whether ReadOptions::frame applies to it.
+  std::vector<std::int64_t> coordinates{};
 };
 
 /// The rows of a file of points. Every failure is a kith::Error that names the file.
@@ -53,6 +65,10 @@ public:
   virtual bool holds_float64() const = 0;
   /// Rows and columns that were passed over without the user asking. Show these to the user.
   virtual std::vector<std::string> notes() const = 0;
+  /// One for each file.
+  virtual std::vector<Source> sources() const = 0;
+  /// Whether the label columns are stored as float32.
+  virtual bool labels_are_float32() const { return false; }
 
   /// Copies `count` rows, from row `first` on, to `out` as contiguous rows of type().
   virtual void read(std::int64_t first, std::int64_t count, void* out) = 0;
@@ -72,8 +88,8 @@ public:
   virtual std::string place(std::int64_t row, std::int64_t coordinate) = 0;
 };
 
-/// Opens a file by its extension, and checks its header against its size.
-/// An HDF5 dataset is `file.h5:/path`.
+/// Opens a file by its signature or extension, and checks its header against its size.
+/// `file:NAME` is a dataset of an HDF5 file, or columns of any other.
 std::unique_ptr<Reader> open_reader(std::string const& path, ReadOptions const& options = {});
 
 /// Opens several files as one set of rows, in the order given.
@@ -88,7 +104,7 @@ inline constexpr std::int64_t any_rows = -1;
 std::unique_ptr<Reader> open_labels(std::string const& path, std::int64_t rows,
                                     ReadOptions options = {});
 
-/// The file that `path` names: the path itself, less the dataset of `file.h5:/path`.
+/// The file that `path` names: the path itself, less the `:NAME` of `file:NAME`.
 std::string file_of(std::string const& path);
 
 } // namespace kith::io

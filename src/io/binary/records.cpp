@@ -41,6 +41,14 @@ public:
   ElementType type() const override { return type_; }
   bool holds_float64() const override { return holds_float64_; }
   std::vector<std::string> notes() const override { return notes_; }
+  std::vector<Source> sources() const override {
+    return {{records_.path, records_.box, false, columns_.coordinates}};
+  }
+  bool labels_are_float32() const override {
+    return std::all_of(columns_.labels.begin(), columns_.labels.end(), [&](std::int64_t column) {
+      return field(column).type.kind == StoredType::real && field(column).type.size == 4;
+    });
+  }
 
   void read(std::int64_t first, std::int64_t count, void* out) override {
     auto const element_bytes = static_cast<std::int64_t>(size_of(type_));

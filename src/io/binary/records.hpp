@@ -27,6 +27,7 @@ struct Records {
   Fetch fetch{};
   bool parallel = false;                       ///< Whether several threads may fetch at once.
   std::int64_t fetch_bytes = limits::mebibyte; ///< How much is worth fetching at a time.
+  Box box{};
 };
 
 /// Rows of `columns` values of one type, each after `lead` bytes of something else.

@@ -1,8 +1,11 @@
 // Delimited text, GloVe and word2vec: what stands above the rows.
 
+#include "io/column_names.hpp"
 #include "io/failure.hpp"
 #include "io/text/shape.hpp"
-#include "io/text/table.hpp"
+#include "io/text/top_line.hpp"
+
+#include <set>
 
 namespace kith::io {
 namespace {
@@ -16,10 +19,6 @@ struct TopLine {
 
 bool is_one_of(std::string_view field, std::initializer_list<std::string_view> words) {
   return std::find(words.begin(), words.end(), lower_case(unquoted(field))) != words.end();
-}
-
-bool marks_missing(std::string_view field) {
-  return is_one_of(field, {"", "?", "-", "na", "n/a", "#n/a", "null", "none"});
 }
 
 /// Whether the fields from `first` on count up from 0, or through years, as column names do.
@@ -40,6 +39,7 @@ public:
     numeric_count_ = std::count(numeric_.begin(), numeric_.end(), true);
     table_ = {file, shape.dialect, {}, {length_of(numeric_)}};
     table_.comments = numeric_count_ > 0;
+    table_.may_number_rows = true;
     table_.text_first = !numeric_.front();
     if (shape.ends_empty) {
       note("the empty column at the end of each line is not used.");
@@ -51,6 +51,7 @@ public:
     if (auto const header = find_header()) {
       take_names(top_[*header]);
       note_title(*header);
+      take_second_header(*header + 1);
       if (numeric_count_ == 0 && !options_.header) {
         note(shown(top_[*header].text) + " is read as a header.");
       }
@@ -60,7 +61,12 @@ public:
         table_.start = top_[first_row++].end;
       }
       note_title(first_row);
-      refuse_numbers_as_names(first_row);
+      if (has_numbers_as_names(first_row)) {
+        take_names(top_[first_row]);
+        note(shown(top_[first_row].text) + " is read as a header.");
+      } else if (!options_.header) {
+        take_commented_names();
+      }
     }
     if (table_.columns.names.empty() && is_word_list()) {
       table_.columns.id = 0;
@@ -89,7 +95,10 @@ private:
     Lines lines(*table_.file, {}, table_.dialect);
     while (top_.size() < (numeric_count_ == 0 ? 1 : std::min<std::size_t>(plain_row_ + 2, 200)) &&
            lines.next()) {
-      if (kind_of(lines.text(), table_) == LineKind::row) {
+      LineKind const kind = kind_of(lines.text(), table_);
+      if (kind == LineKind::comment && top_.empty()) {
+        comment_ = trimmed(lines.text()).substr(1);
+      } else if (kind == LineKind::row) {
         top_.push_back({lines.start(), lines.end(), std::string(lines.text())});
         Fields const row = fields(top_.size() - 1);
         if (plain_row_ + 1 == top_.size() &&
@@ -155,7 +164,12 @@ private:
         return line;
       }
     }
-    return options_.header ? std::optional(std::min(plain_row_, top_.size() - 1)) : std::nullopt;
+    if (!options_.header) {
+      return std::nullopt;
+    }
+    // A header with a few numbers, such as a,b,2020, stands above the first plain row.
+    bool const above = plain_row_ > 0 && filled_width(fields(plain_row_ - 1)) == width();
+    return above ? plain_row_ - 1 : std::min(plain_row_, top_.size() - 1);
   }
 
   /// Among words, a header shows by its name, or as one line too many that never comes again.
@@ -184,18 +198,97 @@ private:
     }
   }
 
-  void refuse_numbers_as_names(std::size_t line) const {
+  /// Whether an option asks for a column by one of these words.
+  bool holds_a_wanted_name(Fields const& cells) const {
+    std::set<std::string> wanted;
+    for (auto const* const list : {&options_.columns, &options_.id_column, &options_.label_columns}) {
+      for (std::string_view const name : split(*list, {','})) {
+        if (!name.empty() && !to_count(name) && lower_case(name) != "last") {
+          wanted.insert(lower_case(name));
+        }
+      }
+    }
+    return std::any_of(cells.begin(), cells.end(), [&](std::string_view cell) {
+      return wanted.count(lower_case(unquoted(cell))) > 0;
+    });
+  }
+
+  /// Whether these are the names of the references' coordinates, in any order.
+  bool repeats_the_references(Fields const& cells) const {
+    if (!options_.like || options_.like->names.empty()) {
+      return false;
+    }
+    std::set<std::string> own;
+    std::transform(cells.begin(), cells.end(), std::inserter(own, own.end()), unquoted);
+    Columns const& like = *options_.like;
+    return std::all_of(like.coordinates.begin(), like.coordinates.end(), [&](std::int64_t column) {
+      return own.count(like.names[to_size(column)]) > 0;
+    });
+  }
+
+  /// Two signs make a line with numbers a header. One alone stops the run.
+  bool has_numbers_as_names(std::size_t line) const {
     if (options_.header || line + 1 >= top_.size()) {
+      return false;
+    }
+    Fields const cells = fields(line);
+    Contrast const contrast = contrast_of(cells, top_[line].end, table_);
+    bool const usual_name = contrast.usual_name && (contrast.regular || !is_word_list());
+    bool const words = usual_name || contrast.word_over_numbers || repeats_the_references(cells);
+    if ((fits(cells, width()) && holds_a_wanted_name(cells)) || (words && contrast.regular) ||
+        (usual_name && contrast.ordered && contrast.whole_over_fractions)) {
+      return true;
+    }
+    // In a file of labels, a header that is taken for a row shows as one row too many.
+    if ((words || contrast.regular) && !options_.labels_for) {
+      fail(line_title(*table_.file, top_[line].start.line),
+           "{} may be a header or a point. Say which with --header or --no-header.",
+           shown(top_[line].text));
+    }
+    return false;
+  }
+
+  /// pandas writes a line for each level of column names, with the level's name above the index.
+  void take_second_header(std::size_t line) {
+    if (line >= top_.size() || width() < 2 || options_.labels_for) {
       return;
     }
-    std::size_t const first = table_.text_first ? 1 : 0;
-    std::int64_t const count = width() - static_cast<std::int64_t>(first);
-    bool const fractions_follow = top_[line + 1].text.find('.') != std::string::npos;
-    if (count >= (fractions_follow ? 3 : 16) && counts_up(fields(line), first)) {
+    Fields const cells = fields(line);
+    Contrast const contrast = contrast_of(cells, top_[line].end, table_);
+    std::vector<std::string>& names = table_.columns.names;
+    Lines next(*table_.file, top_[line].end, table_.dialect);
+    bool const closed = next.next() && fits(split(next.text(), table_.dialect), width()) &&
+                        filled_width(split(next.text(), table_.dialect)) <= 1;
+    bool const unnamed = is_empty(cells.front()) && table_.columns.id;
+    bool const word = contrast.word_over_numbers && !is_number(cells.front(), table_.dialect) &&
+                      !table_.text_first;
+    int const signs = (word || unnamed ? 1 : 0) + (closed ? 1 : 0) +
+                      (contrast.whole_over_fractions ? 1 : 0);
+    if (signs == 3 || (unnamed && signs == 2)) {
+      bool const repeated = std::set(names.begin(), names.end()).size() < names.size();
+      for (std::size_t column = 1; repeated && column < names.size(); ++column) {
+        names[column] += ' ' + unquoted(cells[column]);
+      }
+      table_.columns.id = 0;
+      table_.start = closed ? next.end() : top_[line].end;
+      note(shown(top_[line].text) + " is read as a second line of the header.");
+    } else if (!options_.header && (word || unnamed || (signs == 2 && table_.text_first))) {
       fail(line_title(*table_.file, top_[line].start.line),
-           "{} may be a header or a point. Start the line with # if it is a header; if not, "
-           "write one of its numbers with a decimal point.",
+           "{} may be a second line of the header or a point. Start it with # if it is a header; "
+           "if not, give --header.",
            shown(top_[line].text));
+    }
+  }
+
+  /// NumPy writes a header as a comment. It is told from a remark by the names that matter.
+  void take_commented_names() {
+    Fields const cells = split(comment_, table_.dialect);
+    auto const has = [&](auto const& property) {
+      return std::any_of(cells.begin(), cells.end(), property);
+    };
+    if (length_of(cells) == width() && width() > 1 && numbers_in(cells) == 0 &&
+        (names_an_id(cells.front()) || (has(names_a_latitude) && has(names_a_longitude)))) {
+      take_names({{}, table_.start, comment_});
     }
   }
 
@@ -242,6 +335,7 @@ private:
   std::int64_t numeric_count_ = 0;
   Table table_;
   std::vector<TopLine> top_;
+  std::string comment_; ///< The last above top_, without its #.
   std::size_t plain_row_ = 0; ///< In top_, or its size.
 };
 

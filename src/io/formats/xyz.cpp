@@ -1,8 +1,11 @@
 // XYZ: a bare table of points, or molecular frames, each a count, a comment and a line per atom.
 
+#include "io/column_finder.hpp"
+#include "io/column_names.hpp"
 #include "io/columns.hpp"
 #include "io/failure.hpp"
 #include "io/formats/formats.hpp"
+#include "io/formats/xyz_comment.hpp"
 #include "io/limits.hpp"
 #include "io/text/table.hpp"
 
@@ -19,17 +22,12 @@ bool next_filled(Lines& lines) {
 }
 
 /// The names that an extended file's `Properties=species:S:1:pos:R:3` gives the columns.
-std::vector<std::string> property_names(Lines const& comment) {
-  constexpr std::string_view key = "properties=";
-  std::string const lower = " " + lower_case(comment.text());
-  std::size_t const at =
-      std::min(lower.find(" " + std::string(key)), lower.find("\t" + std::string(key)));
-  Fields const words =
-      at == std::string::npos ? Fields{} : split(comment.text().substr(at + key.size()));
-  if (words.empty()) {
+std::vector<std::string> property_names(Lines const& comment, XyzKeys const& keys) {
+  auto const found = keys.find("properties");
+  if (found == keys.end() || found->second.empty()) {
     return {};
   }
-  std::string const list = unquoted(words.front());
+  std::string_view const list = found->second;
   Fields const parts = split(list, {':'});
   std::vector<std::string> names;
   for (std::size_t i = 0; i < parts.size(); i += 3) {
@@ -68,7 +66,11 @@ Table next_frame(Input const& file, Lines& lines) {
          shown(lines.text()));
   }
   std::string const place = lines.title();
-  frame.columns.names = lines.next() ? property_names(lines) : std::vector<std::string>{};
+  if (lines.next()) {
+    XyzKeys const keys = xyz_keys(lines.text());
+    frame.columns.names = property_names(lines, keys);
+    frame.box = xyz_box(keys);
+  }
   frame.start = lines.end();
   for (std::int64_t atom = 0; atom < *frame.rows; ++atom) {
     if (!next_filled(lines)) {
@@ -81,6 +83,7 @@ Table next_frame(Input const& file, Lines& lines) {
   }
   frame.columns.count = length_of(frame.columns.names);
   frame.columns.coordinates = xyz_columns(frame.columns.names);
+  frame.box.columns = frame.columns.coordinates;
   if (frame.columns.coordinates.empty() && *frame.rows > 0) {
     fail(place, "the frame's Properties have no pos:R:3.");
   }
@@ -118,7 +121,12 @@ Table bare_points(Input const& file, ReadOptions const& options) {
     columns.names.front().erase(0, 2); // CloudCompare writes //X.
   }
   columns.coordinates = xyz_columns(columns.names);
+  table.may_number_rows = columns.coordinates.empty() && columns.count > 3;
   if (columns.coordinates.empty()) {
+    if ((!options.id_column.empty() && ColumnFinder(file->path(), columns).find(trimmed(options.id_column)) == 0) ||
+        (!columns.names.empty() && names_an_id(columns.names.front()))) {
+      columns.id = 0;
+    }
     std::int64_t const x = columns.id || table.text_first ? 1 : 0;
     if (columns.count < x + 3) {
       fail(file->path(), "the rows have fewer than the three numbers x, y and z.");
@@ -133,8 +141,9 @@ Table bare_points(Input const& file, ReadOptions const& options) {
 std::unique_ptr<Reader> open_xyz(Input const& file, ReadOptions const& options) {
   Lines lines(*file);
   bool const molecular = next_filled(lines) && to_count(trimmed(lines.text()));
-  return read_table(molecular ? molecule(file, lines, options.frame) : bare_points(file, options),
-                    options);
+  Table table = molecular ? molecule(file, lines, options.frame) : bare_points(file, options);
+  table.has_frames = true;
+  return read_table(std::move(table), options);
 }
 
 } // namespace kith::io

@@ -2,11 +2,12 @@
 #include "io/binary/records.hpp"
 #include "io/failure.hpp"
 #include "io/formats/formats.hpp"
-#include "io/hdf5/handle.hpp"
+#include "io/hdf5/attributes.hpp"
 
 #include <fmt/format.h>
 
 #include <array>
+#include <cmath>
 
 namespace kith::io {
 namespace {
@@ -58,7 +59,8 @@ bool rank_suits(std::size_t rank, ReadOptions const& options) {
 std::vector<std::string> candidates(Session const& session, hid_t file,
                                     ReadOptions const& options) {
   auto const collect = [](hid_t, char const* name, H5L_info_t const* link, void* data) -> herr_t {
-    if (link->type == H5L_TYPE_HARD) {
+    // MATLAB keeps the contents of cell arrays under #refs#.
+    if (link->type == H5L_TYPE_HARD && !starts_with(name, "#refs#")) {
       static_cast<std::vector<std::string>*>(data)->push_back(std::string("/") + name);
     }
     return 0;
@@ -92,7 +94,7 @@ std::string choose(Session const& session, hid_t file, std::string const& path,
 }
 
 /// Refuses a dataset that claims far more than the file stores, and fits fetches to its chunks.
-void check_storage(Session const& session, hid_t dataset, Records& records) {
+void check_storage(Session const& session, hid_t dataset, bool transposed, Records& records) {
   Handle const creation = session.own(H5Dget_create_plist(dataset));
   H5D_layout_t const layout = session.check(H5Pget_layout(creation));
   auto const stored = static_cast<std::int64_t>(H5Dget_storage_size(dataset));
@@ -109,26 +111,77 @@ void check_storage(Session const& session, hid_t dataset, Records& records) {
   if (layout == H5D_CHUNKED && H5Pget_nfilters(creation) > 0) {
     session.check(H5Pget_chunk(creation, 2, chunk.data()));
   }
-  records.fetch_bytes = std::clamp(static_cast<std::int64_t>(chunk[0]) * records.row_bytes * 4,
+  records.fetch_bytes = std::clamp(static_cast<std::int64_t>(chunk[transposed ? 1 : 0]) * records.row_bytes * 4,
                                    16 * limits::mebibyte, 256 * limits::mebibyte);
+}
+
+/// NetCDF may store integers that stand for other values.
+void refuse_packed(Session const& session, hid_t dataset, std::string const& title) {
+  for (auto const& [name, neutral] : {std::pair{"scale_factor", 1.0}, {"add_offset", 0.0}}) {
+    auto const values = hdf5::attribute_numbers(session, dataset, ".", name);
+    if (!values.empty() && values.front() != neutral) {
+      fail(title, "the values are packed, with the {} {}. Unpack them, as with ncpdq -U.", name,
+           values.front());
+    }
+  }
+}
+
+/// The bytes of the values that NetCDF's attributes declare to mean "missing".
+std::vector<std::string> missing_marks(Session const& session, hid_t dataset, hid_t type) {
+  std::vector<std::string> marks;
+  for (char const* const name : {"_FillValue", "missing_value"}) {
+    for (double value : hdf5::attribute_numbers(session, dataset, ".", name)) {
+      if (!std::isnan(value)) { // NaN is refused anyway.
+        session.check(H5Tconvert(H5T_NATIVE_DOUBLE, type, 1, &value, nullptr, H5P_DEFAULT));
+        marks.emplace_back(reinterpret_cast<char const*>(&value), H5Tget_size(type));
+      }
+    }
+  }
+  return marks;
 }
 
 struct Dataset {
   std::string path;
   Handle id; ///< Keeps the file open.
   Handle memory_type;
-  hsize_t columns;
+  std::size_t value_bytes;
+  std::size_t columns;
+  bool transposed; ///< Whether the file has a column for each point.
+  std::vector<std::string> missing_marks;
 
   void fetch(std::int64_t first, std::int64_t count, char* out) const {
+    std::size_t const rows = to_size(count);
+    if (transposed) {
+      std::vector<char> stored(rows * columns * value_bytes);
+      read({0, to_size(first)}, {columns, rows}, stored.data());
+      for (std::size_t row = 0; row < rows; ++row) {
+        for (std::size_t column = 0; column < columns; ++column) {
+          std::memcpy(out + (row * columns + column) * value_bytes,
+                      &stored[(column * rows + row) * value_bytes], value_bytes);
+        }
+      }
+    } else {
+      read({to_size(first), 0}, {rows, columns}, out);
+    }
+    for (std::string const& mark : missing_marks) {
+      for (std::size_t at = 0; at < rows * columns; ++at) {
+        if (std::memcmp(out + at * value_bytes, mark.data(), value_bytes) == 0) {
+          fail(fmt::format("{}, row {}, column {}", path, to_size(first) + at / columns,
+                           at % columns),
+               "the value is missing: it is the dataset's fill value. Fix it, or remove the row.");
+        }
+      }
+    }
+  }
+
+  void read(std::array<hsize_t, 2> start, std::array<hsize_t, 2> extents, char* out) const {
     Session const session(path, "read the dataset");
-    std::array<hsize_t, 2> const start{to_size(first), 0};
-    std::array<hsize_t, 2> const extents{to_size(count), columns};
-    Handle const rows = session.own(H5Dget_space(id));
+    Handle const part = session.own(H5Dget_space(id));
     session.check(
-        H5Sselect_hyperslab(rows, H5S_SELECT_SET, start.data(), nullptr, extents.data(), nullptr));
+        H5Sselect_hyperslab(part, H5S_SELECT_SET, start.data(), nullptr, extents.data(), nullptr));
     Handle const memory =
-        session.own(H5Screate_simple(H5Sget_simple_extent_ndims(rows), extents.data(), nullptr));
-    session.check(H5Dread(id, memory_type, memory, rows, H5P_DEFAULT, out));
+        session.own(H5Screate_simple(H5Sget_simple_extent_ndims(part), extents.data(), nullptr));
+    session.check(H5Dread(id, memory_type, memory, part, H5P_DEFAULT, out));
   }
 };
 
@@ -152,15 +205,25 @@ std::unique_ptr<Reader> open_hdf5(InputFile const& file, std::string const& data
     fail(title, "the dataset is {}-D, of shape ({}), and Kith needs a row for each point.",
          shape.size(), fmt::join(shape, ", "));
   }
+  // MATLAB stores arrays by columns. Its labels may be a row or a column.
+  bool const transposed = shape.size() == 2 && hdf5::has_attribute(id, ".", "MATLAB_class") &&
+                          !(options.labels_for && shape[1] == 1 && shape[0] == options.labels_for);
   shape.resize(2, 1);
+  if (transposed) {
+    std::swap(shape[0], shape[1]);
+  }
+  refuse_packed(session, id, title);
   auto type = memory_type(session, id);
   if (!type) {
     fail(title, "the dataset does not hold integers or floats of up to 64 bits.");
   }
   Records records = array_records(title, shape[0], shape[1], type->stored);
-  check_storage(session, id, records);
+  check_storage(session, id, transposed, records);
+  records.box = hdf5::snapshot_box(session, root, name, shape[1]);
+  std::vector<std::string> marks = missing_marks(session, id, type->id);
   records.fetch = [source = std::make_shared<Dataset>(
-                       Dataset{title, std::move(id), std::move(type->id), to_size(shape[1])})](
+                       Dataset{title, std::move(id), std::move(type->id), to_size(type->stored.size),
+                               to_size(shape[1]), transposed, std::move(marks)})](
                       std::int64_t first, std::int64_t count, char* out) {
     source->fetch(first, count, out);
   };

@@ -3,6 +3,9 @@
 #include "io/limits.hpp"
 
 #include <fast_float/fast_float.h>
+#include <fmt/core.h>
+
+#include <cmath>
 
 namespace kith::io {
 namespace {
@@ -44,7 +47,7 @@ Fields split(std::string_view line, Dialect dialect) {
     char const* const start =
         std::find_if_not(next, end, [&](char c) { return dialect.is_padding(c); });
     next = end_of_field(start, end, dialect);
-    if (start != end || dialect.separator != Dialect::blanks) {
+    if (start != end || (dialect.separator != Dialect::blanks && !dialect.aligned)) {
       fields.push_back(trimmed({start, to_size(next - start)}));
     }
     if (next == end) {
@@ -96,6 +99,18 @@ std::optional<double> to_number(std::string_view field, char decimal_mark) {
     return std::nullopt;
   }
   return value;
+}
+
+bool is_rounded_integer(std::string_view field, double value, char decimal_mark) {
+  if (std::fabs(value) < 0x1p53) {
+    return false;
+  }
+  std::string_view text = inside(field);
+  text.remove_prefix(text.find_first_not_of("+-0"));
+  std::string_view const digits = text.substr(0, text.find(decimal_mark));
+  return std::all_of(digits.begin(), digits.end(), is_digit) &&
+         text.find_first_not_of('0', digits.size() + 1) == std::string_view::npos &&
+         digits != fmt::format("{:.0f}", std::fabs(value));
 }
 
 bool is_number(std::string_view field, Dialect dialect) {

@@ -14,9 +14,10 @@ struct Dialect {
   char separator = blanks;
   bool quotes = false;
   char decimal_mark = '.';
+  bool aligned = false; ///< Whether a run of tabs counts as one.
 
   bool allows_decimal_comma() const { return separator == ';' || separator == '\t'; }
-  bool is_padding(char c) const { return c == ' ' || (c == '\t' && separator != '\t'); }
+  bool is_padding(char c) const { return c == ' ' || (c == '\t' && (separator != '\t' || aligned)); }
 };
 
 /// Fields as they stand in the line: without padding, but with their quotes.
@@ -38,6 +39,8 @@ std::string unquoted(std::string_view field);
 
 /// The field's value, which may be NaN or infinite, if all of the field is a number.
 std::optional<double> to_number(std::string_view field, char decimal_mark = '.');
+/// Whether the field is an integer that `value`, which was read from it, only comes near.
+bool is_rounded_integer(std::string_view field, double value, char decimal_mark);
 /// Whether the field is a number with a decimal mark that the dialect allows.
 bool is_number(std::string_view field, Dialect dialect);
 

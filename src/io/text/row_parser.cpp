@@ -24,7 +24,11 @@ char const* parse_number(char const* next, char const* end, char decimal_mark, d
   }
   auto const result = fast_float::from_chars_advanced(
       next, end, value, fast_float::parse_options(fast_float::chars_format::general, decimal_mark));
-  return result.ec == std::errc{} && std::isfinite(value) ? result.ptr : nullptr;
+  bool const sound = result.ec == std::errc{} &&
+                     (std::fabs(value) < 0x1p53 ||
+                      (std::isfinite(value) &&
+                       !is_rounded_integer({next, to_size(result.ptr - next)}, value, decimal_mark)));
+  return sound ? result.ptr : nullptr;
 }
 
 } // namespace
@@ -50,6 +54,12 @@ void RowParser::parse(Lines const& row, double* out) const {
     auto const value = to_number(fields[to_size(column)], table_.dialect.decimal_mark);
     if (!value || !std::isfinite(*value)) {
       refuse(row, column, fields[to_size(column)]);
+    }
+    if (is_rounded_integer(fields[to_size(column)], *value, table_.dialect.decimal_mark)) {
+      fail(cell_title(row, table_, column),
+           "the integer {} has no exact float64 value. Subtract an offset, leave the column out "
+           "with --columns, or convert the data to float64 yourself, if rounding does no harm.",
+           unquoted(fields[to_size(column)]));
     }
     *out++ = *value;
   }

@@ -7,6 +7,7 @@
 #include "io/limits.hpp"
 
 #include <map>
+#include <set>
 
 namespace kith::io {
 namespace {
@@ -33,8 +34,8 @@ struct Candidate {
   Dialect dialect;
   std::vector<Fields> rows;
 
-  Candidate(Sample const& sample, char separator, bool need_numbers) : dialect{separator, true} {
-    bool const divides = separator != Dialect::blanks && separator != Dialect::whole_line;
+  Candidate(Sample const& sample, Dialect tried, bool need_numbers) : dialect(tried) {
+    bool const divides = dialect.separator != Dialect::blanks && dialect.separator != Dialect::whole_line;
     std::map<std::size_t, std::vector<Fields>> by_width;
     for (std::string const& line : sample) {
       Fields fields = split(line, dialect);
@@ -62,12 +63,49 @@ struct Candidate {
   }
 };
 
+/// Tabs either align columns or stand around missing values. They align if all rows have equally
+/// many values, as does any header, and these cannot be rows of one width with gaps here and there.
+Dialect dialect_of_tabs(Sample const& sample) {
+  Dialect const plain{'\t', true};
+  Dialect const aligned{'\t', true, '.', true};
+  std::set<std::size_t> counts;
+  std::set<std::int64_t> widths;
+  std::vector<bool> filled;
+  std::int64_t full_width = 0;
+  for (auto line = sample.rbegin(); line != sample.rend(); ++line) {
+    if (line->find('\t') == std::string::npos) {
+      continue;
+    }
+    Fields const values = split(*line, aligned);
+    bool const is_row = std::any_of(values.begin(), values.end(),
+                                    [&](std::string_view field) { return is_number(field, plain); });
+    if (values.size() < 2) {
+      continue;
+    }
+    counts.insert(values.size());
+    if (!is_row) {
+      break; // Above the header are only titles.
+    }
+    Fields const fields = split(*line, plain);
+    widths.insert(length_of(fields));
+    full_width = std::max(full_width, filled_width(fields));
+    filled.resize(std::max(filled.size(), fields.size()));
+    for (std::size_t column = 0; column < fields.size(); ++column) {
+      filled[column] = filled[column] || !fields[column].empty();
+    }
+  }
+  bool const gaps = counts.size() == 1 && to_size(full_width) > *counts.begin();
+  auto const ever_filled = to_size(std::count(filled.begin(), filled.end(), true));
+  return gaps && (widths.size() > 1 || ever_filled == *counts.begin()) ? aligned : plain;
+}
+
 /// The separator that finds numbers best. A tie goes to the earlier: `1,5;2,5` has semicolons.
-std::optional<char> separator_of_numbers(Sample const& sample, bool labels) {
+std::optional<Dialect> dialect_of_numbers(Sample const& sample, bool labels) {
   std::vector<Candidate> candidates;
   std::size_t most_rows = 0;
   for (char const separator : {'\t', ';', ',', Dialect::blanks}) {
-    most_rows = std::max(most_rows, candidates.emplace_back(sample, separator, true).rows.size());
+    Dialect const dialect = separator == '\t' ? dialect_of_tabs(sample) : Dialect{separator, true};
+    most_rows = std::max(most_rows, candidates.emplace_back(sample, dialect, true).rows.size());
   }
   Candidate const* best = nullptr;
   for (Candidate const& candidate : candidates) {
@@ -80,22 +118,22 @@ std::optional<char> separator_of_numbers(Sample const& sample, bool labels) {
       (labels && best->dialect.separator == Dialect::blanks && best->leftover() > 0)) {
     return std::nullopt;
   }
-  return best->dialect.separator;
+  return best->dialect;
 }
 
 char separator_of_words(Sample const& sample) {
   for (char const separator : {'\t', ';', ','}) {
-    if (Candidate(sample, separator, false).rows.size() == sample.size()) {
+    if (Candidate(sample, {separator, true}, false).rows.size() == sample.size()) {
       return separator;
     }
   }
   return Dialect::whole_line;
 }
 
-Shape shape_of(InputFile& file, char separator, bool with_hashes, bool need_numbers) {
+Shape shape_of(InputFile& file, Dialect dialect, bool with_hashes, bool need_numbers) {
   // This time a quoted field may span lines.
-  Sample const sample = sample_of(file, {separator, true}, with_hashes);
-  Candidate const candidate(sample, separator, need_numbers);
+  Sample const sample = sample_of(file, dialect, with_hashes);
+  Candidate const candidate(sample, dialect, need_numbers);
   // A last column that has neither a name nor a value is only a trailing separator.
   std::int64_t width = 0;
   for (std::string const& line : sample) {
@@ -123,8 +161,8 @@ Shape detect_shape(InputFile& file, bool labels) {
   // Lines that start with a # get a vote only if no others hold numbers.
   for (bool const with_hashes : {false, true}) {
     sample = sample_of(file, {}, with_hashes);
-    if (auto const separator = separator_of_numbers(sample, labels)) {
-      return shape_of(file, *separator, with_hashes, true);
+    if (auto const dialect = dialect_of_numbers(sample, labels)) {
+      return shape_of(file, *dialect, with_hashes, true);
     }
   }
   if (sample.empty()) {
@@ -136,7 +174,7 @@ Shape detect_shape(InputFile& file, bool labels) {
          "file starts with {}.",
          shown(sample.front()));
   }
-  return shape_of(file, separator_of_words(sample), true, false);
+  return shape_of(file, {separator_of_words(sample), true}, true, false);
 }
 
 } // namespace kith::io

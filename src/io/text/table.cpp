@@ -85,6 +85,15 @@ Fields fields_of(Lines const& row, Table const& table) {
   if (table.tidy) {
     table.tidy(fields);
   }
+  if (table.dialect.separator == '\t' && !fits(fields, table.columns.count)) {
+    // A line aligned by hand, with more tabs or with spaces, may come long after the first ones.
+    Dialect aligned = table.dialect;
+    aligned.aligned = true;
+    aligned.separator = fields.size() == 1 ? Dialect::blanks : '\t';
+    if (Fields filled = split(row.text(), aligned); length_of(filled) == table.columns.count) {
+      return filled;
+    }
+  }
   if (!fits(fields, table.columns.count)) {
     fail(row.title(), "{} has {} field(s), where the table has {}. Fix the line{}.",
          shown(row.text()),

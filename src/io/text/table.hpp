@@ -20,6 +20,9 @@ struct Table {
   /// Removes fields that belong to no column.
   std::function<void(Fields&)> tidy{};
   std::vector<std::string> notes{};
+  bool may_number_rows = false; ///< Whether the format leaves open what its columns are.
+  bool has_frames = false;
+  Box box{};
 };
 
 enum class LineKind { row, blank, separators, comment };

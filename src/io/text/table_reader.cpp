@@ -1,6 +1,7 @@
 #include "io/columns.hpp"
 #include "io/failure.hpp"
 #include "io/parallel.hpp"
+#include "io/text/row_names.hpp"
 #include "io/text/row_parser.hpp"
 
 namespace kith::io {
@@ -12,6 +13,7 @@ public:
     table_.columns =
         select_columns(table_.file->path(), std::move(table_.columns), options, table_.notes);
     blocks_ = index_rows(table_);
+    refuse_unclear_row_names(table_, options);
   }
 
   std::int64_t rows() const override { return blocks_.back().row; }
@@ -19,6 +21,9 @@ public:
   ElementType type() const override { return ElementType::float64; }
   bool holds_float64() const override { return true; }
   std::vector<std::string> notes() const override { return table_.notes; }
+  std::vector<Source> sources() const override {
+    return {{table_.file->path(), table_.box, table_.has_frames, table_.columns.coordinates}};
+  }
 
   void read(std::int64_t first, std::int64_t count, void* out) override {
     numbers(first, count, table_.columns.coordinates, static_cast<double*>(out));

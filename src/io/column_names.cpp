@@ -1,0 +1,94 @@
+#include "io/column_names.hpp"
+
+#include "io/text/fields.hpp"
+
+#include <numeric>
+
+namespace kith::io {
+namespace {
+
+using Words = std::vector<std::string>;
+using Choices = std::initializer_list<std::string_view>;
+
+/// The runs of letters, in lower case. A capital after a small letter starts a new one.
+Words words_of(std::string_view name) {
+  auto const small = [](char c) {
+    return (c >= 'a' && c <= 'z') || static_cast<unsigned char>(c) > 127;
+  };
+  Words words;
+  char before = ' ';
+  for (char const c : name) {
+    bool const capital = c >= 'A' && c <= 'Z';
+    if (capital || small(c)) {
+      if (small(before) ? capital : before < 'A' || before > 'Z') {
+        words.emplace_back();
+      }
+      words.back() += capital ? static_cast<char>(c + 32) : c;
+    }
+    before = c;
+  }
+  return words;
+}
+
+std::string joined(Words const& words) {
+  return std::accumulate(words.begin(), words.end(), std::string());
+}
+
+bool is_one_of(std::string_view word, Choices choices) {
+  return std::find(choices.begin(), choices.end(), word) != choices.end();
+}
+
+bool has_one_of(std::string_view name, Choices choices) {
+  Words const words = words_of(name);
+  return std::any_of(words.begin(), words.end(),
+                     [&](std::string const& word) { return is_one_of(word, choices); });
+}
+
+} // namespace
+
+bool names_an_id(std::string_view name) {
+  constexpr std::size_t longest = 100;
+  Words const words = words_of(name.substr(0, longest));
+  if (words.empty()) {
+    return false;
+  }
+  std::string const whole = joined(words);
+  // With a number, as in index_1 and index_2, these more likely name a series of features.
+  bool const numbered = std::any_of(name.begin(), name.end(), is_digit);
+  return words.front() == "id" || is_one_of(words.back(), {"id", "ids", "uuid", "guid"}) ||
+         starts_with(name, "Unnamed: 0") || whole == "indexlevel" ||
+         (!numbered && is_one_of(whole, {"index", "idx", "identifier", "name", "rowname",
+                                         "rownames", "rownum", "rownumber", "rowindex"})) ||
+         (ends_with(whole, "id") &&
+          is_one_of(whole.substr(0, whole.size() - 2),
+                    {"case", "cell", "customer", "doc", "item", "node", "obj", "object", "particle",
+                     "passenger", "patient", "point", "record", "row", "sample", "subject",
+                     "user"}));
+}
+
+bool names_a_label(std::string_view name) {
+  return is_one_of(lower_case(name), {"label", "labels", "class", "target", "species", "category",
+                                      "type", "group", "sample", "outcome", "response"});
+}
+
+bool names_a_latitude(std::string_view name) {
+  return has_one_of(name, {"lat", "lats", "latitude", "latitudes", "glat", "dec", "declination"});
+}
+
+bool names_a_longitude(std::string_view name) {
+  return has_one_of(name, {"lon", "lons", "long", "lng", "longitude", "longitudes", "glon", "ra",
+                           "ascension"});
+}
+
+bool names_positions(std::string_view name) {
+  return has_one_of(name, {"coordinates", "coords", "pos", "position", "positions", "centre",
+                           "centres", "center", "centers", "cm"}) &&
+         !has_one_of(name, {"vel", "velocity", "velocities"});
+}
+
+bool marks_missing(std::string_view field) {
+  return is_one_of(lower_case(unquoted(field)),
+                   {"", "?", "-", "na", "n/a", "#n/a", "null", "none"});
+}
+
+} // namespace kith::io
