@@ -24,7 +24,8 @@ macro(kith_go_without option feature missing)
   set(${option} OFF)
 endmacro()
 
-kith_needs(KITH_BUILD_PROGRAM "the program" ZLIB CLI11 FastFloat nlohmann_json)
+list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_LIST_DIR})
+kith_needs(KITH_BUILD_PROGRAM "the program" ZLIB CLI11 FastFloat nlohmann_json utf8proc)
 kith_needs(KITH_BUILD_BENCHMARKS "the benchmarks" CLI11)
 kith_needs(KITH_BUILD_TESTS "the tests" GTest)
 

@@ -5,6 +5,7 @@ project(probe LANGUAGES CXX)
 
 # The two are often installed in one folder, and the user names it for only one of them.
 list(APPEND CMAKE_PREFIX_PATH $ENV{Kokkos_ROOT} $ENV{KokkosKernels_ROOT})
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/../../cmake)
 set(MPI_CXX_SKIP_MPICXX ON)
 foreach(package IN LISTS PACKAGES)
   find_package(${package} QUIET)

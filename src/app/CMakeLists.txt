@@ -6,6 +6,7 @@ add_executable(kith-program
   cores.cpp
   deck.cpp
   devices.cpp
+  file_box.cpp
   info_command.cpp
   input.cpp
   inputs.cpp
@@ -19,13 +20,14 @@ add_executable(kith-program
   runtime.cpp
   search_command.cpp
   search_files.cpp
+  spelling.cpp
   supervisor.cpp
   units.cpp)
 set_target_properties(kith-program PROPERTIES OUTPUT_NAME kith)
 kith_compile_options(kith-program)
 target_compile_definitions(kith-program PRIVATE KITH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kith-program PRIVATE kith kith_io CLI11::CLI11 fmt::fmt
-                                           nlohmann_json::nlohmann_json)
+                                           nlohmann_json::nlohmann_json utf8proc::utf8proc)
 # Files are read on OpenMP's threads in a GPU build too, and the program says on how many.
 find_package(OpenMP QUIET COMPONENTS CXX)
 if(OpenMP_CXX_FOUND)

@@ -1,9 +1,11 @@
 #include "app/annotations.hpp"
 
+#include "app/spelling.hpp"
+#include "io/basics.hpp"
 #include "io/failure.hpp"
-#include "io/text/fields.hpp"
 
 #include <cmath>
+#include <set>
 #include <tuple>
 
 namespace kith::app {
@@ -23,17 +25,6 @@ void for_each_text(LabelColumns const& columns, Function const& function) {
   }
 }
 
-/// Whole numbers are read as such, since ids beyond 2^53 must stay apart.
-std::optional<long double> value_of(std::string const& text) {
-  bool const negative = io::starts_with(text, "-");
-  if (auto const whole = io::to_count(std::string_view(text).substr(negative ? 1 : 0))) {
-    return static_cast<long double>(negative ? -*whole : *whole);
-  }
-  bool const longer = text.find_first_not_of("-0123456789") == std::string::npos;
-  std::optional<double> const value = longer ? std::nullopt : io::to_number(text);
-  return value && std::isfinite(*value) ? std::optional<long double>(*value) : std::nullopt;
-}
-
 } // namespace
 
 std::vector<std::string> LabelColumns::names() const {
@@ -46,23 +37,51 @@ std::vector<std::string> LabelColumns::names() const {
   return names;
 }
 
-void Classes::add(std::vector<std::string> const& spellings) {
+std::vector<std::int64_t> Classes::add(std::vector<std::string> const& spellings) {
   if (!numeric_) {
     numeric_ = std::all_of(spellings.begin(), spellings.end(),
                            [](std::string const& text) { return value_of(text).has_value(); });
   }
-  // Of several spellings of a number, the shortest names its class.
-  std::vector<std::tuple<std::optional<long double>, std::size_t, std::string>> sorted;
+  // Of several spellings, the shortest names the class.
+  using Entry = std::tuple<std::optional<long double>, std::string, std::size_t, std::string_view,
+                           std::size_t>;
+  std::vector<Entry> sorted;
+  sorted.reserve(spellings.size());
   for (std::string const& text : spellings) {
-    auto const value = *numeric_ ? value_of(text) : std::nullopt;
-    sorted.emplace_back(value, value ? text.size() : 0, text);
+    sorted.emplace_back(*numeric_ ? value_of(text) : std::nullopt,
+                        merge_ == true ? loose_spelling(text) : standard_spelling(text, *numeric_),
+                        text.size(), text, sorted.size());
   }
   std::sort(sorted.begin(), sorted.end());
-  for (auto const& [value, size, text] : sorted) {
-    std::int64_t const next = io::length_of(names_);
-    std::int64_t const number = value ? by_value_.try_emplace(*value, next).first->second : next;
-    if (by_text_.try_emplace(text, number).second && number == next) {
-      names_.push_back(text);
+  std::vector<std::int64_t> numbers(spellings.size());
+  for (auto const& [value, spelling, size, text, place] : sorted) {
+    auto const [entry, is_new] = by_spelling_.try_emplace(spelling, io::length_of(names_));
+    if (is_new) {
+      names_.emplace_back(text);
+    }
+    numbers[place] = entry->second;
+  }
+  return numbers;
+}
+
+void Classes::refuse_lookalikes(std::size_t first_new, std::vector<std::int64_t> const& in_file,
+                                std::string const& path) const {
+  if (merge_ || first_new == names_.size() || (use_ == groups && first_new == 0)) {
+    return;
+  }
+  std::vector<bool> told_apart(names_.size());
+  for (std::int64_t const number : in_file) {
+    told_apart[io::to_size(number)] = use_ == groups;
+  }
+  std::unordered_map<std::string, std::size_t> seen;
+  for (std::size_t number = 0; number < names_.size(); ++number) {
+    auto const [entry, is_new] = seen.try_emplace(loose_spelling(names_[number]), number);
+    if (!is_new && number >= first_new && !told_apart[entry->second]) {
+      io::fail(path,
+               "{} and {} may be one {} or two. Say which with --lookalikes same or "
+               "--lookalikes different.",
+               io::shown(names_[entry->second]), io::shown(names_[number]),
+               use_ == groups ? "group" : "class");
     }
   }
 }
@@ -78,25 +97,13 @@ std::vector<std::int64_t> Classes::read(LabelColumns const& column) {
     }
     classes.push_back(entry->second);
   });
-  add(spellings);
-  std::vector<std::int64_t> numbers(spellings.size());
-  std::transform(spellings.begin(), spellings.end(), numbers.begin(),
-                 [&](std::string const& text) { return by_text_.at(text); });
+  std::size_t const known = names_.size();
+  std::vector<std::int64_t> const numbers = add(spellings);
+  refuse_lookalikes(known, numbers, column.reader->sources().front().path);
   for (std::int64_t& number : classes) {
     number = numbers[io::to_size(number)];
   }
   return classes;
-}
-
-std::vector<std::string> Classes::lookalikes() const {
-  std::unordered_map<std::string, std::string const*> seen;
-  for (std::string const& name : names_) {
-    std::string const plain = io::lower_case(name.substr(0, name.find_last_not_of(". ") + 1));
-    if (auto const [entry, is_new] = seen.try_emplace(plain, &name); !is_new) {
-      return {*entry->second, name};
-    }
-  }
-  return {};
 }
 
 std::vector<std::int64_t> Classes::whole_values() const {
@@ -108,26 +115,45 @@ std::vector<std::int64_t> Classes::whole_values() const {
     }
     values.push_back(static_cast<std::int64_t>(*value));
   }
-  return values;
+  // 7 and 007 may be two classes, which an array of integers cannot tell apart.
+  return std::set(values.begin(), values.end()).size() == values.size()
+             ? values
+             : std::vector<std::int64_t>();
 }
 
 std::vector<std::int64_t> read_allow_list(std::string const& path, std::int64_t references) {
   auto const reader = io::open_labels(path, io::any_rows);
   if (reader->rows() > 1 && reader->selection().labels.size() > 1) {
-    io::fail(path, "an allow-list is one column, or one row, of indices.");
+    io::fail(path, "an allow-list is one column, or one row, of indices or of 0 and 1.");
   }
+  std::vector<double> const entries = reader->targets(0, reader->rows());
+  auto const ones = std::count(entries.begin(), entries.end(), 1.0);
+  auto const zeros = std::count(entries.begin(), entries.end(), 0.0);
   std::vector<std::int64_t> indices;
-  for (double const index : reader->targets(0, reader->rows())) {
+  // As indices, nothing but 0 and 1 would be a list of at most two entries.
+  if (ones + zeros == io::length_of(entries) &&
+      (ones > 1 || zeros > 1 || (ones + zeros == references && ones > 0))) {
+    if (ones + zeros != references) {
+      io::fail(path, "this is a mask of 0 and 1, but it has {} entries for {} references.",
+               entries.size(), references);
+    }
+    if (ones == 1 && zeros == 1) {
+      io::fail(path, "0 and 1 may be a mask or the indices of both references. List the one that "
+                     "is allowed, or leave --allow out.");
+    }
+    for (std::int64_t index = 0; index < references; ++index) {
+      if (entries[io::to_size(index)] == 1) {
+        indices.push_back(index);
+      }
+    }
+    return indices;
+  }
+  for (double const index : entries) {
     if (index < 0 || index >= static_cast<double>(references) || std::floor(index) != index) {
       io::fail(path, "entry {} is {}, but the references are 0 to {}.", indices.size(), index,
                references - 1);
     }
     indices.push_back(static_cast<std::int64_t>(index));
-  }
-  // A mask would pass for a list that allows only the first two references.
-  if (references > 2 && io::length_of(indices) == references &&
-      *std::max_element(indices.begin(), indices.end()) <= 1) {
-    io::fail(path, "this is a 0 or 1 for each reference. List the allowed indices instead.");
   }
   return indices;
 }

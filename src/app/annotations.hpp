@@ -5,7 +5,6 @@
 #include "io/reader.hpp"
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -25,30 +24,38 @@ struct LabelColumns {
   std::vector<std::string> names() const;
 };
 
-/// Numbers the distinct labels from 0. If all that it first sees are numbers, they are compared as
-/// numbers, so that 1 and 1.0 are one class; otherwise as bytes.
+/// Numbers the distinct labels or group ids from 0. If all that it first sees are numbers, they are
+/// ordered as numbers; otherwise as bytes. app/spelling.hpp says which are the same.
 class Classes {
 public:
+  enum Use { labels, groups };
+
+  /// Without `merge_lookalikes`, texts that may or may not be the same are an error. Group ids are
+  /// arbitrary codes, so those that one file tells apart are different.
+  Classes(Use use, std::optional<bool> merge_lookalikes) : use_(use), merge_(merge_lookalikes) {}
+
   /// The class of each row. The first call numbers them in ascending order, and later ones put any
   /// new classes after those.
   std::vector<std::int64_t> read(LabelColumns const& column);
 
   std::vector<std::string> const& names() const { return names_; }
-  /// Two names that differ only in letter case or a closing full stop, if there are any.
-  std::vector<std::string> lookalikes() const;
-  /// None unless all are whole numbers.
+  /// None unless all are different whole numbers.
   std::vector<std::int64_t> whole_values() const;
 
 private:
-  void add(std::vector<std::string> const& spellings);
+  /// The class of each of a file's distinct spellings.
+  std::vector<std::int64_t> add(std::vector<std::string> const& spellings);
+  void refuse_lookalikes(std::size_t first_new, std::vector<std::int64_t> const& in_file,
+                         std::string const& path) const;
 
+  Use use_;
+  std::optional<bool> merge_;
   std::optional<bool> numeric_;
   std::vector<std::string> names_;
-  std::unordered_map<std::string, std::int64_t> by_text_;
-  std::map<long double, std::int64_t> by_value_;
+  std::unordered_map<std::string, std::int64_t> by_spelling_;
 };
 
-/// The indices in a file, each of which must be below `references`.
+/// The indices that a file lists, or marks with a 1 in a mask. Each must be below `references`.
 std::vector<std::int64_t> read_allow_list(std::string const& path, std::int64_t references);
 
 } // namespace kith::app

@@ -74,7 +74,8 @@ Settings Arguments::question() const {
           {"--metric", text(name_of(metric))},
           {"--p", metric == Metric::minkowski ? text(p.value_or(2)) : ""},
           {"--packed-bits", flag(packed_bits)},
-          {"--box", text(box)},
+          {"--box", box_from_file ? "file" : text(box)},
+          {"--images", images == Images::unspecified ? "" : name_in(image_names, images)},
           {"--scale", scale ? name_in(scale_names, *scale) : ""},
           {"--include-self", flag(include_self)},
           {"--columns", columns},
@@ -83,6 +84,9 @@ Settings Arguments::question() const {
           {"--query-frame", text(query_frame)},
           {"--header", text(header)},
           {"--label-column", label_column},
+          {"--lookalikes", !merge_lookalikes   ? ""
+                           : *merge_lookalikes ? "same"
+                                               : "different"},
           {"--weights", learns() ? name_in(weight_names, weights) : ""},
           {"--group-column", group_column},
           {"--see", groups_seen == Groups::all ? "" : name_in(group_names, groups_seen)},
@@ -140,7 +144,13 @@ void Arguments::check() const {
   refuse(queries.empty() && (!query_labels.empty() || !query_groups.empty() || query_frame),
          "--query-labels, --query-groups and --query-frame need --query.");
   refuse(p && metric != Metric::minkowski, "--p is for --metric minkowski.");
-  refuse(scale && (packed_bits || !box.empty() || metric == Metric::haversine),
+  refuse(box_from_file && !box.empty(), "--box takes either the word file or sides.");
+  refuse(images == Images::all,
+         "Kith cannot yet search all periodic images. Give --images nearest, or repeat the points "
+         "until half a side of the box is beyond the radius.");
+  bool const periodic =
+      box_from_file || std::any_of(box.begin(), box.end(), [](double side) { return side != 0; });
+  refuse(scale && (packed_bits || periodic || metric == Metric::haversine),
          "--scale would change the meaning of packed bits, a periodic box or angles.");
   refuse(scale && (metric == Metric::hellinger || metric == Metric::jensenshannon),
          "--scale would change the meaning of distributions.");
@@ -152,7 +162,7 @@ void Arguments::check() const {
     refuse(!io::names_hdf5(out) || queries.empty(),
            "--ann-benchmarks needs --query and --out FILE.h5.");
     refuse((metric != Metric::euclidean && metric != Metric::cosine && metric != Metric::hamming) ||
-               packed_bits || !box.empty() || !allow.empty() || groups_seen != Groups::all,
+               packed_bits || periodic || !allow.empty() || groups_seen != Groups::all,
            "ann-benchmarks has only plain euclidean, cosine and hamming searches.");
   }
 }

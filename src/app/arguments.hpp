@@ -22,6 +22,7 @@ inline constexpr std::array command_names{"search", "radius", "classify", "regre
 inline constexpr std::array weight_names{"uniform", "distance"};
 inline constexpr std::array scale_names{"standard", "minmax"};
 inline constexpr std::array group_names{"all", "own", "others"};
+inline constexpr std::array image_names{"unspecified", "nearest", "all"};
 
 template <class Names, class Enum>
 std::string name_in(Names const& names, Enum value) {
@@ -50,7 +51,9 @@ struct Arguments {
   Metric metric = Metric::euclidean;
   std::optional<double> p;
   bool packed_bits = false;
-  std::vector<double> box;
+  std::vector<double> box; ///< All zeros opens a file that is periodic.
+  bool box_from_file = false;
+  Images images = Images::unspecified;
   std::optional<Scale> scale;
 
   std::string allow;
@@ -62,6 +65,7 @@ struct Arguments {
   std::string label_column;
   std::string labels;
   std::string query_labels;
+  std::optional<bool> merge_lookalikes; ///< Of labels and of group ids.
   Weights weights = Weights::uniform;
   bool confusion = false;
 

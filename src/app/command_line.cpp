@@ -111,6 +111,10 @@ void add_reading(CLI::App& command, Arguments& to) {
   add(command, "--frame", "N", "The frame of an XYZ file, from 0", frame_into(to.frame));
   if (command.get_name() != "info") {
     add(command, "--query-frame", "N", "Another frame for the queries", frame_into(to.query_frame));
+    add(command, "--lookalikes", "HOW", "Labels or group ids like Cat and cat: same or different",
+        [&to](std::string const& name) {
+          to.merge_lookalikes = choice_in<bool>(std::array{"different", "same"}, name);
+        });
   }
   command.add_flag_function(
       "--header,!--no-header", [&to](std::int64_t count) { to.header = count > 0; },
@@ -151,6 +155,11 @@ void add_radius(CLI::App& command, Arguments& to) {
   add(command, "-r,--radius", "X", "The greatest distance",
       [&to](std::string const& text) { to.radius = number_in(text); });
   add_file(command, "--radii", to.radii, "A radius for each query");
+  add(command, "--images", "WHICH", "For a radius beyond half a side of the box: nearest",
+      [&to](std::string const& name) {
+        to.images =
+            choice_in<bool>(std::array{"nearest", "all"}, name) ? Images::all : Images::nearest;
+      });
   command.add_flag("--count-only", to.count_only, "Give only how many neighbours each query has");
   add_file(command, "--out", to.out, ".csv or .h5; for counts also .npy [CSV on stdout]");
   add_neighbours(command, to);
@@ -179,8 +188,16 @@ void add_metric(CLI::App& command, Arguments& to) {
   add(command, "-p,--p", "P", "The exponent of minkowski, from 1 to inf [2]",
       [&to](std::string const& text) { to.p = number_in(text); });
   command.add_flag("--packed-bits", to.packed_bits, "For hamming and jaccard: a byte is 8 columns");
-  add_list(command, "--box", "L", "The sides of a periodic box: one, or one for each axis",
-           [&to](std::string const& text) { to.box.push_back(number_in(text)); });
+  add_list(command, "--box", "L",
+           "The sides of a periodic box: one, or one for each axis; file; or 0 for none [the "
+           "file's, if it says it is periodic]",
+           [&to](std::string const& text) {
+             if (text == "file") {
+               to.box_from_file = true;
+             } else {
+               to.box.push_back(number_in(text));
+             }
+           });
   add(command, "--scale", "NAME", "standard or minmax, fitted on the references",
       [&to](std::string const& name) { to.scale = choice_in<Scale>(scale_names, name); });
 }

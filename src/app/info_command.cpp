@@ -1,6 +1,6 @@
 #include "analysis/summary.hpp"
 #include "app/commands.hpp"
-#include "app/input.hpp"
+#include "app/inputs.hpp"
 #include "app/units.hpp"
 #include "base/narrow.hpp"
 #include "engine/memory.hpp"
@@ -77,6 +77,7 @@ void run_info(Runtime const& runtime, Arguments const& arguments) {
   Input const input(
       runtime, arguments.references,
       {arguments.columns, arguments.id_column, {}, arguments.frame, arguments.header});
+  runtime.comm.together([&] { check_frame("--frame", arguments.frame, {&input}); });
   runtime.print(describe_points(input.reader(), summarise(runtime.comm, input)));
 }
 

@@ -9,16 +9,11 @@ namespace {
 /// A group column is read as one more label column, after the others.
 io::ReadOptions read_options(Arguments const& arguments) {
   bool const both = !arguments.label_column.empty() && !arguments.group_column.empty();
-  return {arguments.columns, arguments.id_column,
-          arguments.label_column + (both ? "," : "") + arguments.group_column, arguments.frame,
-          arguments.header};
-}
-
-void note_lookalikes(Runtime const& runtime, Classes const& classes, char const* what) {
-  if (auto const pair = classes.lookalikes(); !pair.empty()) {
-    runtime.say(fmt::format("note: {} and {} are different {}. If they are one, spell them alike.",
-                            io::shown(pair[0]), io::shown(pair[1]), what));
-  }
+  io::ReadOptions options{arguments.columns, arguments.id_column,
+                          arguments.label_column + (both ? "," : "") + arguments.group_column,
+                          arguments.frame, arguments.header};
+  options.on_sphere = arguments.metric == Metric::haversine;
+  return options;
 }
 
 /// A file with a row for each of some points.
@@ -46,8 +41,23 @@ private:
 
 } // namespace
 
+void check_frame(char const* option, std::optional<std::int64_t> frame,
+                 std::vector<Input const*> const& inputs) {
+  bool used = !frame;
+  for (Input const* const input : inputs) {
+    for (io::Source const& source : input->reader().sources()) {
+      used |= source.has_frames;
+    }
+  }
+  if (!used) {
+    io::fail(inputs.front()->reader().sources().front().path,
+             "only XYZ files have frames, and this is not one. Leave {} out.", option);
+  }
+}
+
 Inputs::Inputs(Runtime const& runtime, Arguments const& arguments)
-    : references(runtime, arguments.references, read_options(arguments)), comm_(runtime.comm) {
+    : references(runtime, arguments.references, read_options(arguments)),
+      classes(Classes::labels, arguments.merge_lookalikes), comm_(runtime.comm) {
   if (!arguments.queries.empty()) {
     io::ReadOptions options = read_options(arguments);
     options.like = references.reader().selection();
@@ -55,6 +65,9 @@ Inputs::Inputs(Runtime const& runtime, Arguments const& arguments)
     own_queries_.emplace(runtime, arguments.queries, options);
   }
   comm_.together([&] {
+    check_frame("--frame", arguments.frame,
+                {&references, arguments.query_frame ? &references : &queries()});
+    check_frame("--query-frame", arguments.query_frame, {&queries()});
     if (queries().columns() != references.columns()) {
       throw Error(
           fmt::format("the queries in {} have {} columns, but the references in {} have {}.",
@@ -77,11 +90,13 @@ Inputs::Inputs(Runtime const& runtime, Arguments const& arguments)
     }
     if (arguments.learns()) {
       read_labels(runtime, arguments);
-      note_lookalikes(runtime, classes, "classes");
     }
-    radii = arguments.radii.empty()
-                ? Radii(arguments.radius.value_or(0))
-                : Radii(SideFile(runtime, arguments.radii, queries()).only("radii").numbers());
+    radii = arguments.radius.value_or(0);
+    if (!arguments.radii.empty()) {
+      SideFile const file(runtime, arguments.radii, queries());
+      radii = file.only("radii").numbers();
+      radii.rounded = file.all().reader->labels_are_float32();
+    }
   });
 }
 
@@ -122,7 +137,7 @@ void Inputs::read_labels(Runtime const& runtime, Arguments const& arguments) {
 }
 
 void Inputs::read_groups(Runtime const& runtime, Arguments const& arguments) {
-  Classes groups;
+  Classes groups(Classes::groups, arguments.merge_lookalikes);
   auto const read = [&](Input const& input, std::string const& path) {
     if (!path.empty()) {
       return groups.read(SideFile(runtime, path, input).only("group ids"));
@@ -141,6 +156,9 @@ void Inputs::read_groups(Runtime const& runtime, Arguments const& arguments) {
     io::ReadOptions options;
     options.label_columns = theirs.names[narrow<std::size_t>(theirs.labels.back())];
     options.header = arguments.header;
+    options.frame = arguments.query_frame ? arguments.query_frame : arguments.frame;
+    // The coordinates have been settled, so this reader has no doubts to raise about them.
+    options.columns = std::to_string(input.reader().selection().coordinates.back());
     return groups.read({io::open_set(arguments.queries, options).get(), 0, 1});
   };
   restriction.groups = arguments.groups_seen;
@@ -148,7 +166,6 @@ void Inputs::read_groups(Runtime const& runtime, Arguments const& arguments) {
   if (!self()) {
     restriction.query_groups = read(queries(), arguments.query_groups);
   }
-  note_lookalikes(runtime, groups, "groups");
 }
 
 void Inputs::fit_scale(Scale scale, std::function<void()> const& check) {

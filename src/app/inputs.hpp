@@ -16,6 +16,10 @@ struct Known {
   bool empty() const { return classes.empty() && targets.empty(); }
 };
 
+/// Throws if a frame is given, but none of the inputs' files has frames.
+void check_frame(char const* option, std::optional<std::int64_t> frame,
+                 std::vector<Input const*> const& inputs);
+
 /// All that a search reads: the two sets of points, which without --query are one, and what is
 /// known about them. Collective to construct.
 class Inputs {

@@ -105,6 +105,7 @@ Plan make_plan(Runtime const& runtime, Arguments const& arguments, Problem const
     options.p = arguments.p.value_or(options.p);
     options.packed_bits = arguments.packed_bits;
     options.box = arguments.box;
+    options.images = arguments.images;
     options.algorithm = arguments.algorithm;
     if (options.filter == Filter::automatic && problem.queries < queries_worth_preparing) {
       options.filter = Filter::none;

@@ -3,6 +3,7 @@
 
 #include "app/commands.hpp"
 #include "app/cores.hpp"
+#include "app/file_box.hpp"
 #include "app/file_queries.hpp"
 #include "app/results.hpp"
 #include "app/supervisor.hpp"
@@ -22,7 +23,10 @@ Account plan_search(Runtime const& runtime, Arguments const& arguments, Inputs c
                     Request const& request) {
   bool const within = arguments.command == Command::radius;
   runtime.comm.together([&] {
-    within ? check_radii({request.metric}, inputs.radii, inputs.queries().rows())
+    Options geometry{request.metric};
+    geometry.box = arguments.box;
+    geometry.images = arguments.images;
+    within ? check_radii(geometry, inputs.radii, inputs.queries().rows())
            : request.check(inputs.references.rows());
     check_groups(inputs.restriction, inputs.references.rows(), inputs.queries().rows(),
                  request.self);
@@ -299,8 +303,9 @@ private:
     WithinSearch const search{request_.metric,
                               request_.self ? std::optional<std::int64_t>(0) : std::nullopt,
                               [&](Range rows) {
-                                return radii.size() == 1 ? Radii(radii[0])
-                                                         : Radii(values_of(radii, rows));
+                                Radii some = radii.size() == 1 ? radii : values_of(radii, rows);
+                                some.rounded = inputs_.radii.rounded;
+                                return some;
                               },
                               [room] { return room; },
                               room > 0,
@@ -357,10 +362,11 @@ private:
 
 } // namespace
 
-void run_search(Runtime const& runtime, Arguments const& arguments) {
+void run_search(Runtime const& runtime, Arguments const& given) {
   Communicator const& comm = runtime.comm;
   Stopwatch const watch;
-  Inputs inputs(runtime, arguments);
+  Inputs inputs(runtime, given);
+  Arguments const arguments = with_effective_box(runtime, given, inputs);
   double const opening = watch.seconds();
   Request request{arguments.metric, arguments.largest_k()};
   if (inputs.self()) {

@@ -76,8 +76,8 @@ bool names_a_latitude(std::string_view name) {
 }
 
 bool names_a_longitude(std::string_view name) {
-  return has_one_of(name, {"lon", "lons", "long", "lng", "longitude", "longitudes", "glon", "ra",
-                           "ascension"});
+  return has_one_of(
+      name, {"lon", "lons", "long", "lng", "longitude", "longitudes", "glon", "ra", "ascension"});
 }
 
 bool names_positions(std::string_view name) {

@@ -44,7 +44,8 @@ std::string file_of(std::string const& path) {
     return path;
   }
   for (auto colon = path.find(':'); colon != std::string::npos; colon = path.find(':', colon + 1)) {
-    if (std::string file = path.substr(0, colon); format_of(file) == Format::hdf5 || is_file(file)) {
+    if (std::string file = path.substr(0, colon);
+        format_of(file) == Format::hdf5 || is_file(file)) {
       return file;
     }
   }

@@ -81,7 +81,8 @@ void refuse_foreign(std::string const& path, std::string_view head) {
 /// The signature stands at 0, or after a user block of 512 bytes times a power of two.
 bool is_hdf5(InputFile& file) {
   constexpr std::string_view magic = "\x89HDF\r\n\x1a\n";
-  std::int64_t const end = file.random_access() ? file.size() : std::min<std::int64_t>(file.size(), 4096);
+  std::int64_t const end =
+      file.random_access() ? file.size() : std::min<std::int64_t>(file.size(), 4096);
   for (std::int64_t at = 0; at + length_of(magic) <= end; at = at == 0 ? 512 : 2 * at) {
     if (file.read(at, length_of(magic)) == magic) {
       return true;
@@ -93,7 +94,8 @@ bool is_hdf5(InputFile& file) {
 /// A count of atoms, and then a line with the keys of extended XYZ.
 bool is_extended_xyz(std::string_view head) {
   std::size_t const end = std::min(head.find_first_of("\r\n"), head.size());
-  std::string_view const rest = head.substr(std::min(head.find_first_not_of("\r\n", end), head.size()));
+  std::string_view const rest =
+      head.substr(std::min(head.find_first_not_of("\r\n", end), head.size()));
   std::string const comment = lower_case(rest.substr(0, rest.find_first_of("\r\n")));
   return to_count(trimmed(head.substr(0, end))) &&
          std::min(comment.find("lattice="), comment.find("properties=")) != std::string::npos;

@@ -53,7 +53,7 @@ TEST_F(Learning, ReadsLabelsAsPeopleSaveThem) {
   std::string const classify = "classify --ref r.csv --query q.csv --label-column y -k 2";
   EXPECT_EQ(succeed(classify), "query,label\n0,2.25\n");
   write("r.csv", "x,y\n0,Cat\n2,cat\n");
-  EXPECT_TRUE(holds(run(classify).err, "\"Cat\" and \"cat\" are different classes"));
+  EXPECT_TRUE(failed(run(classify), 1, "\"Cat\" and \"cat\" may be one class or two"));
 }
 
 TEST_F(Learning, LeavesOneOutAndShowsTheConfusion) {

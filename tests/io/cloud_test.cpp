@@ -79,6 +79,28 @@ TEST_F(Cloud, ReadsBareAndMolecularXyz) {
   }
 }
 
+TEST_F(Cloud, ReadsTheBoxOfExtendedXyz) {
+  auto const box = [&](std::string const& comment) {
+    Box const found = open_reader(save("a.xyz", "1\n" + comment + "\nC 1 2 3\n"))->sources()[0].box;
+    return std::pair(found.kind, found.sides);
+  };
+  for (char const* const comment : {
+           R"(Lattice="4 0 0 0 5 0 0 0 6" pbc="T T T")",
+           R"(PBC = [True, True, True] lattice = [[4, 0, 0], [0, 5, 0], [0, 0, 6]])",
+           R"(note="a \" pbc=F" Lattice='0 5 0 -4 2e-16 0 0 0 6' pbc={1 1 1})",
+       }) {
+    EXPECT_EQ(box(comment), std::pair(Box::periodic, Values{4, 5, 6})) << comment;
+  }
+  EXPECT_EQ(box(R"(Lattice="4 0 0 0 5 0 1 1 6" pbc="T T F")"),
+            std::pair(Box::periodic, Values{4, 5, 0}));
+  EXPECT_EQ(box(R"(Lattice="4 0 0 0 5 0 0 0 6")").first, Box::undecided);
+  EXPECT_EQ(box(R"(Lattice="4 0 0 1e-6 5 0 0 0 6")").first, Box::triclinic);
+  EXPECT_EQ(box(R"(Lattice="4 0 0 2 5 0 0 0 6" pbc="F F F")").first, Box::open);
+  EXPECT_EQ(box(R"(pbc="T T T")").first, Box::unknown);
+  EXPECT_EQ(box(R"(Lattice="4 0 0 0 5")").first, Box::unknown);
+  EXPECT_EQ(box(R"(Ann's "cluster, lattice=fcc)").first, Box::absent);
+}
+
 TEST_F(Cloud, LetsTheUserPickAFrame) {
   std::string const file = save("a.xyz", "1\n\nC 1 2 3\n2\nlater\nO 4 5 6\nH 7 8 9\n");
   EXPECT_TRUE(refused(file, {"2 frame(s)", "--frame"}));

@@ -35,6 +35,22 @@ protected:
     }
     return file_name + ':' + name;
   }
+
+  /// Gives an attribute to a dataset of a.h5, or to a group that is made if need be.
+  void mark(char const* object, char const* name, Values const& values) const {
+    hid_t const file = H5Fopen(path("a.h5").c_str(), H5F_ACC_RDWR, H5P_DEFAULT);
+    if (H5Lexists(file, object, H5P_DEFAULT) == 0) {
+      H5Gclose(H5Gcreate2(file, object, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+    }
+    hsize_t const count = values.size();
+    hid_t const space = H5Screate_simple(1, &count, nullptr);
+    hid_t const attribute = H5Acreate_by_name(file, object, name, H5T_IEEE_F64LE, space,
+                                              H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+    EXPECT_GE(H5Awrite(attribute, H5T_NATIVE_DOUBLE, values.data()), 0);
+    for (hid_t const id : {attribute, space, file}) {
+      H5Idec_ref(id);
+    }
+  }
 };
 
 TEST_F(Hdf5, ReadsSlicesOfAnyNumericDataset) {
@@ -64,6 +80,49 @@ TEST_F(Hdf5, PicksTheOnlyDatasetOrListsThem) {
   add("/test", H5T_IEEE_F32LE, {1, 2}, {3, 4});
   EXPECT_TRUE(refused(path("a.h5"), {"several", "\"/test\", \"/train\""}));
   EXPECT_TRUE(refused(path("a.h5:/nothing"), {"no dataset \"/nothing\"", "/train"}));
+}
+
+TEST_F(Hdf5, IsKnownUnderAnyName) {
+  add("/x", H5T_IEEE_F32LE, {1, 2}, {1, 2});
+  EXPECT_EQ(values_of(save("b.h5ad", contents("a.h5")) + ":/x"), (Values{1, 2}));
+  EXPECT_EQ(values_of(save("b", std::string(1024, ' ') + contents("a.h5"))), (Values{1, 2}));
+}
+
+TEST_F(Hdf5, TransposesMatlabsArrays) {
+  std::string const points = add("/x", H5T_IEEE_F64LE, {2, 3}, {1, 2, 3, 4, 5, 6});
+  mark("x", "MATLAB_class", {0});
+  EXPECT_EQ(values_of(*open_reader(points), 1, 2), (Values{2, 5, 3, 6}));
+  for (auto const& [name, shape] :
+       {std::pair{"row", std::vector<hsize_t>{3, 1}}, {"column", {1, 3}}}) {
+    std::string const labels = add(name, H5T_IEEE_F64LE, shape, {7, 8, 9});
+    mark(name, "MATLAB_class", {0});
+    EXPECT_EQ(open_labels(labels, 3)->labels(0, 3), (Texts{"7", "8", "9"}));
+  }
+}
+
+TEST_F(Hdf5, RefusesNetCdfsStandInValues) {
+  std::string const points = add("/x", H5T_STD_I16LE, {2, 2}, {1, 2, -999, 4});
+  mark("x", "_FillValue", {-999});
+  EXPECT_TRUE(refused(points, {"row 1, column 0", "missing"}));
+  mark("x", "scale_factor", {0.5});
+  EXPECT_TRUE(refused(points, {"packed"}));
+}
+
+TEST_F(Hdf5, ReadsASnapshotsBox) {
+  std::string const positions = add("/Coordinates", H5T_IEEE_F32LE, {1, 3}, {1, 2, 3});
+  std::string const velocities = add("/Velocities", H5T_IEEE_F32LE, {1, 3}, {1, 2, 3});
+  auto const box = [](std::string const& name) { return open_reader(name)->sources()[0].box; };
+  EXPECT_EQ(box(positions).kind, Box::absent);
+  mark("Header", "BoxSize", {25});
+  EXPECT_EQ(box(positions).kind, Box::undecided);
+  mark("Config", "PERIODIC", {1});
+  EXPECT_EQ(box(positions).kind, Box::periodic);
+  EXPECT_EQ(box(positions).sides, (Values{25, 25, 25}));
+  EXPECT_EQ(box(velocities).kind, Box::absent);
+  mark("Config", "LONG_X", {2});
+  EXPECT_EQ(box(positions).kind, Box::unknown);
+  mark("Parameters", "InitialConditions:periodic", {0});
+  EXPECT_EQ(box(positions).kind, Box::open);
 }
 
 TEST_F(Hdf5, RefusesWhatHoldsNoData) {

@@ -59,14 +59,32 @@ TEST_F(PublicData, GivesWhatNumPyReads) {
   check("npy/npyio_uint16_2x3_forder.npy", 2, 3, 0x3f7d4ef3);
   check("npy/sturdy_f8_2x3_big_endian.npy", 2, 3, 0xfa4e0e42);
   check("npy/npyjs_65x65_float16.npy", 65, 65, 0xcf7ccc47);
+  check("faithful.csv", 272, 2, 0x5dd0eb32);
+  check("seeds_dataset.txt", 210, 8, 0x128b5248);
 #ifdef KITH_HAS_HDF5
+  check("adata.h5ad:/obsm/array", 30, 50, 0x244cdc0c);
+  check("matlab_v73.mat:var1", 128, 128, 0xed158ee5);
   check("glassCube_16.hdf5:/PartType0/Coordinates", 4096, 3, 0x6fe2e976);
   check("opensearch_ann_data.hdf5:/train", 600, 16, 0xd9c5842f);
   check("opensearch_ann_data.hdf5:/neighbors", 100, 600, 0x2531c03f);
 #endif
 }
 
+TEST_F(PublicData, FindsTheBoxes) {
+  auto const box = [&](char const* name) { return open_reader(path(name))->sources()[0].box; };
+  EXPECT_EQ(box("NaCl-1040.extxyz").kind, Box::periodic);
+  EXPECT_EQ(box("NaCl-1040.extxyz").sides,
+            (Values{13.29106810939046, 12.174675844923703, 11.579089939193235}));
+  EXPECT_EQ(box("mlip_test.xyz").kind, Box::triclinic);
+#ifdef KITH_HAS_HDF5
+  EXPECT_EQ(box("glassCube_16.hdf5:/PartType0/Coordinates").kind, Box::periodic);
+  EXPECT_EQ(box("glassCube_16.hdf5:/PartType0/Coordinates").sides, (Values{1, 1, 1}));
+#endif
+}
+
 TEST_F(PublicData, ExplainsTheRest) {
+  EXPECT_TRUE(refused(path("venomx.parquet"), {"a Parquet file"}));
+  EXPECT_TRUE(refused(path("model2vec_f16.safetensors"), {"a safetensors file"}));
   EXPECT_TRUE(refused(path("breast-cancer-wisconsin.data"), {"line 24, column 6", "?"}));
   EXPECT_TRUE(refused(path("iris.csv"), {"line 1, column 4"}));
   EXPECT_TRUE(refused(path("molecule_extended.xyz"), {"3 frame(s)"}));

@@ -201,7 +201,8 @@ private:
   /// Whether an option asks for a column by one of these words.
   bool holds_a_wanted_name(Fields const& cells) const {
     std::set<std::string> wanted;
-    for (auto const* const list : {&options_.columns, &options_.id_column, &options_.label_columns}) {
+    for (auto const* const list :
+         {&options_.columns, &options_.id_column, &options_.label_columns}) {
       for (std::string_view const name : split(*list, {','})) {
         if (!name.empty() && !to_count(name) && lower_case(name) != "last") {
           wanted.insert(lower_case(name));
@@ -262,8 +263,8 @@ private:
     bool const unnamed = is_empty(cells.front()) && table_.columns.id;
     bool const word = contrast.word_over_numbers && !is_number(cells.front(), table_.dialect) &&
                       !table_.text_first;
-    int const signs = (word || unnamed ? 1 : 0) + (closed ? 1 : 0) +
-                      (contrast.whole_over_fractions ? 1 : 0);
+    int const signs =
+        (word || unnamed ? 1 : 0) + (closed ? 1 : 0) + (contrast.whole_over_fractions ? 1 : 0);
     if (signs == 3 || (unnamed && signs == 2)) {
       bool const repeated = std::set(names.begin(), names.end()).size() < names.size();
       for (std::size_t column = 1; repeated && column < names.size(); ++column) {
@@ -335,7 +336,7 @@ private:
   std::int64_t numeric_count_ = 0;
   Table table_;
   std::vector<TopLine> top_;
-  std::string comment_; ///< The last above top_, without its #.
+  std::string comment_;       ///< The last above top_, without its #.
   std::size_t plain_row_ = 0; ///< In top_, or its size.
 };
 

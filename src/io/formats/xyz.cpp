@@ -123,7 +123,8 @@ Table bare_points(Input const& file, ReadOptions const& options) {
   columns.coordinates = xyz_columns(columns.names);
   table.may_number_rows = columns.coordinates.empty() && columns.count > 3;
   if (columns.coordinates.empty()) {
-    if ((!options.id_column.empty() && ColumnFinder(file->path(), columns).find(trimmed(options.id_column)) == 0) ||
+    if ((!options.id_column.empty() &&
+         ColumnFinder(file->path(), columns).find(trimmed(options.id_column)) == 0) ||
         (!columns.names.empty() && names_an_id(columns.names.front()))) {
       columns.id = 0;
     }

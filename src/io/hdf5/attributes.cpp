@@ -38,7 +38,8 @@ std::optional<bool> says_periodic(Session const& session, hid_t file) {
 bool alters_an_axis(hid_t file) {
   for (char const axis : {'X', 'Y', 'Z'}) {
     std::string const stretch = std::string("LONG_") + axis;
-    for (std::string const& name : {stretch, stretch + "_BITS", std::string("REFLECTIVE_") + axis}) {
+    for (std::string const& name :
+         {stretch, stretch + "_BITS", std::string("REFLECTIVE_") + axis}) {
       if (has_attribute(file, "Config", name.c_str())) {
         return true;
       }

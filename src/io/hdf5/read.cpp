@@ -111,8 +111,9 @@ void check_storage(Session const& session, hid_t dataset, bool transposed, Recor
   if (layout == H5D_CHUNKED && H5Pget_nfilters(creation) > 0) {
     session.check(H5Pget_chunk(creation, 2, chunk.data()));
   }
-  records.fetch_bytes = std::clamp(static_cast<std::int64_t>(chunk[transposed ? 1 : 0]) * records.row_bytes * 4,
-                                   16 * limits::mebibyte, 256 * limits::mebibyte);
+  records.fetch_bytes =
+      std::clamp(static_cast<std::int64_t>(chunk[transposed ? 1 : 0]) * records.row_bytes * 4,
+                 16 * limits::mebibyte, 256 * limits::mebibyte);
 }
 
 /// NetCDF may store integers that stand for other values.
@@ -221,12 +222,11 @@ std::unique_ptr<Reader> open_hdf5(InputFile const& file, std::string const& data
   check_storage(session, id, transposed, records);
   records.box = hdf5::snapshot_box(session, root, name, shape[1]);
   std::vector<std::string> marks = missing_marks(session, id, type->id);
-  records.fetch = [source = std::make_shared<Dataset>(
-                       Dataset{title, std::move(id), std::move(type->id), to_size(type->stored.size),
-                               to_size(shape[1]), transposed, std::move(marks)})](
-                      std::int64_t first, std::int64_t count, char* out) {
-    source->fetch(first, count, out);
-  };
+  records.fetch =
+      [source = std::make_shared<Dataset>(Dataset{title, std::move(id), std::move(type->id),
+                                                  to_size(type->stored.size), to_size(shape[1]),
+                                                  transposed, std::move(marks)})](
+          std::int64_t first, std::int64_t count, char* out) { source->fetch(first, count, out); };
   return read_records(std::move(records), options);
 }
 

@@ -17,7 +17,9 @@ struct Dialect {
   bool aligned = false; ///< Whether a run of tabs counts as one.
 
   bool allows_decimal_comma() const { return separator == ';' || separator == '\t'; }
-  bool is_padding(char c) const { return c == ' ' || (c == '\t' && (separator != '\t' || aligned)); }
+  bool is_padding(char c) const {
+    return c == ' ' || (c == '\t' && (separator != '\t' || aligned));
+  }
 };
 
 /// Fields as they stand in the line: without padding, but with their quotes.

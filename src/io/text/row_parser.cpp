@@ -24,10 +24,11 @@ char const* parse_number(char const* next, char const* end, char decimal_mark, d
   }
   auto const result = fast_float::from_chars_advanced(
       next, end, value, fast_float::parse_options(fast_float::chars_format::general, decimal_mark));
-  bool const sound = result.ec == std::errc{} &&
-                     (std::fabs(value) < 0x1p53 ||
-                      (std::isfinite(value) &&
-                       !is_rounded_integer({next, to_size(result.ptr - next)}, value, decimal_mark)));
+  bool const sound =
+      result.ec == std::errc{} &&
+      (std::fabs(value) < 0x1p53 ||
+       (std::isfinite(value) &&
+        !is_rounded_integer({next, to_size(result.ptr - next)}, value, decimal_mark)));
   return sound ? result.ptr : nullptr;
 }
 

@@ -35,7 +35,8 @@ struct Candidate {
   std::vector<Fields> rows;
 
   Candidate(Sample const& sample, Dialect tried, bool need_numbers) : dialect(tried) {
-    bool const divides = dialect.separator != Dialect::blanks && dialect.separator != Dialect::whole_line;
+    bool const divides =
+        dialect.separator != Dialect::blanks && dialect.separator != Dialect::whole_line;
     std::map<std::size_t, std::vector<Fields>> by_width;
     for (std::string const& line : sample) {
       Fields fields = split(line, dialect);
@@ -77,8 +78,9 @@ Dialect dialect_of_tabs(Sample const& sample) {
       continue;
     }
     Fields const values = split(*line, aligned);
-    bool const is_row = std::any_of(values.begin(), values.end(),
-                                    [&](std::string_view field) { return is_number(field, plain); });
+    bool const is_row = std::any_of(values.begin(), values.end(), [&](std::string_view field) {
+      return is_number(field, plain);
+    });
     if (values.size() < 2) {
       continue;
     }

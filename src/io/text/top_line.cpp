@@ -132,7 +132,8 @@ Contrast contrast_of(Fields const& line, Position below, Table const& table) {
       contrast.word_over_numbers |=
           rows.size() >= 2 && std::all_of(rows.begin(), rows.end(), numeric);
       // A row may well be named id_7.
-      contrast.usual_name |= names_a_label(word) || (names_an_id(word) && !names_an_id(unquoted(rows.front()[column])));
+      contrast.usual_name |= names_a_label(word) ||
+                             (names_an_id(word) && !names_an_id(unquoted(rows.front()[column])));
     }
   }
   contrast.ordered = is_ordered(sample.line);

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "app/inputs.hpp"
+
+namespace kith::app {
+
+/// The arguments with the box that is searched: that of --box, or else the one that the files
+/// give. Throws where the files leave it in doubt. Collective.
+Arguments with_effective_box(Runtime const& runtime, Arguments arguments, Inputs const& inputs);
+
+} // namespace kith::app
