@@ -155,11 +155,6 @@ void add_radius(CLI::App& command, Arguments& to) {
   add(command, "-r,--radius", "X", "The greatest distance",
       [&to](std::string const& text) { to.radius = number_in(text); });
   add_file(command, "--radii", to.radii, "A radius for each query");
-  add(command, "--images", "WHICH", "For a radius beyond half a side of the box: nearest",
-      [&to](std::string const& name) {
-        to.images =
-            choice_in<bool>(std::array{"nearest", "all"}, name) ? Images::all : Images::nearest;
-      });
   command.add_flag("--count-only", to.count_only, "Give only how many neighbours each query has");
   add_file(command, "--out", to.out, ".csv or .h5; for counts also .npy [CSV on stdout]");
   add_neighbours(command, to);
@@ -198,6 +193,11 @@ void add_metric(CLI::App& command, Arguments& to) {
                to.box.push_back(number_in(text));
              }
            });
+  add(command, "--images", "WHICH", "For a radius beyond half a side of the box: nearest",
+      [&to](std::string const& name) {
+        to.images =
+            choice_in<bool>(std::array{"nearest", "all"}, name) ? Images::all : Images::nearest;
+      });
   add(command, "--scale", "NAME", "standard or minmax, fitted on the references",
       [&to](std::string const& name) { to.scale = choice_in<Scale>(scale_names, name); });
 }

@@ -25,7 +25,7 @@ TEST_F(Signature, NamesFormatsThatCannotBeRead) {
 }
 
 TEST_F(Signature, OutranksTheName) {
-  EXPECT_EQ(values_of(save("a.dat", npy("<f8", "(1, 1)", bytes_of(Values{7})))), Values{7});
+  EXPECT_EQ(values_of(save("a.dat", npy("<f8", "1, 1", bytes_of(Values{7})))), Values{7});
   auto const atoms = open_reader(save("a.txt", "1\nLattice=\"2 0 0 0 2 0 0 0 2\"\nC 1 2 3\n"));
   EXPECT_EQ(atoms->sources().front().box.sides, (Values{2, 2, 2}));
 }

@@ -38,6 +38,7 @@ TEST_F(Layout, AColumnNamedLikeAnIdNamesTheRows) {
   EXPECT_EQ(values("id,x\n7,5\n", {"id,x"}), (Values{7, 5}));
   EXPECT_FALSE(open_reader(save("a.csv", "x,fold_id\n1,2\n"), {"", "", "fold_id"})->selection().id);
   EXPECT_EQ(open_labels(save("a.csv", "id,class_id\n7,5\n"), 1)->labels(0, 1), Texts{"5"});
+  EXPECT_TRUE(refuses("id,x\n7,5\n3,1\nTotal,6\n", {"line 4", "totals"}));
   EXPECT_TRUE(refuses("index,x\n1.33,5\n", {"line 2", "--id-column 0", "--columns"}));
 }
 
@@ -88,6 +89,7 @@ TEST_F(Layout, StopsAtALineThatMayBeAHeader) {
               values(text, {"", "", "", {}, false}).size());
   }
   EXPECT_TRUE(refuses("a,b\nnode,1\n5,2\n7,3\n", {"line 2", "--header"}, {"", "0"}));
+  EXPECT_TRUE(refuses("1,2 m\n5,2\n7,3\n", {"line 1", "\"2 m\" is not a number"}));
   EXPECT_EQ(values("0,0,0\n0.5,1.5,2.5\n").size(), 6U);
   EXPECT_EQ(values("1,2,3,4,5\n6,7,8,9,10\n").size(), 10U);
   EXPECT_EQ(values("a,b,c\n1,2,3\n0.5,0.5,0.5\n").size(), 6U);

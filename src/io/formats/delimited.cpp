@@ -235,7 +235,8 @@ private:
     Fields const cells = fields(line);
     Contrast const contrast = contrast_of(cells, top_[line].end, table_);
     bool const usual_name = contrast.usual_name && (contrast.regular || !is_word_list());
-    bool const words = usual_name || contrast.word_over_numbers || repeats_the_references(cells);
+    std::string const& stray = contrast.word_over_numbers;
+    bool const words = usual_name || !stray.empty() || repeats_the_references(cells);
     if ((fits(cells, width()) && holds_a_wanted_name(cells)) || (words && contrast.regular) ||
         (usual_name && contrast.ordered && contrast.whole_over_fractions)) {
       return true;
@@ -243,8 +244,9 @@ private:
     // In a file of labels, a header that is taken for a row shows as one row too many.
     if ((words || contrast.regular) && !options_.labels_for) {
       fail(line_title(*table_.file, top_[line].start.line),
-           "{} may be a header or a point. Say which with --header or --no-header.",
-           shown(top_[line].text));
+           "{} may be a header or a point{}. Say which with --header or --no-header.",
+           shown(top_[line].text),
+           stray.empty() ? "" : " in which " + shown(stray) + " is not a number");
     }
     return false;
   }
@@ -255,16 +257,23 @@ private:
       return;
     }
     Fields const cells = fields(line);
+    if (!fits(cells, width()) || numbers_in(cells) == 0) {
+      return;
+    }
     Contrast const contrast = contrast_of(cells, top_[line].end, table_);
     std::vector<std::string>& names = table_.columns.names;
     Lines next(*table_.file, top_[line].end, table_.dialect);
     bool const closed = next.next() && fits(split(next.text(), table_.dialect), width()) &&
                         filled_width(split(next.text(), table_.dialect)) <= 1;
     bool const unnamed = is_empty(cells.front()) && table_.columns.id;
-    bool const word = contrast.word_over_numbers && !is_number(cells.front(), table_.dialect) &&
-                      !table_.text_first;
+    bool const word = !table_.text_first && !is_number(cells.front(), table_.dialect) &&
+                      !marks_missing(cells.front());
     int const signs =
         (word || unnamed ? 1 : 0) + (closed ? 1 : 0) + (contrast.whole_over_fractions ? 1 : 0);
+    // A word in a coordinate gets the message of any bad value.
+    bool const may_be_id = table_.columns.id || names_an_id(names.front()) ||
+                           !options_.id_column.empty() || !options_.columns.empty() ||
+                           !options_.label_columns.empty();
     if (signs == 3 || (unnamed && signs == 2)) {
       bool const repeated = std::set(names.begin(), names.end()).size() < names.size();
       for (std::size_t column = 1; repeated && column < names.size(); ++column) {
@@ -273,7 +282,8 @@ private:
       table_.columns.id = 0;
       table_.start = closed ? next.end() : top_[line].end;
       note(shown(top_[line].text) + " is read as a second line of the header.");
-    } else if (!options_.header && (word || unnamed || (signs == 2 && table_.text_first))) {
+    } else if (!options_.header &&
+               ((word && may_be_id) || unnamed || (signs == 2 && table_.text_first))) {
       fail(line_title(*table_.file, top_[line].start.line),
            "{} may be a second line of the header or a point. Start it with # if it is a header; "
            "if not, give --header.",

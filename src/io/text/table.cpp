@@ -41,6 +41,16 @@ std::optional<char> decimal_mark_in(std::string_view row, Table const& table) {
   return std::nullopt;
 }
 
+/// Whether the row is named as a spreadsheet's row of totals is.
+bool names_totals(std::string_view row, Table const& table) {
+  if (table.columns.id != 0 || table.columns.names.empty() || is_digit(row.front())) {
+    return false;
+  }
+  char const* const end = end_of_field(row.data(), row.data() + row.size(), table.dialect);
+  std::string const name = lower_case(unquoted(trimmed({row.data(), to_size(end - row.data())})));
+  return name == "total" || name == "totals" || name == "grand total" || name == "sum";
+}
+
 /// Lines of one kind that the user should hear of.
 struct Tally {
   std::int64_t count = 0;
@@ -110,6 +120,7 @@ std::vector<Block> index_rows(Table& table) {
   Tally empty_rows;
   Tally long_rows;
   std::optional<char> decimal_mark;
+  std::int64_t totals_line = 0;
   Lines lines(*table.file, table.start, table.dialect);
   while (!(table.more_follows && rows == table.rows) && lines.next()) {
     LineKind const kind = kind_of(lines.text(), table);
@@ -125,7 +136,12 @@ std::vector<Block> index_rows(Table& table) {
     if (!decimal_mark && table.dialect.allows_decimal_comma()) {
       decimal_mark = decimal_mark_in(lines.text(), table);
     }
+    totals_line = names_totals(lines.text(), table) ? lines.start().line : 0;
     ++rows;
+  }
+  if (totals_line > 0) {
+    fail(line_title(*table.file, totals_line),
+         "this last row is named like a row of totals. Remove it, or if it is a point, rename it.");
   }
   if (table.rows && rows != *table.rows) {
     fail(table.file->path(), "the header promises {} rows, but {} follow it.{}", *table.rows, rows,

@@ -129,8 +129,9 @@ Contrast contrast_of(Fields const& line, Position below, Table const& table) {
       }
     } else if (!marks_missing(line[column]) && std::none_of(rows.begin(), rows.end(), repeats)) {
       std::string const word = unquoted(line[column]);
-      contrast.word_over_numbers |=
-          rows.size() >= 2 && std::all_of(rows.begin(), rows.end(), numeric);
+      if (rows.size() >= 2 && std::all_of(rows.begin(), rows.end(), numeric)) {
+        contrast.word_over_numbers = word;
+      }
       // A row may well be named id_7.
       contrast.usual_name |= names_a_label(word) ||
                              (names_an_id(word) && !names_an_id(unquoted(rows.front()[column])));

@@ -13,8 +13,8 @@ struct Contrast {
   bool whole_over_fractions = false;
   /// Its numbers are regular in a way that is rare in a point, and that the rows below are not.
   bool regular = false;
-  /// It has a word where all the rows below have a number.
-  bool word_over_numbers = false;
+  /// A word that it has where all the rows below have a number, if there is one.
+  std::string word_over_numbers{};
   /// It has a word such as `class` or `id`, which does not come again below.
   bool usual_name = false;
 };
