@@ -43,7 +43,7 @@ std::optional<char> decimal_mark_in(std::string_view row, Table const& table) {
 
 /// Whether the row is named as a spreadsheet's row of totals is.
 bool names_totals(std::string_view row, Table const& table) {
-  if (table.columns.id != 0 || table.columns.names.empty() || is_digit(row.front())) {
+  if (table.columns.id != 0 || table.columns.names.empty()) {
     return false;
   }
   char const* const end = end_of_field(row.data(), row.data() + row.size(), table.dialect);
@@ -136,7 +136,9 @@ std::vector<Block> index_rows(Table& table) {
     if (!decimal_mark && table.dialect.allows_decimal_comma()) {
       decimal_mark = decimal_mark_in(lines.text(), table);
     }
-    totals_line = names_totals(lines.text(), table) ? lines.start().line : 0;
+    // Only the last row matters, and only blank lines and remarks follow it.
+    bool const near_end = table.file->size() - lines.end().offset < 16384;
+    totals_line = near_end && names_totals(lines.text(), table) ? lines.start().line : 0;
     ++rows;
   }
   if (totals_line > 0) {
