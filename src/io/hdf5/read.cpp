@@ -132,7 +132,8 @@ std::vector<std::string> missing_marks(Session const& session, hid_t dataset, hi
   std::vector<std::string> marks;
   for (char const* const name : {"_FillValue", "missing_value"}) {
     for (double value : hdf5::attribute_numbers(session, dataset, ".", name)) {
-      if (!std::isnan(value)) { // NaN is refused anyway.
+      // NaN is refused anyway, and HDF5 converts nothing into an enumeration.
+      if (!std::isnan(value) && H5Tget_class(type) != H5T_ENUM) {
         session.check(H5Tconvert(H5T_NATIVE_DOUBLE, type, 1, &value, nullptr, H5P_DEFAULT));
         marks.emplace_back(reinterpret_cast<char const*>(&value), H5Tget_size(type));
       }
