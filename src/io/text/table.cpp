@@ -41,6 +41,16 @@ std::optional<char> decimal_mark_in(std::string_view row, Table const& table) {
   return std::nullopt;
 }
 
+/// Whether the row is named as a spreadsheet's row of totals is.
+bool names_totals(std::string_view row, Table const& table) {
+  if (table.columns.id != 0 || table.columns.names.empty()) {
+    return false;
+  }
+  char const* const end = end_of_field(row.data(), row.data() + row.size(), table.dialect);
+  std::string const name = lower_case(unquoted(trimmed({row.data(), to_size(end - row.data())})));
+  return name == "total" || name == "totals" || name == "grand total" || name == "sum";
+}
+
 /// Lines of one kind that the user should hear of.
 struct Tally {
   std::int64_t count = 0;
@@ -85,6 +95,15 @@ Fields fields_of(Lines const& row, Table const& table) {
   if (table.tidy) {
     table.tidy(fields);
   }
+  if (table.dialect.separator == '\t' && !fits(fields, table.columns.count)) {
+    // A line aligned by hand, with more tabs or with spaces, may come long after the first ones.
+    Dialect aligned = table.dialect;
+    aligned.aligned = true;
+    aligned.separator = fields.size() == 1 ? Dialect::blanks : '\t';
+    if (Fields filled = split(row.text(), aligned); length_of(filled) == table.columns.count) {
+      return filled;
+    }
+  }
   if (!fits(fields, table.columns.count)) {
     fail(row.title(), "{} has {} field(s), where the table has {}. Fix the line{}.",
          shown(row.text()),
@@ -101,6 +120,7 @@ std::vector<Block> index_rows(Table& table) {
   Tally empty_rows;
   Tally long_rows;
   std::optional<char> decimal_mark;
+  std::int64_t totals_line = 0;
   Lines lines(*table.file, table.start, table.dialect);
   while (!(table.more_follows && rows == table.rows) && lines.next()) {
     LineKind const kind = kind_of(lines.text(), table);
@@ -116,7 +136,14 @@ std::vector<Block> index_rows(Table& table) {
     if (!decimal_mark && table.dialect.allows_decimal_comma()) {
       decimal_mark = decimal_mark_in(lines.text(), table);
     }
+    // Only the last row matters, and only blank lines and remarks follow it.
+    bool const near_end = table.file->size() - lines.end().offset < 16384;
+    totals_line = near_end && names_totals(lines.text(), table) ? lines.start().line : 0;
     ++rows;
+  }
+  if (totals_line > 0) {
+    fail(line_title(*table.file, totals_line),
+         "this last row is named like a row of totals. Remove it, or if it is a point, rename it.");
   }
   if (table.rows && rows != *table.rows) {
     fail(table.file->path(), "the header promises {} rows, but {} follow it.{}", *table.rows, rows,
