@@ -1,6 +1,6 @@
 #include "check.hpp"
 
-#include "base/kokkos_compat.hpp"
+#include "base/views.hpp"
 
 #include <kith/index.hpp>
 

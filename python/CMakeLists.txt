@@ -1,17 +1,17 @@
-# The engine uses Kokkos and not Python, and the bindings use Python and not Kokkos.
-add_library(kith_python_engine STATIC engine/distributed_index.cpp engine/index.cpp
-                                      engine/learn.cpp engine/runtime.cpp engine/views.cpp)
-kith_compile_options(kith_python_engine)
-target_include_directories(kith_python_engine PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+# The back end uses Kokkos and not Python, and the bindings use Python and not Kokkos.
+add_library(kith_python_backend STATIC backend/learn.cpp backend/runtime.cpp backend/searcher.cpp
+                                      backend/views.cpp)
+kith_compile_options(kith_python_backend)
+target_include_directories(kith_python_backend PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 find_package(Threads REQUIRED)
-target_link_libraries(kith_python_engine PRIVATE kith Threads::Threads)
+target_link_libraries(kith_python_backend PRIVATE kith Threads::Threads)
 
 nanobind_add_module(kith-python NB_SUPPRESS_WARNINGS bindings/array.cpp bindings/learning.cpp
                     bindings/module.cpp bindings/searcher.cpp)
 kith_compile_options(kith-python)
 target_include_directories(kith-python SYSTEM PRIVATE ${Python_INCLUDE_DIRS})
 target_compile_definitions(kith-python PRIVATE KITH_VERSION="${PROJECT_VERSION}")
-target_link_libraries(kith-python PRIVATE kith_python_engine)
+target_link_libraries(kith-python PRIVATE kith_python_backend)
 
 # The build tree's python/ folder is importable through PYTHONPATH.
 set(package ${PROJECT_BINARY_DIR}/python/kith)

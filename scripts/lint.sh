@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the linters named in ARGS, or all: format, shell, python, nvcc, tidy.
+# Runs the linters named in ARGS, or all: format, layers, shell, python, nvcc, tidy.
 # tidy reads the build folder that scripts/test.sh leaves.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
@@ -20,6 +20,10 @@ lint_format() {
   each '*.cpp' '*.hpp' '*.cu' '*.cuh' -- clang-format --dry-run --Werror
 }
 
+lint_layers() {
+  scripts/check-layers.sh
+}
+
 lint_shell() {
   each '*.sh' '*.sbatch' '*.slurm' '*.pbs' .ci/run -- shellcheck --external-sources
 }
@@ -28,7 +32,7 @@ lint_python() {
   install_python_tools
   each '*.py' '*.pyi' -- "$python_tools/bin/ruff" check
   each '*.py' '*.pyi' -- "$python_tools/bin/ruff" format --check
-  each '*.py' '*.pyi' -- "$python_tools/bin/mypy"
+  each '*.py' '*.pyi' ':!tests' -- "$python_tools/bin/mypy"
 }
 
 # The tensor-core kernels include no Kokkos header, so a machine without a GPU can compile them.
@@ -54,7 +58,7 @@ lint_tidy() {
 
 lacking=$(install_missing lint)
 fail_if_missing "$lacking"
-(($#)) || set -- format shell python nvcc tidy
+(($#)) || set -- format layers shell python nvcc tidy
 for linter; do
   declare -F "lint_$linter" >/dev/null || fail "there is no linter \"$linter\"."
   SECONDS=0

@@ -1,56 +1,87 @@
 add_library(kith
-  metrics/check_values.cpp
   analysis/column_totals.cpp
-  api/index.cpp
-  api/distributed_index.cpp
+  analysis/predict.cpp
+  analysis/statistics.cpp
   analysis/summary.cpp
+  api/agreement.cpp
+  api/checks.cpp
+  api/index.cpp
+  api/index_state.cpp
   api/options.cpp
-  metrics/references.cpp
-  engine/shard.cpp
-  base/transfer.cpp
-  base/upload.cpp
-  metrics/wide_rows.cpp
-  metrics/metrics.cpp
-  scan/costs.cpp
   base/devices.cpp
-  base/free_memory.cpp
-  engine/memory.cpp
-  engine/precision.cpp
-  scan/schedule.cpp
-  scan/balls.cpp
+  base/machine.cpp
+  base/pool.cpp
+  base/system_memory.cpp
+  base/transfer.cpp
+  base/units.cpp
+  base/upload.cpp
+  base/workspace.cpp
+  distributed/communicator.cpp
+  distributed/distributor.cpp
+  distributed/regions/forwarding.cpp
+  distributed/regions/map.cpp
+  distributed/regions/nearest.cpp
+  distributed/regions/regions.cpp
+  distributed/regions/route.cpp
+  distributed/regions/splits.cpp
+  distributed/regions/within.cpp
+  distributed/slices.cpp
+  distributed/slices_within.cpp
+  distributed/transfers.cpp
+  engine/batches.cpp
+  engine/cascade.cpp
+  engine/memory_plan.cpp
+  engine/planner.cpp
+  engine/shard.cpp
+  engine/shard_search.cpp
+  engine/shard_within.cpp
+  engine/source_reader.cpp
+  engine/streamed.cpp
+  engine/subsets.cpp
+  engine/thresholds.cpp
   filters/bounds.cpp
-  scan/cluster_search.cpp
-  scan/find_clusters.cpp
-  scan/copies.cpp
-  query/eligibility.cpp
-  filters/filter.cpp
   filters/direct/direct_filter.cpp
   filters/portable/gemm_filter.cpp
+  filters/table.cpp
+  metrics/check_values.cpp
+  metrics/metrics.cpp
+  metrics/references.cpp
+  metrics/wide_rows.cpp
+  query/distances.cpp
+  query/eligibility.cpp
+  query/finish.cpp
+  query/merge.cpp
+  query/queries.cpp
+  query/within.cpp
+  scan/balls.cpp
+  scan/cluster_search.cpp
+  scan/copies.cpp
+  scan/costs.cpp
+  scan/exhaustive.cpp
+  scan/find_clusters.cpp
   scan/normalisation.cpp
-  engine/cascade.cpp
   scan/prepare_direct.cpp
   scan/prepare_queries.cpp
   scan/prepare_references.cpp
   scan/refine.cpp
   scan/round.cpp
+  scan/schedule.cpp
   scan/tighten.cpp
-  query/finish.cpp
-  query/merge.cpp
-  query/report.cpp
-  query/within.cpp
   tree/by_estimates.cpp
   tree/by_keys.cpp
+  tree/costs.cpp
   tree/fine.cpp
   tree/order.cpp
   tree/placement.cpp
-  tree/planner.cpp
   tree/search.cpp
   tree/sort.cpp
   tree/tree.cpp)
 add_library(kith::kith ALIAS kith)
 kith_compile_options(kith)
 target_include_directories(kith PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_link_libraries(kith PUBLIC Kokkos::kokkos PRIVATE Kokkos::kokkoskernels fmt::fmt)
+find_package(Threads REQUIRED)
+target_link_libraries(kith PUBLIC Kokkos::kokkos MPI::MPI_CXX ${KITH_CRAY_GTL}
+                           PRIVATE Kokkos::kokkoskernels fmt::fmt Threads::Threads)
 
 # Lets the compiler vectorise comparisons and square roots. No result changes.
 set_source_files_properties(filters/direct/direct_filter.cpp PROPERTIES
@@ -60,8 +91,6 @@ add_subdirectory(filters/cpu)
 if(KITH_TENSOR_CORES)
   add_subdirectory(filters/cuda)
 endif()
-add_subdirectory(distributed)
-add_subdirectory(analysis)
 if(KITH_BUILD_PROGRAM)
   add_subdirectory(io)
   add_subdirectory(app)

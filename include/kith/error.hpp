@@ -13,6 +13,18 @@ public:
   using std::runtime_error::runtime_error;
 };
 
+/// An error that every rank has thrown at the same point, so that none is left waiting.
+class SharedError : public Error {
+public:
+  using Error::Error;
+};
+
+/// A Progress function has stopped the work.
+class Cancelled : public SharedError {
+public:
+  Cancelled() : SharedError("the search was cancelled.") {}
+};
+
 /// Which of a search's two point sets a value belongs to.
 enum class Role { reference, query };
 

@@ -2,14 +2,14 @@
 
 #include <kith/error.hpp>
 #include <kith/options.hpp>
-#include <kith/points.hpp>
-#include <kith/restriction.hpp>
-#include <kith/result.hpp>
+#include <kith/plan.hpp>
+#include <kith/request.hpp>
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <type_traits>
+#include <utility>
+#include <variant>
 
 namespace kith {
 
@@ -29,52 +29,66 @@ template <class Distance, class Queries>
 using DistanceFor = std::enable_if_t<std::is_convertible_v<Queries, Points>,
                                      typename WiderDistance<Distance, Queries>::Type>;
 
-/// The part of Index that does not depend on the type of the distances.
+class Communicator;
+
+/// The part of Index and DistributedIndex that does not depend on the type of the distances.
 class IndexBase {
 public:
-  IndexBase(ExecutionSpace const& space, Points const& references, Options const& options = {});
+  using References = std::variant<Points, RowSource>;
 
+  IndexBase(ExecutionSpace const& space, References const& references, Options const& options = {});
+  IndexBase(Communicator const& ranks, ExecutionSpace const& space, References const& references,
+            Options const& options = {}, ExchangeOptions const& exchange = {});
+
+  // These are never collective.
+
+  /// The number of references, on all ranks.
   std::int64_t size() const;
   std::int64_t dimension() const;
-  /// The filter that searches start with; never Filter::automatic.
+  /// The index of this rank's first reference.
+  std::int64_t index_offset() const;
+  /// The filter that scans use; never Filter::automatic.
   Filter filter() const;
-  /// Counts over all searches so far.
+  /// Of this rank, over all searches so far.
   Statistics statistics() const;
+  Seconds seconds() const;
+  ExchangeStatistics exchange_statistics() const;
+
   Summary summary(ExecutionSpace const& space = {}) const;
+
+  /// The whole result for this rank's queries. Of a RowSource, each rank has an equal slice.
+  Result answer(ExecutionSpace const& space, Request const& request,
+                Restriction const& restriction = {}) const;
+  /// The same in batches.
+  void answer(ExecutionSpace const& space, Request const& request, Restriction const& restriction,
+              Receiver const& receiver) const;
+  /// Checks a request, and says how it would be answered now. It reads no rows.
+  Plan plan(Request const& request, Restriction const& restriction = {},
+            Receiver const& receiver = {}) const;
 
   /// How many references radius() would give each query.
   Counts count(ExecutionSpace const& space, Points const& queries, Radii const& radii,
                Restriction const& restriction = {}) const {
-    return count_for(space, {queries}, radii, restriction);
+    return std::get<Counts>(answer(space, {Kind::count, queries, 0, radii}, restriction));
   }
   Counts count(ExecutionSpace const& space, Radii const& radii, Self self = Self::exclude,
                Restriction const& restriction = {}) const {
-    return count_for(space, {{}, self}, radii, restriction);
+    return std::get<Counts>(answer(space, {Kind::count, self, 0, radii}, restriction));
   }
 
 protected:
-  /// Points, or with `self` the references: all, or the run of them that `points` is.
-  struct Queries {
-    Points points;
-    std::optional<Self> self = std::nullopt;
-  };
-
-  template <class Distance>
-  Neighbours<Distance> search_as(ExecutionSpace const& space, Queries const& queries,
-                                 std::int64_t k, Restriction const& restriction) const;
-  template <class Distance>
-  NeighboursWithin<Distance> radius_as(ExecutionSpace const& space, Queries const& queries,
-                                       Radii const& radii, Restriction const& restriction) const;
-  Counts count_for(ExecutionSpace const& space, Queries const& queries, Radii const& radii,
-                   Restriction const& restriction) const;
+  /// With Check::late, the references' values are checked by the first pass that reads them anyway.
+  enum class Check { now, late };
+  IndexBase(Communicator const& ranks, ExecutionSpace const& space, References const& references,
+            Options const& options, ExchangeOptions const& exchange, Check check);
 
 private:
-  struct State;
+  class State;
   std::shared_ptr<State> state_;
 };
 
 /// References on one device, ready for exact search. Copies share them. Calls return when their
-/// work is complete, and searches from several threads take turns.
+/// work is complete, and those from several threads take turns.
 ///
 /// `Distance` is deduced from the references' view; name it to get another type. Queries are Points
 /// or a view. Calls without them search the references among themselves.
@@ -83,34 +97,77 @@ class Index : public IndexBase {
 public:
   Index(ExecutionSpace const& space, Points const& references, Options const& options = {})
       : IndexBase(space, references, options) {}
+  /// The source must stay readable and unchanged for as long as the index lives.
+  Index(ExecutionSpace const& space, RowSource const& references, Options const& options = {})
+      : IndexBase(space, references, options) {}
 
   /// The k nearest references of each query.
-  template <class View = Points, class Result = DistanceFor<Distance, View>>
-  Neighbours<Result> search(ExecutionSpace const& space, View const& queries, std::int64_t k,
-                            Restriction const& restriction = {}) const {
-    return search_as<Result>(space, {queries}, k, restriction);
+  template <class View = Points, class Wider = DistanceFor<Distance, View>>
+  Neighbours<Wider> search(ExecutionSpace const& space, View const& queries, std::int64_t k,
+                           Restriction const& restriction = {}) const {
+    return answer_as<Neighbours, Wider>(space, {Kind::nearest, Points(queries), k}, restriction);
   }
   Neighbours<Distance> search(ExecutionSpace const& space, std::int64_t k,
                               Self self = Self::exclude,
                               Restriction const& restriction = {}) const {
-    return search_as<Distance>(space, {{}, self}, k, restriction);
+    return answer_as<Neighbours, Distance>(space, {Kind::nearest, self, k}, restriction);
   }
 
   /// The references at a distance of at most the radius; for the inner product, at least.
-  template <class View = Points, class Result = DistanceFor<Distance, View>>
-  NeighboursWithin<Result> radius(ExecutionSpace const& space, View const& queries,
-                                  Radii const& radii, Restriction const& restriction = {}) const {
-    return radius_as<Result>(space, {queries}, radii, restriction);
+  template <class View = Points, class Wider = DistanceFor<Distance, View>>
+  NeighboursWithin<Wider> radius(ExecutionSpace const& space, View const& queries,
+                                 Radii const& radii, Restriction const& restriction = {}) const {
+    return answer_as<NeighboursWithin, Wider>(space, {Kind::within, Points(queries), 0, radii},
+                                              restriction);
   }
   NeighboursWithin<Distance> radius(ExecutionSpace const& space, Radii const& radii,
                                     Self self = Self::exclude,
                                     Restriction const& restriction = {}) const {
-    return radius_as<Distance>(space, {{}, self}, radii, restriction);
+    return answer_as<NeighboursWithin, Distance>(space, {Kind::within, self, 0, radii},
+                                                 restriction);
+  }
+
+protected:
+  explicit Index(IndexBase base) : IndexBase(std::move(base)) {}
+
+private:
+  template <template <class> class Rows, class Real>
+  Rows<Real> answer_as(ExecutionSpace const& space, Request request,
+                       Restriction const& restriction) const {
+    request.distance_type = element_type_of<Real>();
+    return std::get<Rows<Real>>(answer(space, request, restriction));
   }
 };
 
 template <class Data, class... Properties>
 Index(ExecutionSpace const&, Kokkos::View<Data, Properties...> const&, Options const& = {})
     -> Index<DistanceOf<Kokkos::View<Data, Properties...>>>;
+
+/// One search, of references that are borrowed and checked on the way. No index is kept.
+Result search(ExecutionSpace const& space, IndexBase::References const& references,
+              Request const& request, Options const& options = {},
+              Restriction const& restriction = {});
+
+/// The k nearest references of each query.
+template <class View, class Queries, class Wider = DistanceFor<DistanceOf<View>, Queries>>
+Neighbours<Wider> search(ExecutionSpace const& space, View const& references,
+                         Queries const& queries, std::int64_t k, Options const& options = {},
+                         Restriction const& restriction = {}) {
+  Request const request{Kind::nearest, Points(queries), k, 0.0, element_type_of<Wider>()};
+  return std::get<Neighbours<Wider>>(
+      search(space, Points(references), request, options, restriction));
+}
+/// The same among the references.
+template <class View, class Distance = DistanceOf<View>>
+Neighbours<Distance> search(ExecutionSpace const& space, View const& references, std::int64_t k,
+                            Self self = Self::exclude, Options const& options = {},
+                            Restriction const& restriction = {}) {
+  Request const request{Kind::nearest, self, k, 0.0, element_type_of<Distance>()};
+  return std::get<Neighbours<Distance>>(
+      search(space, Points(references), request, options, restriction));
+}
+
+/// Gives back the memory that Kith keeps between calls to spare them allocating.
+void release_memory();
 
 } // namespace kith

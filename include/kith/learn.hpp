@@ -6,6 +6,7 @@
 #include <kith/error.hpp>
 #include <kith/learn_types.hpp>
 #include <kith/result.hpp>
+#include <kith/source.hpp>
 
 #include <mpi.h>
 
@@ -45,5 +46,10 @@ RegressionScores score_regression(ExecutionSpace const& space, Targets const& tr
 Scaling fit_scaling(ExecutionSpace const& space, Points const& references, Scale scale,
                     MPI_Comm comm = MPI_COMM_NULL);
 Matrix<double> scaled(ExecutionSpace const& space, Points const& points, Scaling const& scaling);
+
+/// The same for a source. With a communicator, each rank reads a slice of it.
+Scaling fit_scaling(ExecutionSpace const& space, RowSource const& references, Scale scale,
+                    MPI_Comm comm = MPI_COMM_NULL, Progress const& progress = {});
+RowSource scaled(RowSource const& points, Scaling const& scaling);
 
 } // namespace kith

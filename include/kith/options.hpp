@@ -63,6 +63,9 @@ enum class Images {
   all          ///< Not available yet.
 };
 
+/// What a search asks for: the k nearest, all within a radius, or only how many those are.
+enum class Kind { nearest, within, count };
+
 struct Options {
   Metric metric = Metric::euclidean;
   Filter filter = Filter::automatic;
@@ -83,6 +86,21 @@ struct Options {
   std::vector<double> box = {};
   Algorithm algorithm = Algorithm::automatic;
   Images images = Images::unspecified;
+  /// The most bytes on a rank for the references, what is prepared of them, the batches and the
+  /// working memory together; 0 is most of what is free. A RowSource that does not fit is streamed.
+  std::size_t memory = 0;
+};
+
+/// How ranks exchange data. The answer does not depend on it. All ranks give the same.
+struct ExchangeOptions {
+  /// Whether MPI is handed device memory, or copies on the host. By default device memory, if MPI
+  /// says it can take it, ranks on a node see each other's GPUs, and Kokkos does not pool it.
+  std::optional<bool> gpu_aware_mpi = std::nullopt;
+  /// The most queries, over all ranks, in one batch; 0 takes it from the memory and the work.
+  std::int64_t batch = 0;
+  /// Whether ranks take regions of space, where the references allow a tree. By default, from the
+  /// first search that gains by it.
+  std::optional<bool> regions = std::nullopt;
 };
 
 std::string_view name_of(Metric metric);

@@ -40,13 +40,30 @@ struct Summary {
   std::vector<double> sum; ///< The exact sum, rounded once.
 };
 
-/// How many queries each step of the precision ladder answered.
+/// How many queries each step of the search answered.
 struct Statistics {
   std::int64_t first_round = 0;  ///< The first filter, at the first try.
   std::int64_t second_round = 0; ///< The first filter, with long candidate lists.
   std::int64_t next_filter = 0;  ///< A more precise filter.
   std::int64_t unfiltered = 0;   ///< The key of every pair.
-  std::int64_t tree = 0;         ///< The tree, which comes before the ladder.
+  std::int64_t tree = 0;
+  std::int64_t subset = 0; ///< A search of only the references that a restriction leaves.
+};
+
+/// Where a rank's time has gone.
+struct Seconds {
+  double read = 0;   ///< Queries and resident references, from a RowSource.
+  double build = 0;  ///< Preparing resident references, or dealing them into regions.
+  double search = 0; ///< Its own work, with reading and preparing streamed references.
+};
+
+/// What a rank has sent since the references were divided into regions. All are 0 until they are.
+struct ExchangeStatistics {
+  /// For each of its queries one, and one for each further region that a query's ball reached.
+  std::int64_t visits = 0;
+  std::int64_t partition_bytes = 0; ///< References and queries, on their way to their regions.
+  std::int64_t visit_bytes = 0;     ///< Between regions, in searches for k neighbours.
+  std::int64_t result_bytes = 0;    ///< Lists, on their way to the ranks that asked.
 };
 
 } // namespace kith

@@ -1,4 +1,4 @@
-#include "engine/array.hpp"
+#include "backend/array.hpp"
 
 #include "base/narrow.hpp"
 #include "bindings/bindings.hpp"

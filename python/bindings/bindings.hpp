@@ -32,15 +32,19 @@ public:
   WithoutGil& operator=(WithoutGil const&) = delete;
   ~WithoutGil() { resume(thread_); }
 
-  /// Runs Python's signal handlers, and throws what they raise.
-  void check_signals() {
+  /// Runs `work` with the GIL, and then Python's signal handlers. Throws what they raise.
+  template <class Work>
+  void with_gil(Work const& work) {
+    struct Release {
+      PyThreadState*& thread;
+      ~Release() { thread = PyEval_SaveThread(); }
+    };
     resume(thread_);
+    Release const release{thread_};
+    work();
     if (PyErr_CheckSignals() != 0) {
-      nb::python_error error;
-      thread_ = PyEval_SaveThread();
-      throw std::move(error); // NOLINT(misc-throw-by-value-catch-by-reference)
+      throw nb::python_error();
     }
-    thread_ = PyEval_SaveThread();
   }
 
 private:

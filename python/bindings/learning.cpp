@@ -1,5 +1,5 @@
+#include "backend/learn.hpp"
 #include "bindings/bindings.hpp"
-#include "engine/learn.hpp"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/tuple.h>

@@ -1,5 +1,5 @@
+#include "backend/runtime.hpp"
 #include "bindings/bindings.hpp"
-#include "engine/runtime.hpp"
 
 #include <kith/error.hpp>
 

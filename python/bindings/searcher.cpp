@@ -1,4 +1,4 @@
-#include "engine/searcher.hpp"
+#include "backend/searcher.hpp"
 
 #include "bindings/bindings.hpp"
 
@@ -22,18 +22,14 @@ std::vector<T> copy_of(List<T> const& list) {
   return list ? std::vector<T>(list->data(), list->data() + list->size()) : std::vector<T>();
 }
 
-/// Python's handle on a searcher.
-struct Handle {
-  std::shared_ptr<Searcher> searcher;
-};
-
 void bind_options(nb::module_& module) {
   nb::class_<Options>(module, "Options")
       .def(
           "__init__",
           [](Options* self, std::string_view metric, double p, std::vector<double> box,
              bool packed_bits, std::string_view algorithm, std::string_view filter,
-             std::size_t working_memory, std::optional<std::int64_t> index_offset) {
+             std::size_t working_memory, std::optional<std::int64_t> index_offset, int images,
+             std::size_t memory) {
             new (self) Options{metric_named(metric),
                                filter_named(filter),
                                index_offset,
@@ -42,10 +38,12 @@ void bind_options(nb::module_& module) {
                                p,
                                packed_bits,
                                std::move(box),
-                               algorithm_named(algorithm)};
+                               algorithm_named(algorithm),
+                               Images{images},
+                               memory};
           },
           "metric"_a, "p"_a, "box"_a, "packed_bits"_a, "algorithm"_a, "filter"_a,
-          "working_memory"_a, "index_offset"_a.none());
+          "working_memory"_a, "index_offset"_a.none(), "images"_a, "memory"_a);
 }
 
 void bind_question(nb::module_& module) {
@@ -56,7 +54,11 @@ void bind_question(nb::module_& module) {
             new (self) Question{Kind{kind}, nullptr, include_self ? Self::first : Self::exclude, k};
           })
       .def_rw("float64", &Question::float64)
-      .def("set_radii", [](Question& self, List<double> const& all) { self.radii = copy_of(all); })
+      .def("set_radii",
+           [](Question& self, List<double> const& all, bool rounded) {
+             self.radii = copy_of(all);
+             self.radii.rounded = rounded;
+           })
       .def("allow",
            [](Question& self, List<std::int64_t> const& allowed) {
              self.restriction.allowed = copy_of(allowed);
@@ -72,46 +74,53 @@ void bind_question(nb::module_& module) {
           "rule"_a, "of_references"_a.none(), "of_queries"_a.none());
 }
 
+Arrays ask(Searcher const& searcher, Question& question, Array const* queries, nb::handle progress,
+           nb::handle take) {
+  question.queries = queries;
+  WithoutGil unlocked;
+  Callbacks callbacks{[&](double done) {
+    unlocked.with_gil([&] {
+      if (!progress.is_none()) {
+        progress(done);
+      }
+    });
+  }};
+  if (!take.is_none()) {
+    callbacks.take = [&](std::int64_t first, Arrays const& part) {
+      unlocked.with_gil([&] { take(first, nb::cast(part, nb::rv_policy::copy)); });
+    };
+  }
+  return searcher.ask(question, callbacks);
+}
+
 } // namespace
 
 void bind_searcher(nb::module_& module) {
   bind_options(module);
   bind_question(module);
-  nb::class_<Handle>(module, "Searcher")
-      .def_prop_ro("size", [](Handle const& self) { return self.searcher->size; })
-      .def_prop_ro("dimension", [](Handle const& self) { return self.searcher->dimension; })
-      .def_prop_ro("index_offset", [](Handle const& self) { return self.searcher->index_offset; })
-      .def_prop_ro("filter", [](Handle const& self) { return self.searcher->filter; })
-      .def_prop_ro("references", [](Handle const& self) { return self.searcher->references; })
+  nb::call_guard<WithoutGil> const unlocked;
+  nb::class_<Searcher>(module, "Searcher")
       .def(
-          "summary", [](Handle const& self) { return self.searcher->summary(); },
-          nb::call_guard<WithoutGil>())
-      .def(
-          "statistics", [](Handle const& self) { return self.searcher->statistics(); },
-          nb::call_guard<WithoutGil>())
-      .def(
-          "ask",
-          [](Handle const& self, Question& question, Array const* queries) {
-            question.queries = queries;
-            WithoutGil unlocked;
-            return self.searcher->ask(std::move(question), [&] { unlocked.check_signals(); });
+          "__init__",
+          [](Searcher* self, Arrays const& references, int use, Options const& options,
+             std::optional<int> comm, std::optional<bool> gpu_aware_mpi, std::int64_t batch,
+             std::optional<bool> regions) {
+            WithoutGil const others_run;
+            new (self)
+                Searcher(references, Use{use}, options, comm, {gpu_aware_mpi, batch, regions});
           },
-          "question"_a, "queries"_a.none());
-
-  module.def(
-      "make_index",
-      [](Array const& references, Options const& options) {
-        return Handle{make_index(references, options)};
-      },
-      nb::call_guard<WithoutGil>());
-  module.def(
-      "make_distributed_index",
-      [](Array const& references, Options const& options, int comm, std::optional<bool> aware,
-         std::int64_t batch) {
-        return Handle{make_distributed_index(references, options, {comm, aware, batch})};
-      },
-      "references"_a, "options"_a, "comm"_a, "gpu_aware_mpi"_a.none(), "batch"_a,
-      nb::call_guard<WithoutGil>());
+          "references"_a, "use"_a, "options"_a, "comm"_a = nb::none(),
+          "gpu_aware_mpi"_a = nb::none(), "batch"_a = 0, "regions"_a = nb::none())
+      .def_ro("size", &Searcher::size)
+      .def_ro("dimension", &Searcher::dimension)
+      .def_ro("index_offset", &Searcher::index_offset)
+      .def_ro("filter", &Searcher::filter)
+      .def_prop_ro("references", [](Searcher const& self) { return self.references; })
+      .def("summary", &Searcher::summary, unlocked)
+      .def("statistics", &Searcher::statistics, unlocked)
+      .def("exchange_statistics", &Searcher::exchange_statistics, unlocked)
+      .def("ask", &ask, "question"_a, "queries"_a.none(), "progress"_a.none(), "take"_a.none());
+  module.def("release_memory", &release_memory, unlocked);
   module.def("mpi_library", &mpi_library);
 }
 

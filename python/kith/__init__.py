@@ -2,7 +2,7 @@
 
 from . import _core
 from ._distributed import DistributedIndex
-from ._index import Index
+from ._index import Index, release_memory, search
 from ._learn import (
     ClassScores,
     RegressionScores,
@@ -33,7 +33,9 @@ __all__ = [
     "fit_scaling",
     "probabilities",
     "regress",
+    "release_memory",
     "score_regression",
     "score_votes",
+    "search",
     "vote",
 ]

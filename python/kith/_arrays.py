@@ -33,7 +33,7 @@ def _is_foreign(array: object) -> bool:
     return hasattr(array, "__dlpack_device__") and not isinstance(array, np.ndarray)
 
 
-def _on_gpu(array: ArrayLike) -> bool:
+def on_gpu(array: ArrayLike) -> bool:
     return _is_foreign(array) and array.__dlpack_device__()[0] not in (CPU, *_PINNED)
 
 
@@ -57,7 +57,7 @@ def to_numpy(array: ArrayLike, name: str) -> NDArray[Any]:
     """Copies only what is on a GPU or is not an array."""
     if type(array) is np.ndarray:
         return array
-    if _on_gpu(array):
+    if on_gpu(array):
         return _from_gpu(array).numpy()
     if np.ma.is_masked(array):
         raise ValueError(f"the {name} have masked values. Fill them, or drop their rows.")
@@ -96,15 +96,15 @@ def _from_host(array: NDArray[Any]) -> _core.Array:
 
 def points(array: ArrayLike, name: str) -> _core.Array:
     """Shares the memory of any array of a type that Kith stores."""
-    on_gpu = type(array) is not np.ndarray and _on_gpu(array)
-    if not on_gpu:
+    stays = type(array) is not np.ndarray and on_gpu(array)
+    if not stays:
         array = to_numpy(array, name)
     if len(array.shape) != 2:
         raise ValueError(
             f"the {name} have the shape {tuple(array.shape)}, but must have a row for each point. "
             "For one point use reshape(1, -1)."
         )
-    if on_gpu:
+    if stays:
         shared = _from_gpu(array)
         shared.check_points()
         return shared
@@ -117,7 +117,7 @@ def points(array: ArrayLike, name: str) -> _core.Array:
 
 def values(array: ArrayLike, name: str, *dtypes: str) -> _core.Array:
     """A vector or matrix of one of these types. Any other is converted to the first."""
-    if _on_gpu(array) and str(getattr(array, "dtype", "")).endswith(dtypes):
+    if on_gpu(array) and str(getattr(array, "dtype", "")).endswith(dtypes):
         return _from_gpu(array)
     host = to_numpy(array, name)
     return _from_host(host if str(host.dtype) in dtypes else _exactly(host, dtypes[0], name))
@@ -151,9 +151,9 @@ def choice(word: str, name: str, words: Sequence[str]) -> int:
 
 
 class ToJax:
-    def __init__(self, on_gpu: bool) -> None:
+    def __init__(self, gpu: bool) -> None:
         self._jax = importlib.import_module("jax")
-        self._on_gpu = on_gpu
+        self._on_gpu = gpu
 
     def __call__(self, result: _core.Array) -> ArrayLike:
         if self._on_gpu:
@@ -175,13 +175,13 @@ def home_of(array: ArrayLike) -> Home:
     """It keeps no reference to the array."""
     if not _is_foreign(array):
         return _as_numpy
-    library, on_gpu = _library(array), _on_gpu(array)
+    library, gpu = _library(array), on_gpu(array)
     if library in ("jax", "jaxlib"):
-        return ToJax(on_gpu)
+        return ToJax(gpu)
     if library in ("torch", "cupy"):
         take = importlib.import_module(library).from_dlpack
     elif hasattr(array, "__array_namespace__"):
         take = array.__array_namespace__().from_dlpack
     else:
-        return (lambda result: result) if on_gpu else _as_numpy
-    return lambda result: take(result if on_gpu else result.numpy())
+        return (lambda result: result) if gpu else _as_numpy
+    return lambda result: take(result if gpu else result.numpy())

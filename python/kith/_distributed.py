@@ -4,9 +4,9 @@ import weakref
 from numpy.typing import DTypeLike
 
 from . import _core
-from ._arrays import ArrayLike, home_of, points, whole
+from ._arrays import ArrayLike, whole
 from ._ranks import Communicator, handle_of, together
-from ._searcher import Searcher, settings_of, wants_float64
+from ._searcher import Searcher, Settings, arrays_of, options_of
 
 
 def _free(comm: Communicator) -> None:
@@ -22,7 +22,12 @@ class DistributedIndex(Searcher):
     are those of the rank's own points. An error on one rank is raised on all.
 
     gpu_aware_mpi: whether MPI is handed device memory; by default, only where that is safe.
-    batch: the most queries, over all ranks, in one exchange. The other options are those of Index.
+    batch: the most queries, over all ranks, in one exchange.
+    regions: whether ranks take regions of space; by default, once that pays.
+    whole_set: every rank gives all the references, as a memory map or a list of shards on the host.
+        Each then reads its slice, and streams it if it does not fit. Masks and group ids cover all.
+
+    The other options are those of Index.
     """
 
     def __init__(
@@ -39,28 +44,46 @@ class DistributedIndex(Searcher):
         algorithm: str = "automatic",
         filter: str = "automatic",  # noqa: A002
         working_memory: int = 0,
+        images: str | None = None,
+        borrow: bool = False,
+        memory: int = 0,
         gpu_aware_mpi: bool | None = None,
         batch: int = 0,
+        regions: bool | None = None,
+        whole_set: bool = False,
     ) -> None:
-        def prepare() -> tuple[_core.Array, _core.Options, bool | None, int]:
-            settings = settings_of(
-                metric, p, box, packed_bits, algorithm, filter, working_memory, index_offset
+        def prepare() -> tuple[list[_core.Array], int, _core.Options, int]:
+            _, options = options_of(
+                Settings(
+                    metric=metric,
+                    p=p,
+                    box=box,
+                    packed_bits=packed_bits,
+                    images=images,
+                    algorithm=algorithm,
+                    filter=filter,
+                    working_memory=working_memory,
+                    memory=memory,
+                    index_offset=index_offset,
+                )
             )
-            rows = points(references, "references")
+            arrays, use = arrays_of(references, borrow or whole_set, streams=whole_set)
             _core.start(-1)
-            options = _core.Options(**settings)
-            return rows, options, wants_float64(distance_type), whole(batch, "batch")
+            self._describe(references, arrays[0], distance_type)
+            return arrays, use, options, whole(batch, "batch")
 
         handle = handle_of(comm)
         self._comm = comm.Dup()
         weakref.finalize(self, _free, self._comm)
-        rows, options, float64, batch = together(self._comm, prepare)
-        self._follows_queries = float64 is None
-        self._float64 = rows.is_float64 if float64 is None else float64
-        self._home = home_of(references)
-        self._rows = rows.rows
+        arrays, use, options, batch = together(self._comm, prepare)
+        self._rows = sum(array.rows for array in arrays)
         aware = None if gpu_aware_mpi is None else bool(gpu_aware_mpi)
-        self._searcher = _core.make_distributed_index(rows, options, handle, aware, batch)
+        divides = None if regions is None else bool(regions)
+        self._searcher = _core.Searcher(arrays, use, options, handle, aware, batch, divides)
+
+    def exchange_statistics(self) -> dict[str, int]:
+        """What this rank has sent since the references were divided into regions."""
+        return self._searcher.exchange_statistics()
 
     def _prepare(
         self, kind: int, queries: ArrayLike, *arguments: ArrayLike

@@ -1,15 +1,27 @@
 """What Index and DistributedIndex have in common."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _core
-from ._arrays import ArrayLike, Home, ToJax, choice, home_of, points, to_numpy, vector, whole
+from ._arrays import (
+    ArrayLike,
+    Home,
+    ToJax,
+    choice,
+    home_of,
+    on_gpu,
+    points,
+    to_numpy,
+    vector,
+    whole,
+)
 
 _NEAREST, _WITHIN, _COUNT = range(3)
+_COPY, BORROW, BORROW_ONCE, _STREAM = range(4)
 
 
 class Neighbours(NamedTuple):
@@ -36,40 +48,63 @@ class Summary(NamedTuple):
 
 
 class Settings(TypedDict):
+    """The options that the library takes."""
+
     metric: str
     p: float
     box: Sequence[float]
     packed_bits: bool
+    images: str | None
     algorithm: str
     filter: str
     working_memory: int
+    memory: int
     index_offset: int | None
 
 
-def settings_of(
-    metric: str,
-    p: float,
-    box: ArrayLike,
-    packed_bits: bool,
-    algorithm: str,
-    first_filter: str,
-    working_memory: int,
-    index_offset: int | None,
-) -> Settings:
+def options_of(given: Settings) -> tuple[Settings, _core.Options]:
+    """The settings as plain values, and as the library has them."""
+    metric, p, box, offset = given["metric"], given["p"], given["box"], given["index_offset"]
     if not isinstance(p, int | float | np.number):
         raise ValueError(f"p is {p!r}, but it must be a number.")
     if p != 2 and metric != "minkowski":
         raise ValueError(f'p is for metric="minkowski", but the metric is "{metric}".')
-    return Settings(
+    plain = Settings(
         metric="manhattan" if metric == "cityblock" else str(metric),
         p=float(p),
         box=[] if box is None else vector(box, "sides of the box", np.float64).tolist(),
-        packed_bits=bool(packed_bits),
-        algorithm=str(algorithm),
-        filter=str(first_filter),
-        working_memory=whole(working_memory, "working_memory"),
-        index_offset=None if index_offset is None else whole(index_offset, "index_offset"),
+        packed_bits=bool(given["packed_bits"]),
+        images=given["images"],
+        algorithm=str(given["algorithm"]),
+        filter=str(given["filter"]),
+        working_memory=whole(given["working_memory"], "working_memory"),
+        memory=whole(given["memory"], "memory"),
+        index_offset=None if offset is None else whole(offset, "index_offset"),
     )
+    images = plain["images"]
+    number = 0 if images is None else 1 + choice(images, "images", ("nearest", "all"))
+    arguments: dict[str, Any] = {**plain, "images": number}
+    return plain, _core.Options(**arguments)
+
+
+def is_sharded(references: ArrayLike) -> bool:
+    return (
+        isinstance(references, list | tuple)
+        and len(references) > 0
+        and all(len(getattr(shard, "shape", ())) == 2 for shard in references)
+    )
+
+
+def arrays_of(references: ArrayLike, borrow: bool, streams: bool) -> tuple[list[_core.Array], int]:
+    """The arrays that hold the references, and what the index is to do with them."""
+    shards = is_sharded(references)
+    parts = list(references) if shards else [references]
+    if borrow and streams and not any(map(on_gpu, parts)):
+        return [points(part, "references") for part in parts], _STREAM
+    if shards:
+        joined = np.concatenate([to_numpy(part, "references") for part in parts])
+        return [points(joined, "references")], BORROW
+    return [points(references, "references")], BORROW if borrow else _COPY
 
 
 def wants_float64(distance_type: DTypeLike | None) -> bool | None:
@@ -86,12 +121,24 @@ class Searcher:
     `allowed` limits the references that may be returned: their indices, or a boolean mask. With
     `groups="own"` or `"others"`, a query sees only the references of its own group, or of the
     others; `reference_groups` and `query_groups` give an integer id for each point.
+
+    `progress(done)` hears of a long search about twice a second, and stops it by raising. With
+    `on_batch(first, result)` the call returns None, and hands over the result of the queries from
+    row `first` on, batch by batch, so that the whole need not fit in memory.
     """
 
     _searcher: _core.Searcher
     _home: Home
     _float64: bool
     _follows_queries: bool  # Whether float64 queries make the distances float64.
+
+    def _describe(
+        self, references: ArrayLike, rows: _core.Array, distance_type: DTypeLike | None
+    ) -> None:
+        float64 = wants_float64(distance_type)
+        self._follows_queries = float64 is None
+        self._float64 = rows.is_float64 if float64 is None else float64
+        self._home = home_of(references[0] if is_sharded(references) else references)
 
     def __len__(self) -> int:
         return self._searcher.size
@@ -104,6 +151,15 @@ class Searcher:
     def index_offset(self) -> int:
         """The index of the first reference that this process holds."""
         return self._searcher.index_offset
+
+    @property
+    def filter(self) -> str:
+        """The filter that scans use."""
+        return self._searcher.filter
+
+    def statistics(self) -> dict[str, int]:
+        """How many queries, over all searches so far, each step of the search answered here."""
+        return self._searcher.statistics()
 
     def summary(self) -> Summary:
         return Summary(*map(np.array, self._searcher.summary()))
@@ -118,13 +174,16 @@ class Searcher:
         groups: str = "all",
         reference_groups: ArrayLike = None,
         query_groups: ArrayLike = None,
+        progress: Callable[[float], object] | None = None,
+        on_batch: Callable[[int, Any], object] | None = None,
     ) -> Neighbours:
         """The k nearest references of each query. Equal distances go by lower index.
 
         A query that a restriction leaves fewer than k gets index -1 in the rest of its row.
         """
         limits = include_self, allowed, groups, reference_groups, query_groups
-        return Neighbours(*self._ask(_NEAREST, queries, k, *limits))
+        found: Neighbours = self._ask(_NEAREST, queries, progress, on_batch, k, *limits)
+        return found
 
     def radius(
         self,
@@ -136,10 +195,13 @@ class Searcher:
         groups: str = "all",
         reference_groups: ArrayLike = None,
         query_groups: ArrayLike = None,
+        progress: Callable[[float], object] | None = None,
+        on_batch: Callable[[int, Any], object] | None = None,
     ) -> NeighboursWithin:
         """The references at a distance of at most `radius`: one number, or one for each query."""
         limits = include_self, allowed, groups, reference_groups, query_groups
-        return NeighboursWithin(*self._ask(_WITHIN, queries, radius, *limits))
+        found: NeighboursWithin = self._ask(_WITHIN, queries, progress, on_batch, radius, *limits)
+        return found
 
     def count(
         self,
@@ -151,18 +213,37 @@ class Searcher:
         groups: str = "all",
         reference_groups: ArrayLike = None,
         query_groups: ArrayLike = None,
+        progress: Callable[[float], object] | None = None,
+        on_batch: Callable[[int, Any], object] | None = None,
     ) -> ArrayLike:
         """How many references radius() would give each query."""
         limits = include_self, allowed, groups, reference_groups, query_groups
-        return self._ask(_COUNT, queries, radius, *limits)[0]
+        return self._ask(_COUNT, queries, progress, on_batch, radius, *limits)
 
-    def _ask(self, kind: int, queries: ArrayLike, *arguments: ArrayLike) -> list[ArrayLike]:
+    def _ask(
+        self,
+        kind: int,
+        queries: ArrayLike,
+        progress: Callable[[float], object] | None,
+        on_batch: Callable[[int, Any], object] | None,
+        *arguments: ArrayLike,
+    ) -> ArrayLike:
         question, rows = self._prepare(kind, queries, *arguments)
         home = self._home if queries is None else home_of(queries)
-        results = self._searcher.ask(question, rows)
-        if isinstance(home, ToJax):
-            home.check_holds(max(self.index_offset + len(self) - 1, results[0].rows))
-        return [home(result) for result in results]
+
+        def result_of(arrays: list[_core.Array]) -> ArrayLike:
+            if isinstance(home, ToJax):
+                home.check_holds(max(self.index_offset + len(self) - 1, arrays[0].rows))
+            if kind == _COUNT:
+                return home(arrays[0])
+            return (Neighbours if kind == _NEAREST else NeighboursWithin)(*map(home, arrays))
+
+        if on_batch is None:
+            return result_of(self._searcher.ask(question, rows, progress, None))
+        self._searcher.ask(
+            question, rows, progress, lambda first, arrays: on_batch(first, result_of(arrays))
+        )
+        return None
 
     def _prepare(
         self, kind: int, queries: ArrayLike, *arguments: ArrayLike
@@ -183,7 +264,9 @@ class Searcher:
             self._follows_queries and rows is not None and rows.is_float64
         )
         if kind != _NEAREST:
-            question.set_radii(vector(reach, "radii", np.float64))
+            radii = to_numpy(reach, "radii")
+            rounded = radii.dtype.kind == "f" and radii.dtype.itemsize == 4
+            question.set_radii(vector(radii, "radii", np.float64), rounded)
         if allowed is not None:
             question.allow(self._indices_in(to_numpy(allowed, "allowed references")))
         if groups != "all" or reference_groups is not None or query_groups is not None:
@@ -199,7 +282,15 @@ class Searcher:
 
     def _indices_in(self, allowed: NDArray[Any]) -> NDArray[np.int64]:
         if allowed.dtype != bool:
-            return vector(allowed, "allowed references", np.int64)
+            indices = vector(allowed, "allowed references", np.int64)
+            # As indices, these would repeat themselves or be of an unlikely type.
+            odd = len(indices) > 2 or (len(indices) == self._own_size() and allowed.itemsize == 1)
+            if odd and len(indices) > 0 and indices.max() <= 1 and indices.min() >= 0:
+                raise ValueError(
+                    "allowed holds only 0 and 1. For a mask give booleans, as astype(bool) makes "
+                    "them; for indices give each once."
+                )
+            return indices
         if allowed.shape != (self._own_size(),):
             raise ValueError(
                 f"the mask has the shape {allowed.shape}, for {self._own_size()} references."

@@ -2,8 +2,8 @@
 
 #include <kith/learn.hpp>
 
-#include "base/kokkos_compat.hpp"
 #include "base/narrow.hpp"
+#include "base/views.hpp"
 
 #include <fmt/core.h>
 

@@ -1,9 +1,11 @@
-#include "analysis/statistics.hpp"
+// Scalings and scores.
 
 #include "analysis/summary.hpp"
 #include "base/narrow.hpp"
 #include "base/row.hpp"
 #include "base/transfer.hpp"
+
+#include <kith/learn.hpp>
 
 #include <fmt/core.h>
 
@@ -50,9 +52,7 @@ Matrix<double> rescaled(ExecutionSpace const& space, Points const& points, Scali
 /// As fit_scaling, but a constant column has the unit 0.
 Scaling spread_of(Communicator const& comm, ExecutionSpace const& space, std::int64_t columns,
                   RowPass const& pass, Scale scale) {
-  ColumnTotals values(columns);
-  pass([&](Points const& part, std::int64_t first) { values.add(space, part, first); });
-  Summary const summary = summary_of_all(comm, std::move(values));
+  Summary const summary = summary_of(comm, space, columns, pass);
   if (summary.count == 0) {
     throw SharedError("there are no rows to take statistics of.");
   }
@@ -73,15 +73,15 @@ Scaling spread_of(Communicator const& comm, ExecutionSpace const& space, std::in
   if (scale == Scale::minmax) {
     return ranges;
   }
-  ColumnTotals squares(columns);
-  pass([&](Points const& part, std::int64_t /*first*/) {
-    std::int64_t const step = divide_up(slab_values, std::max<std::int64_t>(columns, 1));
-    for (std::int64_t row = 0; row < part.rows; row += step) {
-      squares.add(space,
-                  rescaled(space, part.slice(row, std::min(step, part.rows - row)), spread, true));
-    }
-  });
-  std::vector<double> const sums = summary_of_all(comm, std::move(squares)).sum;
+  RowPass const squares = [&](auto const& take) {
+    pass([&](Points const& part, std::int64_t /*first*/) {
+      std::int64_t const step = divide_up(slab_values, std::max<std::int64_t>(columns, 1));
+      for (std::int64_t row = 0; row < part.rows; row += step) {
+        take(rescaled(space, part.slice(row, std::min(step, part.rows - row)), spread, true), 0);
+      }
+    });
+  };
+  std::vector<double> const sums = summary_of(comm, space, columns, squares).sum;
   for (std::size_t column = 0; column < sums.size(); ++column) {
     spread.unit[column] *= std::sqrt(sums[column] / count);
   }
@@ -93,9 +93,7 @@ RowPass single_part(Communicator const& comm, Points const& points) {
   std::vector<std::int64_t> const rows = comm.gathered(points.rows);
   std::int64_t const first =
       std::accumulate(rows.begin(), rows.begin() + comm.rank(), std::int64_t{0});
-  return [&comm, points, first](std::function<void(Points const&, std::int64_t)> const& take) {
-    comm.together([&] { take(points, first); });
-  };
+  return pass_over(comm, points, first);
 }
 
 /// The columns of all ranks' rows. A rank with no rows may give any number. Collective.
@@ -107,42 +105,21 @@ std::int64_t agree_on_columns(Communicator const& comm, Points const& points) {
   return columns;
 }
 
-} // namespace
-
-Scaling fit_scaling(Communicator const& comm, ExecutionSpace const& space, std::int64_t columns,
-                    RowPass const& pass, Scale scale) {
+Scaling fit(Communicator const& comm, ExecutionSpace const& space, std::int64_t columns,
+            RowPass const& pass, Scale scale) {
+  comm.require_same({{"the scale", scale == Scale::standard ? "standard" : "minmax"}});
   Scaling scaling = spread_of(comm, space, columns, pass, scale);
   std::replace(scaling.unit.begin(), scaling.unit.end(), 0.0, 1.0);
   return scaling;
 }
 
-Scaling fit_scaling(ExecutionSpace const& space, Points const& references, Scale scale,
-                    MPI_Comm comm) {
-  Communicator const ranks = ranks_of(comm);
-  ranks.require_same({{"the scale", scale == Scale::standard ? "standard" : "minmax"}});
-  std::int64_t const columns = agree_on_columns(ranks, references);
-  return fit_scaling(ranks, space, columns, single_part(ranks, references), scale);
-}
-
-Matrix<double> scaled(ExecutionSpace const& space, Points const& points, Scaling const& scaling) {
+void check_scaling(Scaling const& scaling, std::int64_t rows, std::int64_t columns) {
   if (scaling.origin.size() != scaling.unit.size() ||
-      (points.rows > 0 && points.columns != narrow<std::int64_t>(scaling.unit.size()))) {
+      (rows > 0 && columns != narrow<std::int64_t>(scaling.unit.size()))) {
     throw Error(
         fmt::format("the points have {} columns, but the scaling has {} origins and {} units.",
-                    points.columns, scaling.origin.size(), scaling.unit.size()));
+                    columns, scaling.origin.size(), scaling.unit.size()));
   }
-  return rescaled(space, points, scaling, false);
-}
-
-void scale_on_host(Points const& points, Scaling const& scaling, double* out) {
-  visit(points.type, [&](auto element) {
-    auto const* value = static_cast<decltype(element) const*>(points.data);
-    for (std::int64_t row = 0; row < points.rows; ++row) {
-      for (std::size_t column = 0; column < scaling.unit.size(); ++column) {
-        *out++ = rescale(widen(*value++), scaling.origin[column], scaling.unit[column]);
-      }
-    }
-  });
 }
 
 void add_votes(ExecutionSpace const& space, Labels const& truth, Labels const& votes,
@@ -167,11 +144,66 @@ void add_votes(ExecutionSpace const& space, Labels const& truth, Labels const& v
   }
 }
 
-ClassScores scores_of_all(Communicator const& comm, ClassScores mine) {
-  mine.queries = comm.reduced(mine.queries, Reduction::sum);
-  mine.right = comm.reduced(mine.right, Reduction::sum);
-  comm.reduce(mine.confusion, Reduction::sum);
-  return mine;
+Matrix<double> squared_errors(ExecutionSpace const& space, Targets const& truth,
+                              Targets const& predictions) {
+  if (truth.size() != predictions.size() || truth.extent(0) != predictions.extent(0)) {
+    throw Error(fmt::format("there are {} x {} true values for {} x {} predictions.",
+                            truth.extent(0), truth.extent(1), predictions.extent(0),
+                            predictions.extent(1)));
+  }
+  auto squares = uninitialised<Matrix<double>>(space, "Kith::Score::squares", truth.extent(0),
+                                               truth.extent(1));
+  Kokkos::parallel_for(
+      "Kith::Score::squares", range(space, narrow<std::int64_t>(truth.size())),
+      KOKKOS_LAMBDA(std::int64_t i) {
+        double const error = predictions.data()[i] - truth.data()[i];
+        squares.data()[i] = error * error;
+      });
+  return squares;
+}
+
+} // namespace
+
+Scaling fit_scaling(ExecutionSpace const& space, Points const& references, Scale scale,
+                    MPI_Comm comm) {
+  Communicator const ranks = ranks_of(comm);
+  std::int64_t const columns = agree_on_columns(ranks, references);
+  return fit(ranks, space, columns, single_part(ranks, references), scale);
+}
+
+Scaling fit_scaling(ExecutionSpace const& space, RowSource const& references, Scale scale,
+                    MPI_Comm comm, Progress const& progress) {
+  Communicator const ranks = ranks_of(comm);
+  ranks.require_same({{"the source", fmt::format("{} x {}", references.rows, references.columns)}});
+  return fit(ranks, space, references.columns, pass_over(ranks, space, references, progress),
+             scale);
+}
+
+Matrix<double> scaled(ExecutionSpace const& space, Points const& points, Scaling const& scaling) {
+  check_scaling(scaling, points.rows, points.columns);
+  return rescaled(space, points, scaling, false);
+}
+
+RowSource scaled(RowSource const& points, Scaling const& scaling) {
+  check_scaling(scaling, points.rows, points.columns);
+  auto const read = [points, scaling](std::int64_t first, std::int64_t count, void* to) {
+    auto* out = static_cast<double*>(to);
+    std::int64_t const step = divide_up(slab_values, points.columns);
+    visit(points.type, [&](auto element) {
+      std::vector<decltype(element)> stored;
+      for (std::int64_t done = 0; done < count; done += step) {
+        std::int64_t const rows = std::min(step, count - done);
+        stored.resize(narrow<std::size_t>(rows * points.columns));
+        points.read(first + done, rows, stored.data());
+        for (auto value = stored.begin(); value != stored.end();) {
+          for (std::size_t column = 0; column < scaling.unit.size(); ++column) {
+            *out++ = rescale(widen(*value++), scaling.origin[column], scaling.unit[column]);
+          }
+        }
+      }
+    });
+  };
+  return {ElementType::float64, points.rows, points.columns, read};
 }
 
 ClassScores score_votes(ExecutionSpace const& space, Labels const& truth, Labels const& votes,
@@ -180,37 +212,27 @@ ClassScores score_votes(ExecutionSpace const& space, Labels const& truth, Labels
   ranks.require_same({{"the number of classes", std::to_string(classes)}});
   ClassScores scores;
   ranks.together([&] { add_votes(space, truth, votes, classes, scores); });
-  return scores_of_all(ranks, std::move(scores));
+  scores.queries = ranks.reduced(scores.queries, Reduction::sum);
+  scores.right = ranks.reduced(scores.right, Reduction::sum);
+  ranks.reduce(scores.confusion, Reduction::sum);
+  return scores;
 }
 
-void add_squared_errors(ExecutionSpace const& space, Targets const& truth,
-                        Targets const& predictions, ColumnTotals& errors) {
-  if (truth.size() != predictions.size() || truth.extent(0) != predictions.extent(0)) {
-    throw Error(fmt::format("there are {} x {} true values for {} x {} predictions.",
-                            truth.extent(0), truth.extent(1), predictions.extent(0),
-                            predictions.extent(1)));
-  }
-  auto const squares = uninitialised<Matrix<double>>(space, "Kith::Score::squares", truth.extent(0),
-                                                     truth.extent(1));
-  Kokkos::parallel_for(
-      "Kith::Score::squares", range(space, narrow<std::int64_t>(truth.size())),
-      KOKKOS_LAMBDA(std::int64_t i) {
-        double const error = predictions.data()[i] - truth.data()[i];
-        squares.data()[i] = error * error;
-      });
+RegressionScores score_regression(ExecutionSpace const& space, Targets const& truth,
+                                  Targets const& predictions, MPI_Comm comm) {
+  Communicator const ranks = ranks_of(comm);
+  std::int64_t const columns = agree_on_columns(ranks, truth);
+  Matrix<double> squares;
+  ranks.together([&] { squares = squared_errors(space, truth, predictions); });
+  Summary summary;
   try {
-    errors.add(space, squares);
+    summary = summary_of(ranks, space, columns, pass_over(ranks, squares, 0));
   } catch (BadValue const&) {
-    throw Error("a prediction cannot be scored: its query has no neighbour, or its squared error "
-                "is beyond float64. Widen the restriction, or rescale the targets.");
+    throw SharedError("a prediction cannot be scored: its query has no neighbour, or its squared "
+                      "error is beyond float64. Widen the restriction, or rescale the targets.");
   }
-}
-
-RegressionScores scores_of_all(Communicator const& comm, ExecutionSpace const& space,
-                               Targets const& truth, ColumnTotals const& errors) {
-  Summary const summary = summary_of_all(comm, errors);
-  Scaling const spread = spread_of(comm, space, narrow<std::int64_t>(summary.sum.size()),
-                                   single_part(comm, truth), Scale::standard);
+  Scaling const spread =
+      spread_of(ranks, space, columns, single_part(ranks, truth), Scale::standard);
   RegressionScores scores;
   for (std::size_t target = 0; target < summary.sum.size(); ++target) {
     double const rmse = std::sqrt(summary.sum[target] / static_cast<double>(summary.count));
@@ -224,14 +246,6 @@ RegressionScores scores_of_all(Communicator const& comm, ExecutionSpace const& s
     scores.r2.push_back(1 - ratio * ratio);
   }
   return scores;
-}
-
-RegressionScores score_regression(ExecutionSpace const& space, Targets const& truth,
-                                  Targets const& predictions, MPI_Comm comm) {
-  Communicator const ranks = ranks_of(comm);
-  ColumnTotals errors(agree_on_columns(ranks, truth));
-  ranks.together([&] { add_squared_errors(space, truth, predictions, errors); });
-  return scores_of_all(ranks, space, truth, errors);
 }
 
 } // namespace kith

@@ -1,4 +1,4 @@
-#include "metrics/metrics.hpp"
+#include "filters/table.hpp"
 
 #include <kith/error.hpp>
 #include <kith/options.hpp>
@@ -29,19 +29,14 @@ Names<Metric> const& metric_names() {
 }
 
 Names<Filter> const& filter_names() {
-  static Names<Filter> const names{{Filter::automatic, "automatic"},
-                                   {Filter::wgmma, "wgmma"},
-                                   {Filter::mma, "mma"},
-                                   {Filter::portable, "portable"},
-                                   {Filter::direct, "direct"},
-                                   {Filter::amx, "amx"},
-                                   {Filter::avx512_vnni, "avx512_vnni"},
-                                   {Filter::avx_vnni, "avx_vnni"},
-                                   {Filter::avx2, "avx2"},
-                                   {Filter::neon_dot, "neon_dot"},
-                                   {Filter::wgmma_int8, "wgmma_int8"},
-                                   {Filter::mma_int8, "mma_int8"},
-                                   {Filter::none, "none"}};
+  static Names<Filter> const names = [] {
+    Names<Filter> found{{Filter::automatic, "automatic"}};
+    for (FilterRow const& row : filter_table()) {
+      found.emplace_back(row.id, row.name);
+    }
+    found.emplace_back(Filter::none, "none");
+    return found;
+  }();
   return names;
 }
 

@@ -14,7 +14,6 @@ add_executable(kith-program
   launcher.cpp
   main.cpp
   outputs.cpp
-  plan.cpp
   progress.cpp
   report.cpp
   results.cpp
@@ -23,8 +22,7 @@ add_executable(kith-program
   search_files.cpp
   shared_file.cpp
   spelling.cpp
-  supervisor.cpp
-  units.cpp)
+  supervisor.cpp)
 set_target_properties(kith-program PROPERTIES OUTPUT_NAME kith)
 kith_compile_options(kith-program)
 target_compile_definitions(kith-program PRIVATE KITH_VERSION="${PROJECT_VERSION}")

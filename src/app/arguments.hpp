@@ -1,6 +1,6 @@
 #pragma once
 
-#include "distributed/communicator.hpp"
+#include <kith/communicator.hpp>
 
 #include <kith/element.hpp>
 #include <kith/learn_types.hpp>

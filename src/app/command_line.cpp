@@ -1,7 +1,7 @@
 #include "app/arguments.hpp"
 
 #include "app/deck.hpp"
-#include "app/units.hpp"
+#include "base/units.hpp"
 #include "io/text/fields.hpp"
 
 #include <CLI/CLI.hpp>

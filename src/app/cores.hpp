@@ -1,6 +1,6 @@
 #pragma once
 
-#include "distributed/communicator.hpp"
+#include <kith/communicator.hpp>
 
 namespace kith::app {
 

@@ -1,9 +1,10 @@
-#include "analysis/summary.hpp"
 #include "app/commands.hpp"
 #include "app/inputs.hpp"
-#include "app/units.hpp"
 #include "base/narrow.hpp"
-#include "engine/memory.hpp"
+#include "base/system_memory.hpp"
+#include "base/units.hpp"
+
+#include <kith/index.hpp>
 
 #include <fmt/format.h>
 
@@ -11,6 +12,8 @@ namespace kith::app {
 namespace {
 
 std::string describe_machine(Runtime const& runtime) {
+  IndexBase const index(runtime.comm, {}, RowSource{ElementType::float32, 2, 1});
+  bool const staged = index.plan({Kind::count}).staged;
   std::string text;
   auto const line = [&](char const* name, std::string const& value) {
     text += fmt::format("{:<13}{}\n", name, value);
@@ -20,29 +23,25 @@ std::string describe_machine(Runtime const& runtime) {
                              KOKKOS_VERSION % 100));
   line("MPI", mpi_version());
   line("back end", runtime.device());
-  line("filter", std::string(name_of(resolve({}, ElementType::float32, 1).filter)));
-  line("free memory", size_text(narrow<std::int64_t>(free_device_memory())));
+  line("filter", std::string(name_of(index.filter())));
+  line("free memory", size_text(free_device_memory()));
   line("ranks", fmt::format("{} ({} on this node)", runtime.comm.size(), runtime.node_ranks));
   line("devices", runtime.gpus.empty() ? "the CPU" : std::to_string(runtime.gpus.size()));
   for (std::size_t number = 0; number < runtime.gpus.size(); ++number) {
     line("", fmt::format("{}: {}", number, runtime.gpus[number].name));
   }
-  if (on_gpu && runtime.comm.size() > 1) {
-    line("GPU-aware", mpi_takes_gpu_memory() ? "yes" : "no");
+  if (!runtime.gpus.empty() && runtime.comm.size() > 1) {
+    line("GPU-aware", staged ? "no" : "yes");
   }
   return text;
 }
 
 Summary summarise(Communicator const& comm, Input const& input) {
-  ExecutionSpace const space;
-  ColumnTotals totals(input.reader().columns());
   try {
-    input.pass([] {})(
-        [&](Points const& part, std::int64_t first) { totals.add(space, part, first); });
+    return IndexBase(comm, {}, input.stored()).summary();
   } catch (BadValue const& bad) {
     input.blame(bad);
   }
-  return summary_of_all(comm, std::move(totals));
 }
 
 std::string describe_points(io::Reader const& reader, Summary const& summary) {

@@ -168,9 +168,8 @@ void Inputs::read_groups(Runtime const& runtime, Arguments const& arguments) {
   }
 }
 
-void Inputs::fit_scale(Scale scale, std::function<void()> const& check) {
-  Scaling const scaling =
-      fit_scaling(comm_, {}, references.columns(), references.pass(check), scale);
+void Inputs::fit_scale(Scale scale, kith::Progress const& progress) {
+  Scaling const scaling = fit_scaling({}, references.stored(), scale, comm_.handle(), progress);
   references.scale_by(scaling);
   if (own_queries_) {
     own_queries_->scale_by(scaling);

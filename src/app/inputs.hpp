@@ -31,12 +31,9 @@ public:
   /// The queries' true labels; empty if there are none.
   Known const& truth() const { return self() ? known : truth_; }
   std::vector<std::string> const& query_names() const { return self() ? names : query_names_; }
-  std::vector<std::int64_t> const& query_groups() const {
-    return self() ? restriction.reference_groups : restriction.query_groups;
-  }
 
   /// Fits --scale to the references. Both sets are then read scaled. Collective.
-  void fit_scale(Scale scale, std::function<void()> const& check);
+  void fit_scale(Scale scale, kith::Progress const& progress);
 
   Input references;
   std::vector<std::string> names; ///< Of the references; none without an id column.

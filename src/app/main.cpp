@@ -13,7 +13,7 @@ constexpr int failure = 1;
 constexpr int usage = 2;
 
 void print(std::exception const& error) {
-  std::fprintf(stderr, "kith: %s\n", error.what());
+  std::fprintf(stderr, "kith: %s\n", message_of(error).c_str());
 }
 
 int run(int argc, char** argv) {

@@ -175,6 +175,9 @@ void Outputs::sync() {
 }
 
 void Outputs::checkpoint() {
+  if (!opened_) { // The one that it resumes from still holds.
+    return;
+  }
   sync();
   Checkpoint now = reached_;
   now.inputs = inputs_.files();

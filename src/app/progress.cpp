@@ -1,6 +1,6 @@
 #include "app/progress.hpp"
 
-#include "app/units.hpp"
+#include "base/units.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -15,17 +15,17 @@ constexpr char const* clear_line = "\r\x1b[K";
 
 } // namespace
 
-Progress::Progress(bool shown, std::int64_t first, std::int64_t total)
+ProgressBar::ProgressBar(bool shown, std::int64_t first, std::int64_t total)
     : shown_(shown), terminal_(isatty(STDERR_FILENO) != 0), first_(static_cast<double>(first)),
       total_(static_cast<double>(total)), next_(terminal_ ? 1 : 10) {}
 
-Progress::~Progress() {
+ProgressBar::~ProgressBar() {
   if (drawn_) {
     std::fputs(clear_line, stderr);
   }
 }
 
-void Progress::show(double done) {
+void ProgressBar::show(double done) {
   double const now = watch_.seconds();
   if (!shown_ || now < next_ || done <= first_ || done >= total_) {
     return;

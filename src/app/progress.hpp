@@ -7,13 +7,13 @@
 namespace kith::app {
 
 /// Shows how far a long run is, on standard error: a bar on a terminal, and plain lines in a log.
-class Progress {
+class ProgressBar {
 public:
   /// `first` of the `total` queries were done by an earlier run.
-  Progress(bool shown, std::int64_t first, std::int64_t total);
-  ~Progress();
-  Progress(Progress const&) = delete;
-  Progress& operator=(Progress const&) = delete;
+  ProgressBar(bool shown, std::int64_t first, std::int64_t total);
+  ~ProgressBar();
+  ProgressBar(ProgressBar const&) = delete;
+  ProgressBar& operator=(ProgressBar const&) = delete;
 
   /// A pass over part of the references counts as a part of its queries.
   void show(double done);

@@ -1,13 +1,14 @@
 #include "app/report.hpp"
 
 #include "app/json.hpp"
-#include "app/units.hpp"
 #include "base/partition.hpp"
+#include "base/units.hpp"
 #include "io/output/csv.hpp"
 
 #include <fmt/format.h>
 
 #include <fstream>
+#include <map>
 
 namespace kith::app {
 namespace {
@@ -24,8 +25,23 @@ std::int64_t peak_host_bytes() {
   return kibibytes * 1024;
 }
 
-std::string exchange_of(BatchShape const& shape) {
-  return shape.ranks == 1 ? "none" : shape.staged ? "through the host" : "direct";
+std::string exchange_of(Plan const& plan) {
+  return plan.ranks == 1 ? "none" : plan.staged ? "through the host" : "direct";
+}
+
+/// Of the ways that the planner could have taken.
+std::map<std::string, double> estimates_of(Plan const& plan) {
+  Estimates const& all = plan.method.estimates;
+  std::map<std::string, double> possible;
+  for (auto const& [way, time] : {std::pair{"keys", all.keys},
+                                  {"scan", all.scan},
+                                  {"tree", all.tree},
+                                  {"subsets", all.subsets}}) {
+    if (std::isfinite(time)) {
+      possible[way] = time;
+    }
+  }
+  return possible;
 }
 
 std::vector<std::vector<std::int64_t>> confusion_rows(Score const& score, std::size_t classes) {
@@ -77,23 +93,31 @@ std::string Account::plan_text() const {
     text += fmt::format("{:<12}{}\n", name, value);
   };
   line("search",
-       fmt::format("{} references x {} queries x {} columns, {}, {}", problem.references,
-                   problem.queries, problem.dimension,
+       fmt::format("{} references x {} queries x {} columns, {}, {}", sizes.references,
+                   sizes.queries, sizes.dimension,
                    arguments.radius      ? fmt::format("r = {}", *arguments.radius)
                    : arguments.k.empty() ? "radii from " + arguments.radii
                                          : fmt::format("k = {}", fmt::join(arguments.k, ",")),
                    name_of(arguments.metric)));
-  line("ranks", fmt::format("{} ({})", plan.shape.ranks, runtime.device()));
-  line("filter", std::string(name_of(plan.options.filter)));
+  line("ranks", fmt::format("{} ({})", plan.ranks, runtime.device()));
+  line("algorithm",
+       fmt::format("{}{}", name_of(plan.method.algorithm),
+                   plan.method.subsets ? ", of only what the restriction leaves" : ""));
+  line("filter", std::string(name_of(plan.method.filter)));
+  std::vector<std::string> times;
+  for (auto const& [way, time] : estimates_of(plan)) {
+    times.push_back(fmt::format("{} {:.2g} s", way, time));
+  }
+  line("estimates", fmt::format("{}{}", fmt::join(times, ", "), plan.chunk > 0 ? " a chunk" : ""));
   line("references",
-       fmt::format("{} a rank, {}", plan.share,
-                   plan.regions ? "resident, in regions of space"
+       fmt::format("{} a rank, {}", plan.slice,
+                   plan.holding == Holding::regions ? "resident, in regions of space"
                    : plan.chunk == 0
                        ? "resident"
                        : fmt::format("streamed in chunks of {} for each batch", plan.chunk)));
   line("batches",
-       fmt::format("{} of up to {} queries", runs_in(problem.queries, plan.batch), plan.batch));
-  line("exchange", exchange_of(plan.shape));
+       fmt::format("{} of up to {} queries", runs_in(sizes.queries, plan.batch), plan.batch));
+  line("exchange", exchange_of(plan));
   line("memory", fmt::format("{} a rank: references {}, batches {}, scan up to {}",
                              size_text(plan.budget), size_text(plan.reference_bytes),
                              size_text(plan.batch_bytes), size_text(plan.working_bytes)));
@@ -104,29 +128,32 @@ std::string Account::json() const {
   Json report{{"version", KITH_VERSION},
               {"references",
                {{"files", arguments.references},
-                {"rows", problem.references},
-                {"type", name_of(problem.reference_type)}}},
+                {"rows", sizes.references},
+                {"type", name_of(sizes.reference_type)}}},
               {"queries",
                {{"files", arguments.queries},
-                {"rows", problem.queries},
-                {"type", name_of(problem.query_type)},
+                {"rows", sizes.queries},
+                {"type", name_of(sizes.query_type)},
                 {"resumed", resumed}}},
-              {"dimension", problem.dimension},
+              {"dimension", sizes.dimension},
               {"k", arguments.largest_k()},
               {"metric", name_of(arguments.metric)},
               {"distance_type", name_of(distance_type)},
               {"plan",
-               {{"ranks", plan.shape.ranks},
+               {{"ranks", plan.ranks},
                 {"device", runtime.device()},
-                {"filter", name_of(plan.options.filter)},
-                {"algorithm", name_of(plan.options.algorithm)},
-                {"references_per_rank", plan.share},
+                {"filter", name_of(filter)},
+                {"first_filter", name_of(plan.method.filter)},
+                {"algorithm", name_of(plan.method.algorithm)},
+                {"subsets", plan.method.subsets},
+                {"estimates", estimates_of(plan)},
+                {"references_per_rank", plan.slice},
                 {"streamed", plan.chunk > 0},
-                {"regions", plan.regions},
+                {"regions", plan.holding == Holding::regions},
                 {"chunk", plan.chunk},
                 {"batch", plan.batch},
-                {"batches", runs_in(problem.queries, plan.batch)},
-                {"exchange", exchange_of(plan.shape)},
+                {"batches", runs_in(sizes.queries, plan.batch)},
+                {"exchange", exchange_of(plan)},
                 {"bytes",
                  {{"budget", plan.budget},
                   {"references", plan.reference_bytes},
@@ -140,10 +167,14 @@ std::string Account::json() const {
                 {"exchange", seconds.exchange},
                 {"write", seconds.write},
                 {"total", seconds.total}}}};
-  if (plan.regions) {
-    auto const of_all = [&](std::int64_t mine) {
-      return runtime.comm.reduced(mine, Reduction::sum);
-    };
+  auto const of_all = [&](std::int64_t mine) { return runtime.comm.reduced(mine, Reduction::sum); };
+  report["statistics"] = {{"first_round", of_all(answered.first_round)},
+                          {"second_round", of_all(answered.second_round)},
+                          {"next_filter", of_all(answered.next_filter)},
+                          {"unfiltered", of_all(answered.unfiltered)},
+                          {"tree", of_all(answered.tree)},
+                          {"subset", of_all(answered.subset)}};
+  if (plan.holding == Holding::regions) {
     report["regions"] = {{"visits", of_all(sent.visits)},
                          {"bytes",
                           {{"partition", of_all(sent.partition_bytes)},
@@ -168,7 +199,7 @@ std::string Account::closing_line() const {
     names.push_back(destination.path == "-" ? "standard output" : destination.path);
   }
   return fmt::format("searched {} references for {} queries in {} ({} in all){}{}.",
-                     problem.references, problem.queries - resumed, duration_text(seconds.search),
+                     sizes.references, sizes.queries - resumed, duration_text(seconds.search),
                      duration_text(seconds.total), names.empty() ? "" : ", and wrote ",
                      fmt::join(names, " and "));
 }

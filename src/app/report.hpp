@@ -1,7 +1,9 @@
 #pragma once
 
-#include "app/plan.hpp"
+#include "app/runtime.hpp"
 #include "app/search_files.hpp"
+
+#include <kith/index.hpp>
 
 #include <kith/distributed_index.hpp>
 
@@ -10,8 +12,17 @@
 
 namespace kith::app {
 
+/// The sizes of a search.
+struct Sizes {
+  std::int64_t references = 0;
+  std::int64_t queries = 0;
+  std::int64_t dimension = 0;
+  ElementType reference_type = ElementType::float32;
+  ElementType query_type = ElementType::float32;
+};
+
 /// Wall time, on the leading rank.
-struct Seconds {
+struct Times {
   double read = 0;
   double build = 0;
   double search = 0;   ///< With the exchange and, when references stream, their reading.
@@ -31,15 +42,17 @@ struct Score {
 struct Account {
   Runtime const& runtime;
   Arguments const& arguments;
-  Problem problem;
-  Plan plan;
+  Sizes sizes;
   ElementType distance_type;
   std::vector<Destination> destinations;
+  Filter filter = Filter::none; ///< Of the index.
+  Plan plan{};
   std::vector<std::string> labels{}; ///< The names of the classes, or of the targets.
   std::vector<Score> scores{};
   std::int64_t resumed = 0; ///< The queries that an earlier run had done.
-  Seconds seconds{};
-  ExchangeStatistics sent{}; ///< By this rank, if ranks have regions.
+  Times seconds{};
+  Statistics answered{}; ///< By this rank, as is the next.
+  ExchangeStatistics sent{};
 
   /// For --dry-run.
   std::string plan_text() const;

@@ -9,13 +9,30 @@ namespace {
 
 constexpr std::int64_t most_confused_classes = 1000;
 
+struct ToHost {
+  Range queries;
+
+  template <class Distance>
+  HostRows operator()(Neighbours<Distance> const& found) const {
+    return {queries, {{}, found.indices}, {{}, found.distances}};
+  }
+  template <class Distance>
+  HostRows operator()(NeighboursWithin<Distance> const& found) const {
+    return {queries, {{}, found.indices}, {{}, found.distances}, {{}, found.offsets}};
+  }
+  HostRows operator()(Counts const& counts) const { return {queries, {{}, counts}}; }
+};
+
 template <class Distance>
-HostRows compressed_rows(ExecutionSpace const& space, Request const& request,
-                         BatchQueries const& queries, WithinLists const& lists) {
-  auto const result = finish<Distance>(space, request, queries.points, queries.first, lists);
-  HostRows rows = rows_on_host(queries, result);
-  rows.offsets = HostArray(space, result.offsets);
-  return rows;
+void keep_rows(Result& result, Range rows) {
+  if (auto* const found = std::get_if<Neighbours<Distance>>(&result)) {
+    *found = {rows_of(found->indices, rows), rows_of(found->distances, rows)};
+  }
+}
+
+template <class T>
+void append(std::vector<T>& values, T const* more, Range rows, std::int64_t width) {
+  values.insert(values.end(), more + rows.first * width, more + rows.end() * width);
 }
 
 std::function<std::string_view(std::int64_t)> name_from(std::vector<std::string> const& names) {
@@ -29,9 +46,9 @@ std::function<std::string_view(std::int64_t)> name_from(std::vector<std::string>
 
 io::ResultShape shape_of(Account const& account, Inputs const& inputs) {
   Arguments const& arguments = account.arguments;
-  Problem const& problem = account.problem;
-  io::ResultShape shape{problem.queries,        arguments.largest_k(),
-                        problem.references - 1, account.distance_type,
+  Sizes const& sizes = account.sizes;
+  io::ResultShape shape{sizes.queries,          arguments.largest_k(),
+                        sizes.references - 1,   account.distance_type,
                         arguments.parameters(), name_from(inputs.query_names()),
                         name_from(inputs.names)};
   if (arguments.learns()) {
@@ -42,8 +59,8 @@ io::ResultShape shape_of(Account const& account, Inputs const& inputs) {
     shape.neighbours = 0;
   }
   if (arguments.ann_benchmarks) {
-    shape.copies = {{"train", problem.references, problem.dimension, problem.reference_type},
-                    {"test", problem.queries, problem.dimension, problem.query_type}};
+    shape.copies = {{"train", sizes.references, sizes.dimension, sizes.reference_type},
+                    {"test", sizes.queries, sizes.dimension, sizes.query_type}};
     shape.parameters.insert(
         shape.parameters.end(),
         {{"distance",
@@ -54,33 +71,30 @@ io::ResultShape shape_of(Account const& account, Inputs const& inputs) {
   return shape;
 }
 
-HostRows within_rows(Account const& account, Request const& request, BatchQueries const& queries,
-                     WithinLists const& lists) {
-  ExecutionSpace const space;
-  if (account.arguments.count_only) {
-    return {{queries.first, queries.points.rows},
-            HostArray(space, count_neighbours(space, request, lists))};
-  }
-  return account.distance_type == ElementType::float64
-             ? compressed_rows<double>(space, request, queries, lists)
-             : compressed_rows<float>(space, request, queries, lists);
+Batch slice_of(Batch const& batch, Range rows) {
+  Batch part{batch.first + rows.first, rows.count, batch.done, batch.result};
+  keep_rows<float>(part.result, rows);
+  keep_rows<double>(part.result, rows);
+  return part;
+}
+
+HostRows rows_on_host(Batch const& batch) {
+  return std::visit(ToHost{{batch.first, batch.count}}, batch.result);
 }
 
 Predictor::Predictor(Arguments const& arguments, Inputs const& inputs)
     : arguments_(arguments), inputs_(inputs),
       width_(narrow<std::int64_t>(inputs.label_names.size())),
-      classes_(arguments.confusion ? narrow<std::int64_t>(inputs.classes.names().size()) : 0) {
+      classes_(arguments.confusion ? narrow<std::int64_t>(inputs.classes.names().size()) : 0),
+      predicted_(inputs.truth().empty() ? 0 : arguments.k.size()) {
   if (classes_ > most_confused_classes) {
     throw Error(fmt::format("there are {} classes, and --confusion shows up to {}. Leave it out.",
                             classes_, most_confused_classes));
   }
   if (arguments.command == Command::classify) {
     labels_ = upload(space_, "Kith::Learn::labels", inputs.known.classes);
-    votes_.assign(arguments.k.size(),
-                  {0, 0, std::vector<std::int64_t>(narrow<std::size_t>(classes_ * classes_))});
   } else {
     targets_ = on_device(inputs.known.targets, storage_);
-    errors_.assign(arguments.k.size(), ColumnTotals(width_));
   }
 }
 
@@ -90,60 +104,51 @@ Targets Predictor::on_device(std::vector<double> const& values, Vector<double>& 
   return Targets(storage.data(), values.size() / width, width);
 }
 
-void Predictor::classify(Neighbours<double> const& found, std::size_t at, HostRows& rows) {
-  Voting const voting{arguments_.weights, arguments_.k[at]};
-  auto const votes = vote(space_, found, labels_, voting);
-  rows.whole = HostArray(space_, votes);
-  if (!arguments_.probabilities.empty()) {
-    rows.real = HostArray(space_, probabilities(space_, found, labels_, width_, voting));
+HostRows Predictor::predict(Batch const& batch) {
+  auto const& found = std::get<Neighbours<double>>(batch.result);
+  HostRows rows{{batch.first, batch.count}};
+  bool const classifies = arguments_.command == Command::classify;
+  bool const scores = !predicted_.empty();
+  if (scores) {
+    classifies ? append(truth_.classes, inputs_.truth().classes.data(), rows.queries, 1)
+               : append(truth_.targets, inputs_.truth().targets.data(), rows.queries, width_);
   }
-  if (!inputs_.truth().empty()) {
-    add_votes(
-        space_,
-        upload(space_, "Kith::Learn::truth", values_of(inputs_.truth().classes, rows.queries)),
-        votes, classes_, votes_[at]);
-  }
-}
-
-void Predictor::regress(Neighbours<double> const& found, std::size_t at, HostRows& rows) {
-  auto const means = kith::regress(space_, found, targets_, {arguments_.weights, arguments_.k[at]});
-  rows.real = HostArray(space_, means);
-  if (!inputs_.truth().empty()) {
-    Vector<double> storage;
-    add_squared_errors(space_,
-                       on_device(values_of(inputs_.truth().targets, rows.queries, width_), storage),
-                       means, errors_[at]);
-  }
-}
-
-HostRows Predictor::predict(BatchQueries const& queries, Neighbours<double> const& found) {
-  HostRows rows{{queries.first, queries.points.rows}};
   for (std::size_t at = 0; at < arguments_.k.size(); ++at) {
-    arguments_.command == Command::classify ? classify(found, at, rows) : regress(found, at, rows);
+    Voting const voting{arguments_.weights, arguments_.k[at]};
+    if (!classifies) {
+      rows.real = HostArray(space_, regress(space_, found, targets_, voting));
+    } else {
+      rows.whole = HostArray(space_, vote(space_, found, labels_, voting));
+      if (!arguments_.probabilities.empty()) {
+        rows.real = HostArray(space_, probabilities(space_, found, labels_, width_, voting));
+      }
+    }
+    if (scores) {
+      classifies
+          ? append(predicted_[at].classes, rows.whole.data<std::int64_t>(), {0, batch.count}, 1)
+          : append(predicted_[at].targets, rows.real.data<double>(), {0, batch.count}, width_);
+    }
   }
   return rows;
 }
 
 std::vector<Score> Predictor::scores(Communicator const& comm) const {
   std::vector<Score> scores;
-  if (inputs_.truth().empty()) {
-    return scores;
-  }
-  for (ClassScores const& mine : votes_) {
-    Score score{arguments_.k[scores.size()]};
-    score.votes = scores_of_all(comm, mine);
-    scores.push_back(score);
-  }
-  for (ColumnTotals const& mine : errors_) {
-    Vector<double> storage;
-    Targets truth;
+  for (Known const& predicted : predicted_) {
+    Score& score = scores.emplace_back(Score{arguments_.k[scores.size()]});
+    std::array<Labels, 2> labels;
+    std::array<Vector<double>, 2> storage;
+    std::array<Targets, 2> targets;
     comm.together([&] {
-      truth =
-          on_device(values_of(inputs_.truth().targets, inputs_.queries().share(), width_), storage);
+      labels = {upload(space_, "Kith::Learn::truth", truth_.classes),
+                upload(space_, "Kith::Learn::votes", predicted.classes)};
+      targets = {on_device(truth_.targets, storage[0]), on_device(predicted.targets, storage[1])};
     });
-    Score score{arguments_.k[scores.size()]};
-    score.regression = scores_of_all(comm, space_, truth, mine);
-    scores.push_back(score);
+    if (arguments_.command == Command::classify) {
+      score.votes = score_votes(space_, labels[0], labels[1], classes_, comm.handle());
+    } else {
+      score.regression = score_regression(space_, targets[0], targets[1], comm.handle());
+    }
   }
   return scores;
 }

@@ -1,11 +1,11 @@
 #pragma once
 
-// What each command makes of final lists.
+// What each command makes of a batch.
 
 #include "app/inputs.hpp"
 #include "app/outputs.hpp"
 #include "app/report.hpp"
-#include "distributed/references.hpp"
+#include "base/views.hpp"
 
 namespace kith::app {
 
@@ -45,27 +45,23 @@ struct HostRows {
 /// All that outputs must know before the search. In a radius search `neighbours` is still 0.
 io::ResultShape shape_of(Account const& account, Inputs const& inputs);
 
-/// For search and radius.
-template <class Result>
-HostRows rows_on_host(BatchQueries const& queries, Result const& result) {
-  return {{queries.first, queries.points.rows}, {{}, result.indices}, {{}, result.distances}};
-}
-HostRows within_rows(Account const& account, Request const& request, BatchQueries const& queries,
-                     WithinLists const& lists);
+/// Some queries of a batch of k neighbours, counted from its first.
+Batch slice_of(Batch const& batch, Range rows);
 
-/// For classify and regress: predicts at every k, and keeps the scores if the truth is known.
+/// For search and radius.
+HostRows rows_on_host(Batch const& batch);
+
+/// For classify and regress: predicts at every k, and keeps the predictions if they can be scored.
 class Predictor {
 public:
   Predictor(Arguments const& arguments, Inputs const& inputs);
 
   /// Gives the predictions at the last k.
-  HostRows predict(BatchQueries const& queries, Neighbours<double> const& found);
+  HostRows predict(Batch const& batch);
   /// Collective.
   std::vector<Score> scores(Communicator const& comm) const;
 
 private:
-  void classify(Neighbours<double> const& found, std::size_t at, HostRows& rows);
-  void regress(Neighbours<double> const& found, std::size_t at, HostRows& rows);
   Targets on_device(std::vector<double> const& values, Vector<double>& storage) const;
 
   Arguments const& arguments_;
@@ -76,8 +72,8 @@ private:
   Labels labels_;
   Vector<double> storage_;
   Targets targets_;
-  std::vector<ClassScores> votes_; ///< For each k, as are the errors.
-  std::vector<ColumnTotals> errors_;
+  Known truth_;                  ///< Of this rank's queries so far.
+  std::vector<Known> predicted_; ///< The same for each k.
 };
 
 } // namespace kith::app

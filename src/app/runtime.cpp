@@ -24,7 +24,7 @@ int count_in(char const* variable) {
 Runtime::Runtime(Communicator const& world, int wanted_threads)
     : comm(world), threads(wanted_threads) {
   Communicator const node = comm.node();
-  node_ranks = device_ranks = node.size();
+  node_ranks = node.size();
   Cores const cores = find_cores(node);
   for (char const* const variable : {"KOKKOS_NUM_THREADS", "OMP_NUM_THREADS"}) {
     threads = threads > 0 ? threads : count_in(variable);
@@ -35,8 +35,6 @@ Runtime::Runtime(Communicator const& world, int wanted_threads)
   comm.together([&] { gpus = visible_gpus(); });
   if (!gpus.empty()) {
     gpu = narrow<std::size_t>(node.rank()) % gpus.size();
-    auto const taken = node.gathered(gpus[gpu].identity);
-    device_ranks = narrow<int>(std::count(taken.begin(), taken.end(), gpus[gpu].identity));
     setenv("KOKKOS_DEVICE_ID", std::to_string(gpu).c_str(), 1);
   }
   // The environment is the one way to say these that every version of Kokkos reads.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/devices.hpp"
-#include "distributed/communicator.hpp"
+#include <kith/communicator.hpp>
 
 #include <string>
 #include <vector>
@@ -27,8 +27,7 @@ public:
 
   Communicator const& comm;
   int threads;
-  int node_ranks = 1;   ///< The ranks on this node.
-  int device_ranks = 1; ///< Those that share this rank's GPU, or in a CPU build its memory.
+  int node_ranks = 1; ///< The ranks on this node.
   std::vector<Gpu> gpus;
   std::size_t gpu = 0; ///< Which of them this rank uses.
 };

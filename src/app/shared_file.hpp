@@ -2,8 +2,8 @@
 
 // How ranks write one file together, and read it back. All calls are collective.
 
-#include "distributed/communicator.hpp"
 #include "io/output/output_file.hpp"
+#include <kith/communicator.hpp>
 
 namespace kith::app {
 

@@ -25,7 +25,7 @@ private:
   double interval_;   ///< Between checkpoints, in seconds.
   std::int64_t kept_; ///< The queries in the last checkpoint.
   Stopwatch since_kept_;
-  Progress progress_;
+  ProgressBar progress_;
 };
 
 } // namespace kith::app

@@ -125,43 +125,4 @@ inline auto range(ExecutionSpace const& space, std::int64_t count) {
       Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<std::int64_t>>(space, 0, count));
 }
 
-/// Asks for huge pages for host memory that is large enough: far fewer faults and misses.
-void advise_huge_pages(void* start, std::size_t bytes);
-
-template <class View, class... Extents>
-View uninitialised(ExecutionSpace const& space, std::string const& label, Extents... extents) {
-  View view(Kokkos::view_alloc(space, Kokkos::WithoutInitializing, label),
-            static_cast<std::size_t>(extents)...);
-  if constexpr (!on_gpu) {
-    advise_huge_pages(view.data(), view.size() * sizeof(typename View::value_type));
-  }
-  return view;
-}
-
-/// Waits for the work on `space`, and returns values from device memory.
-template <class T>
-std::vector<T> fetch(ExecutionSpace const& space, T const* values, std::int64_t count) {
-  std::vector<T> copy(static_cast<std::size_t>(count));
-  Kokkos::deep_copy(space, Kokkos::View<T*, Kokkos::HostSpace>(copy.data(), copy.size()),
-                    Vector<T const>(values, copy.size()));
-  space.fence();
-  return copy;
-}
-
-template <class T>
-T fetch(ExecutionSpace const& space, T const* value) {
-  return fetch(space, value, 1).front();
-}
-
-/// A copy on the device, complete on return.
-template <class T>
-Vector<T> upload(ExecutionSpace const& space, std::string const& label,
-                 std::vector<T> const& values) {
-  auto copy = uninitialised<Vector<T>>(space, label, values.size());
-  Kokkos::deep_copy(space, copy,
-                    Kokkos::View<T const*, Kokkos::HostSpace>(values.data(), values.size()));
-  space.fence();
-  return copy;
-}
-
 } // namespace kith

@@ -51,7 +51,7 @@ public:
     std::partial_sum(counts.begin(), counts.end(), bounds_.begin() + 1);
   }
 
-  /// Shares that differ by one row at most. Rank 0 has a largest.
+  /// Slices that differ by one row at most. Rank 0 has a largest.
   Partition(Range rows, int ranks) {
     for (std::int64_t rank = 0; rank <= ranks; ++rank) {
       bounds_.push_back(rows.first + rows.count / ranks * rank +
@@ -63,6 +63,8 @@ public:
     auto const at = static_cast<std::size_t>(rank);
     return {bounds_[at], bounds_[at + 1] - bounds_[at]};
   }
+
+  bool operator==(Partition const& other) const { return bounds_ == other.bounds_; }
 
   Range whole() const { return {bounds_.front(), bounds_.back() - bounds_.front()}; }
 

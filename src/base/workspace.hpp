@@ -1,14 +1,14 @@
 #pragma once
 
 #include "base/arithmetic.hpp"
-#include "base/kokkos_compat.hpp"
+#include "base/views.hpp"
 
 #include <stdexcept>
 #include <utility>
 
 namespace kith {
 
-/// Device memory that is kept between searches, because allocating it takes as long as a small one.
+/// One allocation, from which a step of a search takes its buffers.
 class Workspace {
 public:
   /// Each piece may waste this many bytes.
@@ -22,6 +22,9 @@ public:
   void reset(ExecutionSpace const& space, std::int64_t bytes) {
     used_ = 0;
     if (bytes > size()) {
+      if (size() > 0) {
+        space.fence(); // The pool may give the old storage to a search on another stream.
+      }
       storage_ = {};
       storage_ = uninitialised<Vector<char>>(space, label_, bytes);
     }
@@ -57,5 +60,19 @@ private:
   Vector<char> storage_;
   std::int64_t used_ = 0;
 };
+
+/// More would not make a search faster.
+inline constexpr std::int64_t ample_working_memory = std::int64_t{1792} << 20U;
+
+/// The working memory of a search: `limit`, or if that is 0 a part of what is free.
+std::int64_t working_memory(std::int64_t limit);
+
+/// The parts of the working memory, in eighths. The last eighth is for further prepared copies.
+enum class Eighths { staging = 1, lists = 2, scan = 4 };
+
+/// How many of `count` queries to take at a time, if `workspace` needs `fixed` bytes and `each` for
+/// every query. Batches are even. Returns 0 if not even one query fits the part.
+std::int64_t batch_size(std::int64_t limit, Eighths part, Workspace const& workspace,
+                        std::int64_t count, std::int64_t each, std::int64_t fixed = 0);
 
 } // namespace kith

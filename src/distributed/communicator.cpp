@@ -1,4 +1,4 @@
-#include "distributed/communicator.hpp"
+#include <kith/communicator.hpp>
 
 #include "base/narrow.hpp"
 #include "base/partition.hpp"
@@ -43,26 +43,31 @@ struct Fault {
 };
 
 std::optional<Fault> attempt(std::function<void()> const& work) {
-  constexpr char const* advice = "Set a lower memory limit, or use more nodes.";
   try {
     work();
     return std::nullopt;
   } catch (BadValue const& bad) {
     return Fault{bad.problem(), Fault::Place{bad.role(), bad.row(), bad.column()}};
-  } catch (std::bad_alloc const&) {
-    return Fault{fmt::format("out of memory. {}", advice)};
   } catch (std::exception const& error) {
-    // Kokkos has no public type for this, and adds a traceback.
-    std::string const message = error.what();
-    if (message.find("failed to allocate") != std::string::npos) {
-      return Fault{
-          fmt::format("out of memory. {} ({})", advice, message.substr(0, message.find('\n')))};
-    }
-    return Fault{message};
+    return Fault{message_of(error)};
   }
 }
 
 } // namespace
+
+std::string message_of(std::exception const& error) {
+  constexpr char const* advice = "out of memory. Set a lower memory limit, or use more nodes.";
+  if (dynamic_cast<std::bad_alloc const*>(&error) != nullptr) {
+    return advice;
+  }
+  // Kokkos has no public type for this, and adds a traceback.
+  std::string message = error.what();
+  if (dynamic_cast<Error const*>(&error) == nullptr &&
+      message.find("failed to allocate") != std::string::npos) {
+    return fmt::format("{} ({})", advice, message.substr(0, message.find('\n')));
+  }
+  return message;
+}
 
 void check_mpi(int status) {
   if (status != MPI_SUCCESS) {
@@ -164,6 +169,10 @@ std::string Communicator::broadcast(std::string text, int root) const {
 }
 
 void Communicator::together(std::function<void()> const& work) const {
+  if (comm_ == MPI_COMM_NULL) {
+    work();
+    return;
+  }
   std::optional<Fault> const fault = attempt(work);
   int const culprit = narrow<int>(reduced<std::int64_t>(fault ? rank_ : size_, Reduction::minimum));
   if (culprit == size_) {
@@ -178,6 +187,9 @@ void Communicator::together(std::function<void()> const& work) const {
 }
 
 void Communicator::require_same(Settings const& settings) const {
+  if (size_ == 1) {
+    return;
+  }
   // One message, so that ranks with different numbers of settings stay in step.
   std::string mine;
   for (auto const& [name, value] : settings) {

@@ -4,7 +4,7 @@
 #include "base/narrow.hpp"
 #include "distributed/transfers.hpp"
 
-namespace kith::regions {
+namespace kith {
 namespace {
 
 /// What goes to one other rank, and what comes from it.
@@ -16,6 +16,19 @@ struct Messages {
   std::int64_t in_bytes;
   char* staged_in = nullptr;
 };
+
+/// Where the items of each rank's lists are.
+Spans items_of(ExecutionSpace const& space, WithinLists const& lists, Spans const& spans) {
+  Vector<Range> const items = upload(space, "Kith::Distributor::spans", spans);
+  Vector<std::int64_t> const offsets = lists.offsets;
+  auto const count = narrow<std::int64_t>(spans.size());
+  Kokkos::parallel_for(
+      "Kith::Distributor::spans", range(space, count), KOKKOS_LAMBDA(std::int64_t rank) {
+        Range const rows = items[rank];
+        items[rank] = {offsets[rows.first], offsets[rows.first + rows.count] - offsets[rows.first]};
+      });
+  return fetch(space, items.data(), count);
+}
 
 } // namespace
 
@@ -41,13 +54,15 @@ void Distributor::move(void const* from, Spans const& out, void* to, Spans const
     for (int step = 1; step < comm.size(); ++step) { // So that no rank is everyone's first.
       all.push_back(messages_for((comm.rank() + step) % comm.size()));
       bytes += all.back().out_bytes + all.back().in_bytes;
-      sent_ += all.back().out_bytes;
+      if (sent_ != nullptr) {
+        *sent_ += all.back().out_bytes;
+      }
     }
     if (staged_) {
       if (narrow<std::size_t>(bytes) > staging_.size()) {
         staging_ = {};
         staging_ = decltype(staging_)(
-            Kokkos::view_alloc(Kokkos::WithoutInitializing, "Kith::Regions::staging"),
+            Kokkos::view_alloc(Kokkos::WithoutInitializing, "Kith::Distributor::staging"),
             narrow<std::size_t>(bytes + bytes / 8)); // The next may be a little longer.
       }
       char* next = staging_.data();
@@ -77,4 +92,35 @@ void Distributor::move(void const* from, Spans const& out, void* to, Spans const
   }
 }
 
-} // namespace kith::regions
+WithinLists move_lengths(Distributor& distributor, WithinLists const& lists, Spans const& out,
+                         Spans const& in) {
+  ExecutionSpace const& space = distributor.space;
+  Vector<std::int64_t> lengths;
+  WithinLists arrived;
+  distributor.comm.together([&] {
+    lengths = uninitialised<Vector<std::int64_t>>(space, "Kith::Distributor::lengths",
+                                                  lists.offsets.size() - 1);
+    count_neighbours(space, lists, false, lengths.data());
+    arrived.offsets =
+        uninitialised<Vector<std::int64_t>>(space, "Kith::Within::offsets", rows_in(in) + 1);
+  });
+  distributor.move(lengths.data(), out, arrived.offsets.data(), in, sizeof(std::int64_t));
+  distributor.comm.together([&] { arrived.total = counts_to_offsets(space, arrived.offsets); });
+  return arrived;
+}
+
+void move_items(Distributor& distributor, WithinLists const& lists, Spans const& out,
+                WithinLists& arrived, Spans const& in) {
+  ExecutionSpace const& space = distributor.space;
+  Spans items_out;
+  Spans items_in;
+  distributor.comm.together([&] {
+    arrived.items = uninitialised<Vector<Neighbour>>(space, "Kith::Within::items", arrived.total);
+    items_out = items_of(space, lists, out);
+    items_in = items_of(space, arrived, in);
+  });
+  distributor.move(lists.items.data(), items_out, arrived.items.data(), items_in,
+                   sizeof(Neighbour));
+}
+
+} // namespace kith

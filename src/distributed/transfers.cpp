@@ -1,7 +1,9 @@
 #include "distributed/transfers.hpp"
 
+#include "base/kokkos_compat.hpp"
 #include "base/narrow.hpp"
 #include "base/partition.hpp"
+#include "distributed/gpu_aware.hpp"
 
 #if defined(OPEN_MPI) && __has_include(<mpi-ext.h>)
 #include <mpi-ext.h>
@@ -55,6 +57,25 @@ bool mpi_takes_gpu_memory() {
 #else
   return false;
 #endif
+}
+
+bool stages_messages(Communicator const& comm, std::optional<bool> gpu_aware_mpi) {
+#if defined(KOKKOS_ENABLE_IMPL_CUDA_MALLOC_ASYNC) || defined(KOKKOS_ENABLE_IMPL_HIP_MALLOC_ASYNC)
+  constexpr bool pooled_memory = true;
+#else
+  constexpr bool pooled_memory = false;
+#endif
+  if (!on_gpu || comm.all(gpu_aware_mpi.has_value())) {
+    return !comm.all(gpu_aware_mpi.value_or(true));
+  }
+  GpuSetting setting{mpi_takes_gpu_memory(), pooled_memory};
+  decltype(Gpu::identity) own{};
+  comm.together([&] {
+    setting.visible = visible_gpus();
+    own = current_gpu();
+  });
+  setting.used_on_node = comm.node().gathered(own);
+  return !comm.all(gpu_aware_mpi.value_or(can_send_gpu_memory(setting)));
 }
 
 std::string mpi_version() {

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "distributed/communicator.hpp"
+#include <kith/communicator.hpp>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,7 @@ class Transfers {
 public:
   /// MPI counts are 32-bit, so longer data goes as several messages of `longest` bytes.
   explicit Transfers(Communicator const& comm, std::int64_t longest = std::int64_t{1} << 30)
-      : comm_(comm.comm_), longest_(longest) {}
+      : comm_(comm.handle()), longest_(longest) {}
   /// Waits: ranks fail at the same point, so whatever one has posted is answered.
   ~Transfers();
   Transfers(Transfers const&) = delete;
@@ -33,10 +34,10 @@ private:
   std::vector<MPI_Request> requests_;
 };
 
+/// Whether messages go through copies on the host, given the user's choice, if any. Collective.
+bool stages_messages(Communicator const& comm, std::optional<bool> gpu_aware_mpi);
+
 /// Whether the MPI library says that it takes GPU memory. MPI must be running.
 bool mpi_takes_gpu_memory();
-
-/// The MPI library's name and version.
-std::string mpi_version();
 
 } // namespace kith

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "engine/precision.hpp"
+#include "engine/context.hpp"
 #include "scan/cluster_search.hpp"
 
-#include <kith/result.hpp>
+#include <optional>
 
 namespace kith {
 
-/// The prepared copies of some references, and the rounds that search them.
+/// The prepared copies of some references, and the rounds of rising precision that scan them.
 class Cascade {
 public:
   /// Workspace that search() takes from `bookkeeping`, for each query and besides.
@@ -15,36 +15,30 @@ public:
       2 * sizeof(std::int64_t) + ClusterSearch::bytes_per_query;
   static constexpr std::int64_t fixed_bytes = 5 * Workspace::alignment;
 
-  /// Prepares the first precision, unless that is done or no filter serves.
+  /// The filter that the references are prepared for.
+  Filter filter() const { return prepared_ ? filter_ : Filter::none; }
+  /// Whether preparing has shown that all their values are finite.
+  bool saw_no_fault() const { return prepared_ && prepared_->all_fit; }
+
+  /// Only one copy is kept, so it replaces that for another filter.
   void prepare(ExecutionSpace const& space, References const& references, Filter filter);
-  /// Instead, has searches go without a filter until it would have paid.
-  void put_off_preparing() { spared_queries_ = queries_worth_preparing; }
-  /// Null until it is prepared.
-  PreparedReferences const* prepared() const { return prepared_ ? &*prepared_ : nullptr; }
 
-  /// As Shard::lend().
-  void lend(std::int64_t bytes) { lent_ = bytes; }
-
-  /// Answers every query of a search, each by the cheapest round that proves its list right, and
-  /// waits for that. Throws BadValue, with `first_query` added to the row.
-  void search(Search search, std::int64_t first_query, Workspace& bookkeeping,
-              Statistics& statistics);
+  /// Answers every query, each by the first round that proves its list right, and waits for that.
+  /// The destination is lists or a pool. Throws BadValue.
+  void search(Context const& context, Search const& search, Filter filter, Workspace& bookkeeping);
 
 private:
   class Rounds;
 
-  /// The filter that takes the first precision.
-  Filter first_filter(Filter filter) const;
-  /// What further prepared copies may take now.
-  std::int64_t spare_bytes(Options const& options) const;
-  void filter_rounds(Rounds& rounds, Statistics& statistics);
+  void filter_rounds(Context const& context, Rounds& rounds, Filter filter);
+  void cluster_round(Context const& context, Rounds& rounds);
+  std::int64_t spare_bytes(Context const& context) const {
+    return context.room_for_copies(clusters_ ? clusters_->bytes() : 0);
+  }
 
+  Filter filter_ = Filter::none;
   std::optional<PreparedReferences> prepared_;
-  std::optional<TensorChoice> tensor_;
   std::optional<ClusterSearch> clusters_;
-  std::int64_t lent_ = 0;
-  std::int64_t spared_queries_ = 0;
-  std::int64_t overflowed_ = 0; ///< Lists, in all first rounds so far.
 };
 
 } // namespace kith

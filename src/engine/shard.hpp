@@ -1,66 +1,58 @@
 #pragma once
 
-#include "query/eligibility.hpp"
+#include "engine/cascade.hpp"
 #include "query/within.hpp"
-
-#include <kith/options.hpp>
-#include <kith/result.hpp>
-
-#include <memory>
+#include "tree/tree.hpp"
 
 namespace kith {
 
-struct Selection;
-namespace tree {
-struct FinalRows;
-}
-
-/// For each query, a key above which neighbours are of no interest.
-using Thresholds = Kokkos::View<double const*, MemorySpace>;
-
-/// The references that one device holds: all of an Index, or a part of a larger set. May be empty.
+/// References on one device, with what searches have built of them: all those of an index, a rank's
+/// slice or region, or a chunk. It may be empty. Nothing here is collective, and calls wait for
+/// their work.
 class Shard {
 public:
-  /// Throws BadValue, with options.index_offset added to the row, for the first bad coordinate.
-  Shard(ExecutionSpace const& space, Points const& references, Options const& options);
-  ~Shard();
-  Shard(Shard const&) = delete;
-  Shard& operator=(Shard const&) = delete;
+  /// `options` are resolved. `storage` is kept for as long as the shard is.
+  Shard(ExecutionSpace const& space, Points const& references, Options const& options,
+        Vector<char> storage = {});
 
-  /// The stored references: contiguous rows on the device.
-  Points const& references() const;
-  /// The options given, as resolve() gives them and with the index offset.
-  Options const& options() const;
-  Statistics statistics() const;
+  /// Contiguous rows on the device.
+  Points const& references() const { return stored_.view().points; }
+  std::int64_t index_offset() const { return stored_.view().index_offset; }
+  Built built() const;
 
-  /// Lets a scan keep further prepared copies of up to this size beside a limited working memory.
-  void lend(std::int64_t bytes) const;
+  /// Throws BadValue for the first bad coordinate, unless the values are known to be good.
+  void check(ExecutionSpace const& space);
+  void assume_checked() { checked_ = true; }
 
-  /// Fills each query's list with its best neighbours here, then with padding, and waits for it.
-  /// Neighbours with a key above the query's threshold may be left out.
-  /// Throws BadValue, with `first_query` added to the row, for the first bad coordinate.
-  void search(ExecutionSpace const& space, Points const& queries, std::int64_t first_query,
-              NeighbourLists const& lists, Thresholds const& thresholds = {},
-              Eligibility const& eligibility = {}) const;
+  /// Builds what a method needs, and checks the values on the way. A tree may fail.
+  void prepare(Context const& context, Method const& method);
 
-  /// Where the tree serves, writes the rows that finish() would make of such lists, and waits for
-  /// that. Returns the runs of queries that still need search() and finish(): all, or few.
-  /// `first_self` is the index of the first query in a self-search, and else -1.
-  std::vector<Selection> search_into(ExecutionSpace const& space, Points const& queries,
-                                     std::int64_t first_self, std::int64_t list_length,
-                                     tree::FinalRows const& rows,
-                                     Eligibility const& eligibility = {}) const;
+  /// Answers queries, which may be on the host, by a method that it is prepared for. Neighbours
+  /// above a query's threshold may be left out. Throws BadValue.
+  void search(Context const& context, Method const& method, Queries const& queries,
+              EligibleRows const& eligible, Destination const& destination);
 
-  /// Finds every neighbour whose key is at most its query's threshold, and waits for that. If there
-  /// are more than `most` in all, they are only counted. With `skip_self`, `first_query` is also
-  /// the index of the first query as a reference, and no query gets its own row.
-  WithinLists search_within(ExecutionSpace const& space, Points const& queries,
-                            std::int64_t first_query, Thresholds const& thresholds, bool skip_self,
-                            std::int64_t most, Eligibility const& eligibility = {}) const;
+  /// Finds every neighbour within its query's threshold. If there are more than `most` in all, they
+  /// are only counted.
+  WithinLists search_within(Context const& context, Method const& method, Queries const& queries,
+                            EligibleRows const& eligible, std::int64_t most);
 
 private:
-  struct State;
-  std::unique_ptr<State> state_;
+  void search_tree(Context const& context, Search const& search);
+  /// Of all queries, or of the `count` that `rows` lists.
+  void scan(Context const& context, Filter filter, Search const& search, std::int64_t count,
+            std::int64_t const* rows = nullptr);
+  void check_overflow(Context const& context, Method const& method, Queries const& queries,
+                      EligibleRows const& eligible, std::int64_t found);
+
+  Vector<char> storage_;
+  StoredReferences stored_;
+  bool checked_;
+  Cascade cascade_;
+  std::optional<tree::Tree> tree_;
+  Workspace uploads_{"Kith::Shard::uploads"};
+  Workspace lists_{"Kith::Shard::lists"};
+  Workspace workspace_{"Kith::Shard::workspace"};
 };
 
 } // namespace kith

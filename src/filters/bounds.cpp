@@ -5,14 +5,11 @@ namespace kith {
 Bounds::Bounds(Definition metric, Parameters const& with, Format const& format,
                std::int64_t dimension)
     : definition(metric), parameters(with), limit(format.norm_limit()), largest_norm(limit),
-      gamma(1 / (0x1p23 / static_cast<double>(format.depth(dimension) + 8) - 1)),
+      gamma(format.sum_error(format.depth(dimension))),
       delta(static_cast<double>(dimension + 16) * 0x1p-52), epsilon(std::ldexp(1.01, -format.bits)),
       eta(format.underflow() * std::sqrt(static_cast<double>(dimension))),
       lambda(std::fmax(epsilon, std::fmin(0.25 / static_cast<double>(dimension), 64 * epsilon))) {
-  if (format.encoding == Encoding::int8) {
-    bounds_above = false;
-    gamma = 0x1p-20; // The sum is exact; only its scaling rounds.
-  }
+  bounds_above = !format.is_int8();
   visit(definition, [&](auto it) {
     form = it.form;
     key_factor = it.key_factor;

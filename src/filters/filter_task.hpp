@@ -11,10 +11,11 @@ inline constexpr int tile_rows = 256;
 inline constexpr int block_rows = 64;
 
 enum class Encoding {
-  int8,    ///< With a scale for each row: in strips for a CPU, in tiles for tensor cores.
-  fp16,    ///< In tiles, for tensor cores.
-  float32, ///< In plain rows, for gemm.
-  direct   ///< Words that the metric defines.
+  int8_strips, ///< With a scale for each row, for a CPU.
+  int8_tiles,  ///< The same for tensor cores.
+  fp16,        ///< In tiles, for tensor cores.
+  float32,     ///< In plain rows, for gemm.
+  direct       ///< Words that the metric defines.
 };
 
 /// A sample gives each query a multiple of this many scores.

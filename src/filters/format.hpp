@@ -22,43 +22,66 @@ KOKKOS_INLINE_FUNCTION std::int64_t direct_offset(std::int64_t position, int dep
   return (position - position % block_rows) * depth + position % block_rows;
 }
 
-/// How a filter wants its rows: one precision of the precision cascade.
+/// How a filter wants its rows, and how much its sums may be off.
 struct Format {
-  Encoding encoding = Encoding::float32;
-  int bits = 24;              ///< Of the significand.
+  Encoding encoding;
+  int bits; ///< Of the significand.
+  /// The proof's γ, for rows of a depth(). The direct filter's comes from the metric.
+  double (*sum_error)(std::int64_t depth);
   int words_per_pack = lanes; ///< In the direct encoding.
-  int query_offset = 0; ///< In int8: added to the queries' codes, which stay below twice as much.
+  /// In int8 strips: makes the queries' codes unsigned. They stay below twice as much.
+  int query_offset = 0;
 
-  static Format int8(int query_offset) { return {Encoding::int8, 7, lanes, query_offset}; }
-  static Format fp16() { return {Encoding::fp16, 11}; }
-  static Format float32(int bits) { return {Encoding::float32, bits}; }
-  static Format direct(int words_per_pack) { return {Encoding::direct, 24, words_per_pack}; }
+  /// Each term of a float32 sum may lose its last bit.
+  static double float32_sum(std::int64_t depth) {
+    return 1 / (0x1p23 / static_cast<double>(depth + 8) - 1);
+  }
+  /// The sum is exact; only its scaling rounds.
+  static double integer_sum(std::int64_t /*depth*/) { return 0x1p-20; }
+
+  static Format int8_tiles() { return {Encoding::int8_tiles, 7, integer_sum}; }
+  static Format int8_strips(int query_offset) {
+    return {Encoding::int8_strips, 7, integer_sum, lanes, query_offset};
+  }
+  static Format fp16() { return {Encoding::fp16, 11, float32_sum}; }
+  static Format float32(int bits) { return {Encoding::float32, bits, float32_sum}; }
+  static Format direct(int words_per_pack) {
+    return {Encoding::direct, 24, float32_sum, words_per_pack};
+  }
 
   bool half() const { return encoding == Encoding::fp16; }
-  bool is_int8() const { return encoding == Encoding::int8; }
+  bool is_int8() const {
+    return encoding == Encoding::int8_tiles || encoding == Encoding::int8_strips;
+  }
   /// Whether its filters can take a sample.
   bool can_sample() const { return encoding != Encoding::direct; }
   /// What FilterTask::depth is.
   std::int64_t depth(std::int64_t dimension) const {
     switch (encoding) {
-    case Encoding::int8:
-      return round_up(divide_up(dimension, 4), on_gpu ? 8 : 1);
+    case Encoding::int8_tiles:
+      return round_up(divide_up(dimension, 4), 8);
+    case Encoding::int8_strips:
+      return divide_up(dimension, 4);
+    case Encoding::fp16:
+      return round_up(dimension + bias_columns, 2 * lanes);
+    case Encoding::float32:
+      return round_up(dimension + bias_columns, lanes);
     case Encoding::direct:
-      return divide_up(dimension * words_per_pack, lanes) + direct_extra_columns;
-    default:
-      return round_up(dimension + bias_columns, half() ? 2 * lanes : lanes);
+      break;
     }
+    return divide_up(dimension * words_per_pack, lanes) + direct_extra_columns;
   }
   std::int64_t row_bytes(std::int64_t dimension, Role role) const {
-    if (encoding != Encoding::int8) {
-      return depth(dimension) * (half() ? 2 : 4);
-    }
-    if (on_gpu) {
+    if (encoding == Encoding::int8_tiles) {
       return (depth(dimension) + (role == Role::query ? 1 : 2)) * 4;
     }
-    return role == Role::query ? round_up(dimension, cpu::line_bytes) + cpu::line_bytes
-                               : (depth(dimension) + cpu::extra_words) * 4;
+    if (encoding == Encoding::int8_strips) {
+      return role == Role::query ? round_up(dimension, cpu::line_bytes) + cpu::line_bytes
+                                 : (depth(dimension) + cpu::extra_words) * 4;
+    }
+    return depth(dimension) * (half() ? 2 : 4);
   }
+
   /// Up to this, the proof's γ is small enough, and sums of int8 products fit 32 bits.
   static constexpr std::int64_t most_dimensions = 1 << 17;
   /// Up to this norm, nothing in a product overflows.
@@ -105,6 +128,7 @@ struct FloatCodec {
   KOKKOS_INLINE_FUNCTION std::int64_t pack_stride() const { return 1; }
 };
 
+/// A GPU build writes tiles, and any other strips.
 struct Int8Codec {
   std::uint32_t* words;
   std::int64_t words_per_row;
@@ -162,6 +186,8 @@ void with_codec(Format const& format, void* storage, std::int64_t dimension, Rol
   } else if (format.encoding == Encoding::float32) {
     function(FloatCodec{static_cast<Pack<float>*>(storage), depth / lanes,
                         1U << static_cast<unsigned>(24 - format.bits)});
+  } else if (format.encoding != (on_gpu ? Encoding::int8_tiles : Encoding::int8_strips)) {
+    throw std::logic_error("this build has no codec for the format");
   } else {
     function(Int8Codec{static_cast<std::uint32_t*>(storage), format.row_bytes(dimension, role) / 4,
                        queries && !on_gpu ? round_up(depth, cpu::line_bytes / 4) : depth, queries,

@@ -10,13 +10,6 @@ namespace kith {
 StoredReferences::StoredReferences(ExecutionSpace const& space, Points const& points,
                                    Options const& options) {
   view_.index_offset = options.index_offset.value_or(0);
-  if (points.columns < 1) {
-    throw Error("the references have no columns.");
-  }
-  if (view_.index_offset < 0 || view_.index_offset > INT64_MAX - points.rows) {
-    throw Error("the index offset " + std::to_string(view_.index_offset) +
-                " is negative or too large.");
-  }
   view_.definition = definition_of(options, points.type, points.columns);
 
   if (options.borrow && points.on_device && is_contiguous(points)) {

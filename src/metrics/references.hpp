@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/views.hpp"
 #include "metrics/metrics.hpp"
 
 namespace kith {

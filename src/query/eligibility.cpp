@@ -4,34 +4,58 @@
 
 #include <kith/error.hpp>
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <random>
 
 namespace kith {
 namespace {
 
-/// The chance that two of the rows are in one group, from an even sample of them.
-double chance_of_same_group(std::int64_t const* groups, std::vector<std::int64_t> const& rows) {
+constexpr std::int64_t most_samples = 4096;
+
+/// The chance that two of the rows are in one group.
+double chance_of_same_group(std::int64_t const* groups, std::int64_t rows) {
   std::vector<std::int64_t> sample;
-  for (std::size_t i = 0; i < rows.size(); i += (rows.size() / 4096) | 1U) {
-    sample.push_back(groups[rows[i]]);
+  // Even steps would meet each of many small groups of adjacent rows only once.
+  std::minstd_rand random; // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  for (std::int64_t i = 0; i < std::min(rows, most_samples); ++i) {
+    sample.push_back(groups[rows <= most_samples ? i : narrow<std::int64_t>(random()) % rows]);
   }
   std::sort(sample.begin(), sample.end());
-  double chance = 0;
+  double pairs = 0;
   for (auto first = sample.begin(); first != sample.end();) {
     auto const last = std::upper_bound(first, sample.end(), *first);
-    double const share = static_cast<double>(last - first) / static_cast<double>(sample.size());
-    chance += share * share;
+    pairs += static_cast<double>((last - first) * (last - first - 1));
     first = last;
   }
-  return chance;
+  auto const size = static_cast<double>(sample.size());
+  return std::clamp(pairs / std::max(size * (size - 1), 1.0), 1 / static_cast<double>(rows), 1.0);
 }
 
 } // namespace
 
-EligibleRows::EligibleRows(ExecutionSpace const& space, Restriction const& restriction,
-                           std::int64_t rows, std::int64_t index_offset, std::int64_t first_group) {
+Selectivity RestrictedRows::selectivity() const {
+  Selectivity left;
+  if (rows == 0) {
+    return left;
+  }
+  if (restriction.allowed) {
+    auto const count =
+        std::count_if(restriction.allowed->begin(), restriction.allowed->end(), [&](auto index) {
+          return index >= index_offset && index - index_offset < rows;
+        });
+    left = {std::min(static_cast<double>(count) / static_cast<double>(rows), 1.0), 1};
+  }
+  if (restriction.groups != Groups::all) {
+    double const same =
+        chance_of_same_group(restriction.reference_groups.data() + first_group, rows);
+    left.fraction *= restriction.groups == Groups::own ? same : 1 - same;
+    left.subsets = restriction.groups == Groups::own ? 1 / same : 0;
+  }
+  return left;
+}
+
+EligibleRows::EligibleRows(ExecutionSpace const& space, RestrictedRows const& restricted) {
+  auto const& [restriction, rows, index_offset, first_group] = restricted;
   if (!restriction.restricts() || rows == 0) {
     return;
   }
@@ -51,7 +75,8 @@ EligibleRows::EligibleRows(ExecutionSpace const& space, Restriction const& restr
       order.push_back(narrow<std::int64_t>(row));
     }
   }
-  view_.share = static_cast<double>(order.size()) / static_cast<double>(rows);
+  selectivity_ = restricted.selectivity();
+  view_.fraction = selectivity_.fraction;
 
   view_.rule = restriction.groups;
   bool reordered = false;
@@ -59,8 +84,6 @@ EligibleRows::EligibleRows(ExecutionSpace const& space, Restriction const& restr
     std::int64_t const* const groups = restriction.reference_groups.data() + first_group;
     groups_ = upload(space, "Kith::Eligibility::groups", std::vector(groups, groups + rows));
     view_.groups = groups_.data();
-    double const same = chance_of_same_group(groups, order);
-    view_.share *= restriction.groups == Groups::own ? same : 1 - same;
     auto const by_group = [&](std::int64_t a, std::int64_t b) { return groups[a] < groups[b]; };
     reordered =
         restriction.groups == Groups::own && !std::is_sorted(order.begin(), order.end(), by_group);
@@ -72,38 +95,6 @@ EligibleRows::EligibleRows(ExecutionSpace const& space, Restriction const& restr
     order_ = upload(space, "Kith::Eligibility::order", order);
     view_.order = order_.data();
     view_.order_size = narrow<std::int64_t>(order.size());
-  }
-}
-
-void check_groups(Restriction const& restriction, std::int64_t references, std::int64_t queries,
-                  std::optional<Self> self) {
-  if (self == Self::first && (restriction.allowed || restriction.groups == Groups::others)) {
-    throw Error("a point cannot come first in its own row if the restriction may exclude it.");
-  }
-  bool const grouped = restriction.groups != Groups::all;
-  auto const check = [&](std::vector<std::int64_t> const& ids, std::int64_t count, char const* of) {
-    if (!grouped && !ids.empty()) {
-      throw Error("there are group ids, but no rule for them. Choose own or others.");
-    }
-    if (grouped && narrow<std::int64_t>(ids.size()) != count) {
-      throw Error(fmt::format("there are {} group ids for {} {}.", ids.size(), count, of));
-    }
-  };
-  check(restriction.reference_groups, references, "references");
-  if (!self) {
-    check(restriction.query_groups, queries, "queries");
-  }
-}
-
-void check_allowed(Restriction const& restriction, std::int64_t first, std::int64_t count) {
-  if (!restriction.allowed) {
-    return;
-  }
-  for (std::int64_t const index : *restriction.allowed) {
-    if (index < first || index - first >= count) {
-      throw Error(fmt::format("the allow-list has the index {}, but the references are {} to {}.",
-                              index, first, first + count - 1));
-    }
   }
 }
 

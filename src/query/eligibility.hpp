@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/kokkos_compat.hpp"
+#include "base/views.hpp"
 
 #include <kith/options.hpp>
 #include <kith/restriction.hpp>
@@ -16,7 +16,7 @@ struct Eligibility {
   /// The allowed rows, sorted by group if queries see their own; null if that is all, in order.
   std::int64_t const* order = nullptr;
   std::int64_t order_size = 0;
-  double share = 1; ///< Of the references, that a typical query may have.
+  double fraction = 1; ///< Of the references, that a typical query may have.
 
   KOKKOS_INLINE_FUNCTION bool restricts() const {
     return allowed != nullptr || rule != Groups::all;
@@ -42,23 +42,39 @@ struct Eligibility {
     return {partition_point(size, [&](std::int64_t i) { return groups[row_at(i)] < group; }),
             partition_point(size, [&](std::int64_t i) { return groups[row_at(i)] <= group; })};
   }
+};
 
-  /// The same for the queries from `first` on.
-  Eligibility from_query(std::int64_t first) const {
-    Eligibility rest = *this;
-    rest.query_groups += query_groups != nullptr ? first : 0;
-    return rest;
+/// How much a restriction leaves of some references.
+struct Selectivity {
+  double fraction = 1; ///< Of the references, that a typical query may have.
+  /// Into how many sets it divides them such that a query sees all of one: 1 for an allow-list, or
+  /// about the number of groups where queries see their own. Otherwise 0.
+  double subsets = 0;
+};
+
+/// A restriction, for references whose first has the index `index_offset`, and the group
+/// restriction.reference_groups[first_group]. Allowed indices outside them are ignored.
+struct RestrictedRows {
+  Restriction const& restriction;
+  std::int64_t rows;
+  std::int64_t index_offset;
+  std::int64_t first_group;
+
+  RestrictedRows slice(Range part) const {
+    return {restriction, part.count, index_offset + part.first, first_group + part.first};
   }
+  /// From a sample.
+  Selectivity selectivity() const;
 };
 
 /// Owns the references' side of an Eligibility.
 class EligibleRows {
 public:
-  /// For `rows` references whose first has the index `index_offset`, and the group
-  /// restriction.reference_groups[first_group]. Allowed indices outside them are ignored.
-  EligibleRows(ExecutionSpace const& space, Restriction const& restriction, std::int64_t rows,
-               std::int64_t index_offset, std::int64_t first_group = 0);
+  /// All are.
+  EligibleRows() = default;
+  EligibleRows(ExecutionSpace const& space, RestrictedRows const& restricted);
 
+  Selectivity const& selectivity() const { return selectivity_; }
   /// `query_groups` are on the device, and needed only if groups matter.
   Eligibility for_queries(std::int64_t const* query_groups) const {
     Eligibility eligibility = view_;
@@ -70,14 +86,8 @@ private:
   Vector<std::uint8_t> allowed_;
   Vector<std::int64_t> groups_;
   Vector<std::int64_t> order_;
+  Selectivity selectivity_;
   Eligibility view_;
 };
-
-/// Throws unless there is a group for each of these references and queries, where groups matter.
-void check_groups(Restriction const& restriction, std::int64_t references, std::int64_t queries,
-                  std::optional<Self> self);
-
-/// Throws if the allow-list names an index outside the `count` from `first` on.
-void check_allowed(Restriction const& restriction, std::int64_t first, std::int64_t count);
 
 } // namespace kith

@@ -1,8 +1,8 @@
 #include "query/within.hpp"
 
+#include "base/copy_bytes.hpp"
 #include "base/narrow.hpp"
-#include "engine/memory.hpp"
-#include "query/report.hpp"
+#include "query/distances.hpp"
 
 #include <kith/error.hpp>
 
@@ -12,9 +12,6 @@
 
 namespace kith {
 namespace {
-
-/// A neighbour is held twice while its list is put in place, or once beside the result.
-constexpr std::size_t bytes_per_neighbour = 2 * sizeof(Neighbour);
 
 /// The query whose list holds an item.
 KOKKOS_INLINE_FUNCTION std::int64_t owner_of(Vector<std::int64_t> const& offsets,
@@ -149,76 +146,113 @@ WithinLists merge(ExecutionSpace const& space, std::vector<WithinLists> const& p
                    merge(space, {middle, parts.end()}));
 }
 
-Vector<std::int64_t> count_neighbours(ExecutionSpace const& space, Request const& request,
-                                      WithinLists const& lists) {
-  auto counts =
-      uninitialised<Vector<std::int64_t>>(space, "Kith::Within::counts", query_count(lists));
-  std::int64_t const added = request.self == Self::first ? 1 : 0;
+WithinLists lists_of(ExecutionSpace const& space, WithinLists const& lists, Range queries) {
+  Vector<std::int64_t> const all = lists.offsets;
+  auto const offsets =
+      uninitialised<Vector<std::int64_t>>(space, "Kith::Within::offsets", queries.count + 1);
+  Kokkos::parallel_for(
+      "Kith::Within::shift_offsets", range(space, queries.count + 1),
+      KOKKOS_LAMBDA(std::int64_t i) { offsets[i] = all[queries.first + i] - all[queries.first]; });
+  WithinLists part{offsets, fetch(space, offsets.data() + queries.count), {}};
+  if (lists.complete() && part.total > 0) {
+    std::int64_t const first = fetch(space, all.data() + queries.first);
+    part.items = Kokkos::subview(lists.items, std::pair(first, first + part.total));
+  }
+  return part;
+}
+
+WithinLists concatenate(ExecutionSpace const& space, std::vector<WithinLists> const& runs) {
+  if (runs.size() == 1) {
+    return runs.front();
+  }
+  std::int64_t queries = 0;
+  WithinLists all;
+  for (WithinLists const& run : runs) {
+    queries += query_count(run);
+    all.total += run.total;
+  }
+  auto const offsets =
+      uninitialised<Vector<std::int64_t>>(space, "Kith::Within::offsets", queries + 1);
+  Kokkos::deep_copy(space, offsets, 0);
+  all.offsets = offsets;
+  if (std::all_of(runs.begin(), runs.end(), [](auto const& run) { return run.complete(); })) {
+    all.items = uninitialised<Vector<Neighbour>>(space, "Kith::Within::items", all.total);
+  }
+  std::int64_t query = 0;
+  std::int64_t item = 0;
+  for (WithinLists const& run : runs) {
+    Vector<std::int64_t> const own = run.offsets;
+    Kokkos::parallel_for(
+        "Kith::Within::shift_offsets", range(space, query_count(run) + 1),
+        KOKKOS_LAMBDA(std::int64_t i) { offsets[query + i] = item + own[i]; });
+    if (all.complete()) {
+      copy_bytes<MemorySpace, MemorySpace>(space, all.items.data() + item, run.items.data(),
+                                           list_bytes(run.total));
+    }
+    query += query_count(run);
+    item += run.total;
+  }
+  space.fence();
+  return all;
+}
+
+void count_neighbours(ExecutionSpace const& space, WithinLists const& lists, bool self_first,
+                      std::int64_t* counts) {
   Kokkos::parallel_for(
       "Kith::Within::count", range(space, query_count(lists)), KOKKOS_LAMBDA(std::int64_t i) {
-        counts[i] = lists.offsets[i + 1] - lists.offsets[i] + added;
+        counts[i] = lists.offsets[i + 1] - lists.offsets[i] + (self_first ? 1 : 0);
       });
   space.fence();
-  return counts;
 }
 
 template <class Distance>
-NeighboursWithin<Distance> finish(ExecutionSpace const& space, Request const& request,
-                                  Points const& queries, std::int64_t first_query,
-                                  WithinLists const& lists) {
-  std::int64_t const added = request.self == Self::first ? 1 : 0;
-  std::int64_t const total = lists.total + added * queries.rows;
+NeighboursWithin<Distance> finish(ExecutionSpace const& space, Queries const& queries,
+                                  WithinLists const& lists, Metric metric, bool self_first) {
+  Definition const definition = definition_of(metric);
+  std::int64_t const added = self_first ? 1 : 0;
+  std::int64_t const count = queries.count();
+  std::int64_t const total = lists.total + added * count;
   Vector<double> const keys =
-      added > 0 ? own_keys(space, queries, request.metric) : Vector<double>();
+      self_first ? own_keys(space, queries.points, definition) : Vector<double>();
+  Selves const selves = queries.selves;
   NeighboursWithin<Distance> result{
-      uninitialised<Vector<std::int64_t>>(space, "Kith::Index::offsets", queries.rows + 1),
+      uninitialised<Vector<std::int64_t>>(space, "Kith::Index::offsets", count + 1),
       uninitialised<Vector<std::int64_t>>(space, "Kith::Index::indices", total),
       uninitialised<Vector<Distance>>(space, "Kith::Index::distances", total)};
   Kokkos::parallel_for(
-      "Kith::Within::final_offsets", range(space, queries.rows + 1),
+      "Kith::Within::final_offsets", range(space, count + 1),
       KOKKOS_LAMBDA(std::int64_t i) { result.offsets[i] = lists.offsets[i] + added * i; });
 
-  Definition const definition = definition_of(request.metric);
   Vector<std::int64_t> const offsets = result.offsets;
   std::int64_t fault = 0;
   Kokkos::parallel_reduce(
       "Kith::Within::finish", range(space, total),
       KOKKOS_LAMBDA(std::int64_t i, std::int64_t & least) {
         std::int64_t const query = added > 0 ? owner_of(offsets, i) : 0;
-        Neighbour const neighbour = added > 0 && i == offsets[query]
-                                        ? Neighbour{keys[query], first_query + query}
-                                        : lists.items[i - added * (query + 1)];
+        Neighbour const neighbour =
+            added > 0 && i == offsets[query]
+                ? Neighbour{keys.size() > 0 ? keys[query] : 0.0, selves[query]}
+                : lists.items[i - added * (query + 1)];
         if (!report(definition, neighbour, result.indices[i], result.distances[i]) && i < least) {
           least = i;
         }
       },
       Kokkos::Min<std::int64_t>(fault));
   if (fault < total) {
-    auto const starts = fetch(space, offsets.data(), queries.rows);
+    auto const starts = fetch(space, offsets.data(), count);
     auto const after = std::upper_bound(starts.begin(), starts.end(), fault);
     std::int64_t const query = after - starts.begin() - 1;
-    refuse_distance(definition, first_query + query,
+    refuse_distance(definition, queries.first + query,
                     added > 0 && fault == after[-1]
-                        ? Neighbour{fetch(space, keys.data() + query), first_query + query}
+                        ? Neighbour{fetch(space, keys.data() + query), queries.first + query}
                         : fetch(space, lists.items.data() + fault - added * (query + 1)));
   }
   return result;
 }
 
-template NeighboursWithin<float> finish(ExecutionSpace const&, Request const&, Points const&,
-                                        std::int64_t, WithinLists const&);
-template NeighboursWithin<double> finish(ExecutionSpace const&, Request const&, Points const&,
-                                         std::int64_t, WithinLists const&);
-
-std::int64_t most_neighbours_in_memory() {
-  return narrow<std::int64_t>(free_device_memory() / 10 * 8 / bytes_per_neighbour);
-}
-
-void refuse_size(WithinLists const& lists) {
-  throw Error(fmt::format("the result has {} neighbours and needs {:.3g} GB, which is more than is "
-                          "free. Use a smaller radius or fewer queries at a time, or only count.",
-                          lists.total,
-                          1e-9 * static_cast<double>(lists.total) * bytes_per_neighbour));
-}
+template NeighboursWithin<float> finish(ExecutionSpace const&, Queries const&, WithinLists const&,
+                                        Metric, bool);
+template NeighboursWithin<double> finish(ExecutionSpace const&, Queries const&, WithinLists const&,
+                                         Metric, bool);
 
 } // namespace kith

@@ -2,8 +2,7 @@
 
 // Lists of every neighbour within a radius.
 
-#include "base/kokkos_compat.hpp"
-#include "query/finish.hpp"
+#include "query/destination.hpp"
 
 #include <kith/restriction.hpp>
 
@@ -34,21 +33,23 @@ Vector<double> thresholds_for(ExecutionSpace const& space, Metric metric, Radii 
 /// all parts are complete.
 WithinLists merge(ExecutionSpace const& space, std::vector<WithinLists> const& parts);
 
-/// The number of neighbours of each query, as finish() would give them. request.k is ignored.
-Vector<std::int64_t> count_neighbours(ExecutionSpace const& space, Request const& request,
-                                      WithinLists const& lists);
+/// The lists of some of the queries. They share the items.
+WithinLists lists_of(ExecutionSpace const& space, WithinLists const& lists, Range queries);
+
+/// The lists of consecutive runs of queries, as one. It has items only if all runs are complete.
+WithinLists concatenate(ExecutionSpace const& space, std::vector<WithinLists> const& runs);
+
+/// Writes the number of neighbours of each query, as finish() would give them, and waits for it.
+void count_neighbours(ExecutionSpace const& space, WithinLists const& lists, bool self_first,
+                      std::int64_t* counts);
 
 /// Turns final, complete lists into a result, and waits for it. In a self-search the lists leave
-/// out each query's own row. The other arguments and the errors are as for k neighbours.
+/// out each query's own row. Throws if a key overflowed or a distance does not fit.
 template <class Distance>
-NeighboursWithin<Distance> finish(ExecutionSpace const& space, Request const& request,
-                                  Points const& queries, std::int64_t first_query,
-                                  WithinLists const& lists);
+NeighboursWithin<Distance> finish(ExecutionSpace const& space, Queries const& queries,
+                                  WithinLists const& lists, Metric metric, bool self_first);
 
-/// The most neighbours that free memory can hold, as lists and as a result.
-std::int64_t most_neighbours_in_memory();
-
-/// The error for lists that are not complete because they are too large.
-[[noreturn]] void refuse_size(WithinLists const& lists);
+/// A neighbour is held twice while its list is put in place, or once beside the result.
+inline constexpr std::int64_t bytes_per_neighbour = 2 * sizeof(Neighbour);
 
 } // namespace kith

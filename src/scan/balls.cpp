@@ -1,7 +1,5 @@
 #include "scan/balls.hpp"
 
-#include "engine/memory.hpp"
-
 #include <algorithm>
 
 namespace kith {
@@ -83,7 +81,7 @@ std::vector<std::int16_t> Balls::assignments_of(Search const& search, Points con
   std::int64_t const each = WideRows::bytes(points.columns) + 2;
   std::int64_t const fixed = 3 * Workspace::alignment;
   std::int64_t const size = std::max<std::int64_t>(
-      batch_size(search.options, Share::scan, workspace,
+      batch_size(search.working_memory, Eighths::scan, workspace,
                  std::min(selection.count, divide_up(batch_bytes, each)), each, fixed),
       1);
   std::vector<std::int16_t> assignments;
@@ -97,7 +95,7 @@ std::vector<std::int16_t> Balls::assignments_of(Search const& search, Points con
         visit(definition, [](auto metric) { return metric.key_factor; }),
         // A row with no direction is at key 1, whatever ball its zeros lie in.
         visit(definition, [](auto metric) { return metric.may_lack_direction ? 0.99 : HUGE_VAL; }),
-        search.destination.k == 0 ? search.thresholds : nullptr,
+        search.destination.is_nearest() ? nullptr : search.queries.thresholds,
         workspace.take<std::int16_t>(batch.count), reaches};
     Kokkos::parallel_for("Kith::Balls::assignments", range(search.space, batch.count), job);
     std::vector<std::int16_t> const found = fetch(search.space, job.assignments, batch.count);

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "query/search.hpp"
 #include "scan/find_clusters.hpp"
-#include "scan/round.hpp"
 
 namespace kith {
 

@@ -28,9 +28,6 @@ struct CandidateList {
   KOKKOS_FUNCTION CandidateList(Team const& its_team, RefineTask const& batch, std::int64_t query)
       : team(its_team) {
     CandidateLists const& lists = batch.candidates;
-    if (lists.items == nullptr) {
-      return;
-    }
     items = lists.items + query * lists.capacity;
     size = batch.groups > 0 ? batch.groups : std::int64_t{lists.counts[query]};
     score_threshold = size > lists.capacity ? HUGE_VALF : lists.score_thresholds[query];
@@ -46,6 +43,9 @@ struct CandidateList {
       team.team_barrier();
     }
   }
+
+  /// Whether it is of no use, so that the query must go round again.
+  KOKKOS_FUNCTION bool is_lost() const { return score_threshold == HUGE_VALF; }
 
   /// A score above the score threshold that `rank` candidates reach, and if possible at most
   /// `spare` more; or the score threshold if there is none.

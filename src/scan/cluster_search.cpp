@@ -2,8 +2,7 @@
 
 #include "base/narrow.hpp"
 #include "base/upload.hpp"
-#include "engine/precision.hpp"
-#include "filters/filter.hpp"
+#include "filters/table.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -40,12 +39,11 @@ struct ByCluster {
   std::vector<std::int64_t> ends;
 };
 
-void pass_on(Search const& search, Selection const& selection, std::int64_t* unresolved) {
-  RoundStatus* const status = search.status;
+void pass_on(Search const& search, Selection const& selection, Unproved const& unproved) {
   Kokkos::parallel_for(
       "Kith::ClusterSearch::pass_on", range(search.space, selection.count),
       KOKKOS_LAMBDA(std::int64_t i) {
-        unresolved[Kokkos::atomic_fetch_add(&status->unresolved, 1U)] = selection[i];
+        unproved.queries[Kokkos::atomic_fetch_add(&unproved.status->unproved, 1U)] = selection[i];
       });
 }
 
@@ -59,8 +57,9 @@ bool ClusterSearch::suit(Search const& search, std::int64_t spare_bytes) {
          search.references.points.rows * std::int64_t{2 * sizeof(std::uint32_t)} <= spare_bytes;
 }
 
-ClusterSearch::ClusterSearch(Search const& search, Normalisation const& normalisation,
-                             std::int64_t spare_bytes) {
+ClusterSearch::ClusterSearch(Search const& search, Filter filter,
+                             Normalisation const& normalisation, std::int64_t spare_bytes)
+    : filter_(filter) {
   std::vector<Cluster> const clusters =
       find_clusters(search.space, search.references, normalisation, spare_bytes);
   if (clusters.empty()) {
@@ -89,11 +88,10 @@ ClusterSearch::ClusterSearch(Search const& search, Normalisation const& normalis
 }
 
 bool ClusterSearch::search_cluster(Search const& search, Selection const& selection, Part& cluster,
-                                   std::int64_t& spare_bytes, std::int64_t* unresolved) {
+                                   std::int64_t& spare_bytes, Unproved const& unproved) {
   std::optional<PreparedReferences> passing;
   if (!cluster.prepared) {
-    Format const format =
-        format_of(search.options.filter, search.references.definition, &search.space);
+    Format const format = filter_row(filter_).format(search.references.definition, &search.space);
     std::int64_t const bytes =
         PreparedReferences::bytes(cluster.rows.size(), search.references.points.columns, format);
     if (bytes > spare_bytes) {
@@ -107,11 +105,11 @@ bool ClusterSearch::search_cluster(Search const& search, Selection const& select
     bytes_ += keeps ? bytes : 0;
   }
   return run_filtered_round(search, selection, passing ? *passing : cluster.prepared.value(),
-                            search.options.filter, Caution::speculative, unresolved);
+                            filter_, Caution::speculative, unproved);
 }
 
-void ClusterSearch::keep_paying(Search const& search,
-                                std::vector<std::int16_t>& assignments) const {
+void ClusterSearch::unassign_few(Search const& search,
+                                 std::vector<std::int16_t>& assignments) const {
   std::vector<std::int64_t> counts(clusters_.size());
   for (std::int16_t const assignment : assignments) {
     if (assignment != Balls::none) {
@@ -120,9 +118,9 @@ void ClusterSearch::keep_paying(Search const& search,
   }
   std::vector<bool> pays;
   for (std::size_t i = 0; i < clusters_.size(); ++i) {
-    Shape shape = search.shape({0, counts[i]});
+    Shape shape = search.shape(counts[i]);
     shape.references = clusters_[i].rows.size();
-    pays.push_back(is_worth_filtering(shape, search.options.filter) &&
+    pays.push_back(is_worth_filtering(this_machine(), shape, filter_) &&
                    static_cast<double>(shape.references * shape.dimension) *
                            static_cast<double>(shape.queries) >=
                        least_cluster_work);
@@ -134,17 +132,17 @@ void ClusterSearch::keep_paying(Search const& search,
   }
 }
 
-bool ClusterSearch::run_round(Search search, Selection const& selection, void* scratch,
-                              Spare const& spare, std::int64_t* unresolved) {
+bool ClusterSearch::run_round(Search const& search, Selection const& selection, void* scratch,
+                              Spare const& spare, Unproved unproved) {
   if (!balls_) {
     return false;
   }
   auto* const reaches = static_cast<double*>(scratch);
-  auto* const list = reinterpret_cast<std::int64_t*>(reaches + search.queries.rows);
-  search.reaches = reaches;
+  auto* const list = reinterpret_cast<std::int64_t*>(reaches + search.queries.count());
+  unproved.reaches = reaches;
   std::vector<std::int16_t> assignments =
-      balls_->assignments_of(search, search.queries, selection, reaches);
-  keep_paying(search, assignments);
+      balls_->assignments_of(search, search.queries.points, selection, reaches);
+  unassign_few(search, assignments);
   std::vector<std::int64_t> const listed =
       selection.list != nullptr
           ? fetch(search.space, selection.list + selection.first, selection.count)
@@ -159,15 +157,15 @@ bool ClusterSearch::run_round(Search search, Selection const& selection, void* s
   upload_bytes(search.space, queries.numbers.data(), list,
                selection.count * std::int64_t{sizeof *list});
   search.space.fence();
-  pass_on(search, {0, queries.ends.front(), list}, unresolved);
+  pass_on(search, {0, queries.ends.front(), list}, unproved);
   bool const all_prepared =
       std::all_of(clusters_.begin(), clusters_.end(),
                   [](Part const& cluster) { return cluster.prepared.has_value(); });
   std::int64_t spare_bytes = all_prepared ? 0 : spare();
   for (std::size_t i = 0; i < clusters_.size(); ++i) {
     Selection const own = queries.of(i, list);
-    if (own.count > 0 && !search_cluster(search, own, clusters_[i], spare_bytes, unresolved)) {
-      pass_on(search, own, unresolved);
+    if (own.count > 0 && !search_cluster(search, own, clusters_[i], spare_bytes, unproved)) {
+      pass_on(search, own, unproved);
     }
   }
   return true;

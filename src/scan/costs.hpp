@@ -1,14 +1,17 @@
 #pragma once
 
-#include "scan/schedule.hpp"
+// What a scan costs, in the nanoseconds of a Machine. The figures are fitted to Gaussian points.
+
+#include "filters/table.hpp"
+#include "query/search.hpp"
 
 namespace kith {
 
-/// What the parts of a scan cost one query, in nanoseconds on a Hopper GPU or one x86-64 core.
-/// They are fitted to Gaussian points, and only their ratios matter.
+/// The parts of a filtered scan, for one query.
 struct ScanCosts {
-  ScanCosts(Shape const& shape, Encoding encoding);
+  ScanCosts(Machine const& machine, Shape const& shape, Filter filter, Definition definition);
 
+  Format format;
   double pair;      ///< Filtering one reference.
   double candidate; ///< Listing one, and choosing among them.
   double key;
@@ -16,5 +19,13 @@ struct ScanCosts {
   /// How many times k references the filter cannot rule out.
   double surplus = 1;
 };
+
+/// For all queries, with the references prepared. Filter::none takes the key of every pair.
+double scan_cost(Machine const& machine, Shape const& shape, Filter filter, Definition definition);
+
+double preparing_cost(Machine const& machine, Shape const& shape, Filter filter);
+
+/// Whether the filter can rule out enough pairs to be of use, even if it is prepared.
+bool is_worth_filtering(Machine const& machine, Shape const& shape, Filter filter);
 
 } // namespace kith

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "filters/bounds.hpp"
-#include "metrics/wide_rows.hpp"
 #include "scan/copies.hpp"
+#include "scan/key_task.hpp"
 #include "scan/normalisation.hpp"
 #include "scan/scramble.hpp"
 
@@ -43,16 +43,6 @@ struct PreparedQueries {
     return format.row_bytes(dimension, Role::query) + std::int64_t{sizeof(QueryTerms)};
   }
   static constexpr std::int64_t padding = (on_gpu ? 2 : 3) * std::int64_t{block_rows};
-};
-
-/// For each query of a batch, the key above which its caller wants nothing.
-struct BatchThresholds {
-  double const* keys = nullptr; ///< By the selection's rows; null if there are none.
-  Selection selection;
-
-  KOKKOS_INLINE_FUNCTION double operator[](std::int64_t query) const {
-    return keys != nullptr ? keys[selection[query]] : HUGE_VAL;
-  }
 };
 
 /// What preparing a query sets, besides its codes.

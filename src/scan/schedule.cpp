@@ -3,7 +3,6 @@
 #include "base/arithmetic.hpp"
 #include "base/kokkos_compat.hpp"
 #include "base/narrow.hpp"
-#include "scan/costs.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -53,7 +52,7 @@ public:
       // With no sample, the first stage passes every reference.
       double const cost = rows * costs_.candidate + stops_[i].cost;
       if (cost < best.cost &&
-          (i == 0 || rows * shape_.share >= 4 * static_cast<double>(stage.rank))) {
+          (i == 0 || rows * shape_.fraction >= 4 * static_cast<double>(stage.rank))) {
         best = {stage, cost, i};
         sampled = false;
       }
@@ -93,7 +92,8 @@ private:
 
   /// How many of some tiles' references pass the threshold that a stage gives.
   double candidates(Stage const& stage, int tiles) const {
-    return static_cast<double>(stage.rank) * costs_.surplus / shape_.share * tiles / stage.end_tile;
+    return static_cast<double>(stage.rank) * costs_.surplus / shape_.fraction * tiles /
+           stage.end_tile;
   }
 
   /// The best way on from a stage, if so many tiles have been scanned.
@@ -128,16 +128,16 @@ int team_size_for(std::int64_t items) {
   return size;
 }
 
-std::int64_t likely_rank(std::int64_t k, double share, double risk) {
+std::int64_t likely_rank(std::int64_t k, double fraction, double risk) {
   auto const total = static_cast<double>(k);
   // Chernoff's bound on the binomial tail, which also holds for drawing without replacement.
   auto const unlikely = [&](std::int64_t rank) {
     double const part = static_cast<double>(rank) / total;
     double const divergence =
-        part * std::log(part / share) + (1 - part) * std::log((1 - part) / (1 - share));
+        part * std::log(part / fraction) + (1 - part) * std::log((1 - part) / (1 - fraction));
     return total * divergence >= -std::log(risk);
   };
-  std::int64_t low = std::min(k, static_cast<std::int64_t>(total * share) + 1);
+  std::int64_t low = std::min(k, static_cast<std::int64_t>(total * fraction) + 1);
   std::int64_t high = k;
   while (low < high) {
     std::int64_t const middle = (low + high) / 2;
@@ -150,18 +150,19 @@ std::int64_t likely_rank(std::int64_t k, double share, double risk) {
   return high;
 }
 
-Schedule plan_scan(Shape const& shape, Caution caution, Encoding encoding, bool can_sample) {
+Schedule plan_scan(Shape const& shape, Caution caution, ScanCosts const& costs, bool can_sample) {
   Schedule schedule;
-  ScanCosts const costs(shape, encoding);
+  bool const int8 = costs.format.is_int8();
   std::int64_t const tiles = divide_up(shape.references, tile_rows);
   std::int64_t expected = usual_radius_candidates;
-  if (shape.k > 0) {
+  if (shape.is_nearest()) {
     expected = static_cast<std::int64_t>(
-        StagePlanner(shape, caution, costs, encoding == Encoding::int8).plan(can_sample, schedule));
+        StagePlanner(shape, caution, costs, int8).plan(can_sample, schedule));
   } else {
     schedule.stages.push_back({narrow<int>(tiles), INT64_MAX}); // The threshold is given.
   }
-  auto const survivors = static_cast<std::int64_t>(costs.surplus * static_cast<double>(shape.k));
+  std::int64_t const k = shape.is_nearest() ? shape.k : 0;
+  auto const survivors = static_cast<std::int64_t>(costs.surplus * static_cast<double>(k));
 
   // Few queries get longer lists, so that their sample can have a group for every thread block.
   std::int64_t capacity =
@@ -184,12 +185,10 @@ Schedule plan_scan(Shape const& shape, Caution caution, Encoding encoding, bool 
   bool const large_teams = shape.queries < few_queries || caution == Caution::conservative;
   schedule.tighten_team_size =
       large_teams ? most_team_size
-                  : team_size_for(std::max(expected / 8,
-                                           encoding == Encoding::int8 ? shape.dimension / 16 : 0));
+                  : team_size_for(std::max(expected / 8, int8 ? shape.dimension / 16 : 0));
   schedule.refine_team_size =
-      large_teams
-          ? most_team_size
-          : team_size_for(std::max({shape.k + shape.k / 4, survivors / 2, shape.dimension / 16}));
+      large_teams ? most_team_size
+                  : team_size_for(std::max({k + k / 4, survivors / 2, shape.dimension / 16}));
   return schedule;
 }
 

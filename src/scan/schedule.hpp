@@ -1,28 +1,15 @@
 #pragma once
 
-#include "filters/filter_task.hpp"
+#include "scan/costs.hpp"
 
 #include <cstdint>
 #include <vector>
 
 namespace kith {
 
-/// The sizes of a search.
-struct Shape {
-  std::int64_t references = 0;
-  std::int64_t queries = 0;
-  std::int64_t dimension = 0;
-  std::int64_t k = 0; ///< 0 in a radius search.
-  double share = 1;   ///< Of the references, that a typical query may have.
-
-  std::int64_t eligible() const {
-    return static_cast<std::int64_t>(share * static_cast<double>(references));
-  }
-};
-
 /// How a round chooses thresholds and list lengths.
 enum class Caution {
-  /// Guesses each threshold from the share of the references seen, with short lists. Few
+  /// Guesses each threshold from the fraction of the references seen, with short lists. Few
   /// candidates pass, and a guess that was too low is found out at the end.
   speculative,
   /// Takes each threshold from k references, with long lists.
@@ -45,7 +32,7 @@ struct Schedule {
   int refine_team_size = 1;
 };
 
-Schedule plan_scan(Shape const& shape, Caution caution, Encoding encoding, bool can_sample);
+Schedule plan_scan(Shape const& shape, Caution caution, ScanCosts const& costs, bool can_sample);
 
 /// More candidates than this mean that a filter is too coarse for the data.
 constexpr std::int64_t most_usual_candidates(std::int64_t k) {
@@ -55,8 +42,8 @@ constexpr std::int64_t most_usual_candidates(std::int64_t k) {
 /// A team size that gives each of `items` a thread, as far as a team can.
 int team_size_for(std::int64_t items);
 
-/// The least rank such that a random `share` of the references holds that many of the k best with
-/// a probability below `risk`; or k.
-std::int64_t likely_rank(std::int64_t k, double share, double risk);
+/// The least rank such that a random `fraction` of the references holds that many of the k best
+/// with a probability below `risk`; or k.
+std::int64_t likely_rank(std::int64_t k, double fraction, double risk);
 
 } // namespace kith

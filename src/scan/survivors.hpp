@@ -9,15 +9,15 @@ namespace kith {
 /// All threads of a team make each call together.
 class Survivors {
 public:
-  /// A run, in memory that the team shares.
-  struct Run {
+  /// One run of them, in memory that the team shares.
+  struct Positions {
     static constexpr std::uint32_t capacity = 1024;
     std::uint32_t size;
-    std::uint32_t positions[capacity];
+    std::uint32_t of[capacity];
   };
 
   /// Has at least `rank` leaders if there are that many, or with a rank of 0 none.
-  KOKKOS_FUNCTION Survivors(CandidateList const& list, Run& run, std::int64_t rank)
+  KOKKOS_FUNCTION Survivors(CandidateList const& list, Positions& run, std::int64_t rank)
       : list_(list), run_(run), leading_(rank > 0) {
     // With a few to spare, the k-th of their keys is nearly that of all candidates.
     std::int64_t const least = rank + rank / 32 + 1;
@@ -45,9 +45,9 @@ public:
       run_.size = 0;
     }
     std::uint32_t size = 0;
-    while (next_ < list_.size && size <= Run::capacity / 2) {
+    while (next_ < list_.size && size <= Positions::capacity / 2) {
       team.team_barrier();
-      std::int64_t const room = next_ + Run::capacity - size;
+      std::int64_t const room = next_ + Positions::capacity - size;
       std::int64_t const end = room < list_.size ? room : list_.size;
       for (std::int64_t i = next_ + team.team_rank(); i < end; i += on_gpu ? team.team_size() : 1) {
         Candidate const candidate = list_.items[i];
@@ -55,10 +55,10 @@ public:
             (candidate.score >= lead_) & (candidate.score < list_.out_of_range_score);
         bool const wanted = (leads == leading_) & (candidate.score > score_threshold);
         if (!on_gpu) {
-          run_.positions[size] = candidate.position;
+          run_.of[size] = candidate.position;
           size += wanted ? 1 : 0;
         } else if (wanted) {
-          run_.positions[team_increment(&run_.size)] = candidate.position;
+          run_.of[team_increment(&run_.size)] = candidate.position;
         }
       }
       next_ = end;
@@ -71,7 +71,7 @@ public:
 
 private:
   CandidateList const& list_;
-  Run& run_;
+  Positions& run_;
   bool leading_;
   float lead_ = 0; ///< The least score of a leader.
   std::int64_t next_ = 0;

@@ -8,10 +8,7 @@ namespace kith {
 void tighten(ExecutionSpace const& space, RefineTask const& batch, std::int64_t rank, int team_size,
              Workspace& workspace) {
   if (!batch.bounds.bounds_above) {
-    RefineTask by_keys = batch;
-    by_keys.tightens = true;
-    by_keys.destination.k = rank;
-    refine(space, by_keys, team_size, workspace);
+    tighten_by_keys(space, batch, rank, team_size, workspace);
     return;
   }
   Kokkos::parallel_for(

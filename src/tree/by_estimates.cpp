@@ -55,7 +55,7 @@ KOKKOS_FORCEINLINE_FUNCTION bool prove_and_write(Task const& task, std::int64_t 
     keys[i] = key;
     found[i] = row;
   }
-  int const k = task.output.takes_all() ? Slots + 1 : static_cast<int>(task.output.length);
+  int const k = task.output.is_nearest() ? static_cast<int>(task.output.length) : Slots + 1;
   return is_finite(slack) &&
          tree.placement.limit_for(count < k ? threshold : keys[k - 1], slack) <= limit &&
          task.output.write(query, least(count, k), [&](int i) {

@@ -143,7 +143,7 @@ KITH_HOT_FUNCTION bool select(Task const& task, std::int64_t query, Neighbour* h
 template <class Geometry>
 KITH_HOT_FUNCTION bool collect(Task const& task, std::int64_t query) {
   Output const& output = task.output;
-  std::int64_t const skipped = output.first_self < 0 ? -1 : output.first_self + query;
+  std::int64_t const skipped = output.selves[query];
   Neighbour worst{task.threshold(query), INT64_MAX};
   bool counted = output.pool.used == nullptr;
   for (Neighbour* list = counted ? output.pool.items + output.pool.starts[query] : nullptr;;) {

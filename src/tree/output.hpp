@@ -1,48 +1,14 @@
 #pragma once
 
-#include "query/finish.hpp"
-#include "query/pool.hpp"
-#include "query/report.hpp"
+#include "query/destination.hpp"
+#include "query/distances.hpp"
 #include "tree/lanes.hpp"
 
 namespace kith::tree {
 
-/// The rows of a final result. Writing them at once saves two passes over lists, and the memory
-/// for those, which would force the queries into batches.
-struct FinalRows {
-  std::int64_t* indices = nullptr;
-  float* narrow_distances = nullptr; ///< One of these two is null.
-  double* wide_distances = nullptr;
-  std::int64_t k = 0;
-  bool self_first = false;
-  Definition definition;
-};
-
-template <class Distance>
-FinalRows final_rows(Request const& request, Neighbours<Distance> const& result) {
-  FinalRows rows;
-  rows.indices = result.indices.data();
-  if constexpr (std::is_same_v<Distance, float>) {
-    rows.narrow_distances = result.distances.data();
-  } else {
-    rows.wide_distances = result.distances.data();
-  }
-  rows.k = request.k;
-  rows.self_first = request.self == Self::first;
-  rows.definition = definition_of(request.metric);
-  return rows;
-}
-
-/// Takes each query's best `length` neighbours into `lists` or `rows`, or all of them into `pool`.
-struct Output {
-  std::int64_t length = 0;
-  Neighbour* lists = nullptr;
-  FinalRows rows;
-  Pool pool;
-  /// If not negative, the index of the first query as a reference. Lists keep a query's own row.
-  std::int64_t first_self = -1;
-
-  KOKKOS_FORCEINLINE_FUNCTION bool takes_all() const { return pool.starts != nullptr; }
+/// Writes a query's neighbours to a destination.
+struct Output : Destination {
+  Selves selves;
 
   /// The pool's room for a query's neighbours; null if they are only counted.
   KOKKOS_FORCEINLINE_FUNCTION Neighbour* reserve(std::int64_t query, std::int64_t count) const {
@@ -64,11 +30,12 @@ struct Output {
       }
       return true;
     }
-    int own = first_self < 0 ? count : 0;
-    while (own < count && found(own).index != first_self + query) {
+    std::int64_t const self = selves[query];
+    int own = self < 0 ? count : 0;
+    while (own < count && found(own).index != self) {
       ++own;
     }
-    if (takes_all()) {
+    if (!is_nearest()) {
       int const others = own < count ? count - 1 : count;
       Neighbour* const list = reserve(query, others);
       for (int i = 0; list != nullptr && i < others; ++i) {
@@ -79,7 +46,7 @@ struct Output {
     auto const ranked = [&](int rank) {
       int const other = rows.self_first ? rank - 1 : rank;
       int const i = other < own ? other : other + 1;
-      return i < 0 ? Neighbour{0, first_self + query} : i < count ? found(i) : Neighbour::padding();
+      return i < 0 ? Neighbour{0, self} : i < count ? found(i) : Neighbour::padding();
     };
     if (rows.wide_distances != nullptr) {
       return write_row<1>(query, rows.wide_distances, ranked);
@@ -91,7 +58,7 @@ struct Output {
   /// Rows are written in the order of the curve, which a CPU cannot foresee.
   KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] std::int64_t query) const {
 #ifndef KITH_COMPILING_FOR_GPU
-    for (std::int64_t i = 0; !takes_all() && i < length + 3 && i < 64; i += 4) {
+    for (std::int64_t i = 0; is_nearest() && i < length + 3 && i < 64; i += 4) {
       if (lists != nullptr) {
         __builtin_prefetch(lists + query * length + least(i, length - 1), 1, 2);
         continue;

@@ -2,8 +2,6 @@
 
 #include "base/narrow.hpp"
 #include "base/transfer.hpp"
-#include "engine/memory.hpp"
-#include "metrics/check_values.hpp"
 #include "tree/order.hpp"
 #include "tree/task.hpp"
 
@@ -22,31 +20,23 @@ constexpr std::int64_t alignment_bytes = 10 * Workspace::alignment;
 int most_steps(Task const& task) {
   std::int64_t const rows = task.tree.references.rows;
   std::int64_t const usual = (384 + 4 * task.output.length) << (task.tree.placement.axes / 2);
-  constexpr std::int64_t crowd = 8192;
-  std::int64_t const waiting = on_gpu ? std::min(task.count, crowd) : crowd;
+  constexpr std::int64_t filling = 8192;
+  std::int64_t const waiting = on_gpu ? std::min(task.count, filling) : filling;
   bool const left_over = task.count < task.queries.rows;
   bool const stragglers = waiting <= (left_over ? warp_size : 4) && rows > 1 << 16;
   return narrow<int>(std::min<std::int64_t>(
-      std::max(stragglers ? usual / 6 : usual, rows / 64 * waiting / crowd), INT32_MAX));
+      std::max(stragglers ? usual / 6 : usual, rows / 64 * waiting / filling), INT32_MAX));
 }
 
-/// The task for `count` queries from `first` on, but for their order.
-Task task_for(TreeView const& tree, Search const& search, FinalRows rows, std::int64_t first,
-              std::int64_t count) {
+/// The task for all queries of a search, but for their order.
+Task task_for(TreeView const& tree, Search const& search) {
   Task task;
   task.tree = tree;
-  task.queries = search.queries.slice(first, count);
-  task.count = count;
-  task.thresholds = search.thresholds != nullptr ? search.thresholds + first : nullptr;
-  task.eligibility = search.eligibility.from_query(first);
-  auto const advance = [](auto*& pointer, std::int64_t by) {
-    pointer += pointer != nullptr ? by : 0;
-  };
-  advance(rows.indices, first * rows.k);
-  advance(rows.narrow_distances, first * rows.k);
-  advance(rows.wide_distances, first * rows.k);
-  Destination const to = from_query(search.destination, first);
-  task.output = {to.k, to.lists, rows, to.pool, to.first_self};
+  task.queries = search.queries.points;
+  task.count = search.queries.count();
+  task.thresholds = search.queries.thresholds;
+  task.eligibility = search.eligibility;
+  task.output = {search.destination, search.queries.selves};
   return task;
 }
 
@@ -85,7 +75,7 @@ void select(Search const& search, Task& task, Workspace& workspace) {
     Workspace& heaps = *search.workspace;
     std::int64_t const each = task.output.length * std::int64_t{sizeof(Neighbour)};
     std::int64_t const size = std::max<std::int64_t>(
-        batch_size(search.options, Share::lists, heaps, task.count, each), 1);
+        batch_size(search.working_memory, Eighths::lists, heaps, task.count, each), 1);
     heaps.reset(search.space, size * each);
     auto* const memory = heaps.take<Neighbour>(size * task.output.length);
     Task part = task;
@@ -109,29 +99,29 @@ void collect(ExecutionSpace const& space, Task& task, Workspace& workspace) {
 } // namespace
 
 std::vector<std::int64_t> search_tree(TreeView const& tree, Search const& search,
-                                      FinalRows const& rows, Workspace& workspace) {
-  Points const& queries = search.queries;
+                                      Workspace& workspace) {
+  Points const& queries = search.queries.points;
   Points const& references = tree.references;
   int const axes = tree.placement.axes;
   bool const is_self = queries.data == references.data && queries.type == references.type &&
                        queries.rows == references.rows && is_contiguous(queries) &&
-                       batch_size(search.options, Share::lists, workspace, 1,
+                       batch_size(search.working_memory, Eighths::lists, workspace, 1,
                                   queries.rows * list_bytes, alignment_bytes) > 0;
   // Ordering takes a fixed part, and a part that grows with the count.
   std::int64_t const fixed = alignment_bytes + (is_self ? 0 : order_bytes(1, axes));
   std::int64_t const each =
       list_bytes + (is_self ? 0 : 4 * (axes + 1) + divide_up(order_bytes(1 << 20, axes), 1 << 20));
-  std::int64_t const size =
-      is_self ? queries.rows
-              : batch_size(search.options, Share::lists, workspace, queries.rows, each, fixed);
+  std::int64_t const size = is_self ? queries.rows
+                                    : batch_size(search.working_memory, Eighths::lists, workspace,
+                                                 queries.rows, each, fixed);
   std::vector<std::int64_t> left(narrow<std::size_t>(size == 0 ? queries.rows : 0));
   std::iota(left.begin(), left.end(), 0);
 
   for (std::int64_t first = 0; size > 0 && first < queries.rows; first += size) {
     workspace.reset(search.space, fixed + size * each);
-    Task task = task_for(tree, search, rows, first, std::min(size, queries.rows - first));
+    Task task = task_for(tree, search.slice({first, std::min(size, queries.rows - first)}));
     task.order = is_self ? tree.rows : order_queries(search.space, task, workspace);
-    if (task.output.length > 0) {
+    if (task.output.is_nearest()) {
       select(search, task, workspace);
     } else {
       collect(search.space, task, workspace);
@@ -144,23 +134,6 @@ std::vector<std::int64_t> search_tree(TreeView const& tree, Search const& search
   }
   std::sort(left.begin(), left.end());
   return left;
-}
-
-void search_rest(Search search, std::vector<std::int64_t> const& queries, std::int64_t first_query,
-                 Workspace& bookkeeping) {
-  if (queries.empty()) {
-    return;
-  }
-  check_values(search.space, search.queries, search.references.definition, Role::query,
-               first_query);
-  Selection const selection{0, narrow<std::int64_t>(queries.size())};
-  search.status = bookkeeping.take<RoundStatus>(1);
-  auto* const list = bookkeeping.take<std::int64_t>(selection.count);
-  Kokkos::deep_copy(
-      search.space, Vector<std::int64_t>(list, queries.size()),
-      Kokkos::View<std::int64_t const*, Kokkos::HostSpace>(queries.data(), queries.size()));
-  run_unfiltered_round(search, {0, selection.count, list});
-  search.space.fence();
 }
 
 } // namespace kith::tree

@@ -63,8 +63,8 @@ TEST_F(Regions, AreChosenAlikeByRanksWithDifferentThreads) {
 TEST_F(Regions, NameABadValueAndAListThatIsTooLong) {
   PointSet points = gaussian(float32, 6000, 3, 1);
   write_npy("r.npy", points);
-  EXPECT_TRUE(failed(run("radius --ref r.npy -r 99 --memory 1200kB --regions on --out o.csv", 3), 1,
-                     "query 0 has 5999 neighbours"));
+  EXPECT_TRUE(failed(run("radius --ref r.npy -r 99 --memory 900kB --regions on --out o.csv", 3), 1,
+                     "a query has 5999 neighbours"));
   points.set(5998, 2, NAN);
   write_npy("r.npy", points);
   EXPECT_TRUE(failed(run("search --ref r.npy -k 3 --regions on --out o.csv", 3), 1, "5998"));

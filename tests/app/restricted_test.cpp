@@ -37,7 +37,21 @@ TEST_F(Program, RadiusMatchesTheOracleWhenItMustStreamOut) {
   EXPECT_EQ(succeed(radius + " --count-only", 2), counts);
   EXPECT_TRUE(succeed(radius + " --memory 350KB --report r.json") == rows);
   EXPECT_EQ(read_json("r.json")["plan"]["streamed"], true);
-  EXPECT_TRUE(failed(run("radius --ref r.npy -r 9 --memory 350KB"), 1, "has 699 neighbours"));
+}
+
+TEST_F(Program, RadiusRunsWithTheMemoryThatAnErrorNames) {
+  write_npy("r.npy", gaussian(ElementType::float32, 3000, 20, 1));
+  write_npy("q.npy", gaussian(ElementType::float32, 20, 20, 2));
+  std::string const command = "radius --ref r.npy --query q.npy -r 99";
+  // The first budget is refused at once, and the second when a list is found not to fit.
+  for (auto const& [memory, reason] :
+       {std::pair{"1kB", "may have 3000 neighbours"}, {"400kB", "has 3000 neighbours"}}) {
+    Outcome const refused = run(fmt::format("{} --out o.csv --memory {}", command, memory));
+    ASSERT_TRUE(failed(refused, 1, reason));
+    std::size_t const at = refused.err.find("at least ") + 9;
+    std::string const named = refused.err.substr(at, refused.err.find(' ', at) - at);
+    EXPECT_TRUE(succeed(fmt::format("{} --memory {}", command, named)) == succeed(command));
+  }
 }
 
 TEST_F(Program, WritesCompressedRowsAndAnnBenchmarksAsHdf5) {

@@ -1,4 +1,4 @@
-#include "features/ranking.hpp"
+#include "support/sources.hpp"
 #include "world.hpp"
 
 #include <kith/learn.hpp>
@@ -56,9 +56,9 @@ TEST(DistributedIndex, RestrictsAndSearchesRadiiAsIndexDoes) {
   }
 }
 
-// So few references are eligible that a CPU copies them out, on some ranks or on all.
+// So few references are eligible that they are copied out, on some ranks or on all.
 TEST(DistributedIndex, NarrowRestrictionsKeepIndicesAndTies) {
-  PointSet const points = grid(ElementType::float32, 4000, 3, 1, 5);
+  PointSet const points = grid(ElementType::float32, 20'000, 40, 1, 2);
   Random random(3);
   Range const held = random_share(points, random);
   Index<double> const whole({}, points_of(points));
@@ -69,16 +69,54 @@ TEST(DistributedIndex, NarrowRestrictionsKeepIndicesAndTies) {
       if (random.uniform() < (kind > 0 ? 0.9 : 0.1)) {
         all.allowed->push_back(row);
       }
-      all.reference_groups.push_back(kind == 1 ? row / 399 : row % 7);
+      all.reference_groups.push_back(kind == 1 ? row / 3999 : row % 7);
     }
     Restriction mine{all.allowed, all.groups, values_of(all.reference_groups, held)};
     if (kind == 0) {
       all.reference_groups = mine.reference_groups = {};
     }
+    std::int64_t const before = index.statistics().subset;
     EXPECT_TRUE(rows_of(index.search({}, 12, Self::exclude, mine)) ==
                 values_of(rows_of(whole.search({}, 12, Self::exclude, all)), held))
         << kind;
+    Communicator const comm(MPI_COMM_WORLD);
+    EXPECT_GT(comm.reduced(index.statistics().subset - before, Reduction::maximum), 0) << kind;
   }
+}
+
+TEST(DistributedIndex, StreamsItsSliceOfASourceAndHandsOverBatchesInOrder) {
+  PointSet const references = grid(ElementType::float32, 2000 * ranks(), 100, 1, 2);
+  PointSet const queries = grid(ElementType::float32, 50, 100, 2, 2);
+  Index<double> const whole({}, points_of(references));
+  Options options;
+  options.memory = 700'000;
+  DistributedIndex<double> const index(MPI_COMM_WORLD, {}, source_of(references), options,
+                                       {{}, 20});
+  for (Kind const kind : {Kind::nearest, Kind::within}) {
+    Request const request{kind, source_of(queries), 5, 6.3, ElementType::float64};
+    EXPECT_EQ(index.plan(request).holding, Holding::streamed);
+    Rows const expected = rows_of(whole.answer({}, request));
+    EXPECT_TRUE(rows_of(index.answer({}, request)) == values_of(expected, even_share(queries)));
+    Range taken{0, 10};
+    index.answer({}, request, {},
+                 {[&](Batch const& batch) {
+                    taken = {taken.end(), batch.done - taken.end()};
+                    Range const mine = Partition(taken, ranks())[my_rank()];
+                    EXPECT_EQ(batch.first, mine.first);
+                    EXPECT_TRUE(rows_of(batch.result) == values_of(expected, mine));
+                  },
+                  taken.end()});
+    EXPECT_EQ(taken.end(), 50);
+  }
+}
+
+TEST(DistributedIndex, OneRankCancelsAll) {
+  PointSet const points = grid(ElementType::float32, 100, 12, 1, 5);
+  DistributedIndex<> const index(MPI_COMM_WORLD, {}, even_part(points), {}, {{}, 20});
+  Request request{Kind::nearest, Self::exclude, 3};
+  request.progress = [](double /*done*/) { return !is_last(); };
+  EXPECT_THROW(index.answer({}, request), Cancelled);
+  EXPECT_EQ(index.search({}, 3).indices.extent(0), std::size_t(even_share(points).count));
 }
 
 TEST(DistributedIndex, RadiusLeavesOutThePointItselfUnderAnyOffsets) {
@@ -91,7 +129,7 @@ TEST(DistributedIndex, RadiusLeavesOutThePointItselfUnderAnyOffsets) {
               values_of(rows_of(Index<double>({}, points_of(points)).radius({}, 1.0)), held));
   EXPECT_TRUE(holds(error_of([&] { index.radius({}, is_last() ? -1.0 : 1.0); }), "cannot be -1"));
   EXPECT_TRUE(holds(error_of([&] { index.search({}, 1, Self::exclude, {{{20 * ranks()}}}); }),
-                    "no rank holds"));
+                    "the allow-list has the index"));
 }
 
 TEST(Learning, VotesAndMeansIgnorePadding) {

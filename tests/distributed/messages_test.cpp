@@ -1,7 +1,7 @@
 #include "world.hpp"
 
-#include "distributed/thresholds.hpp"
 #include "distributed/transfers.hpp"
+#include "engine/thresholds.hpp"
 
 #include <cstdlib>
 
@@ -53,17 +53,17 @@ TEST(Thresholds, AreSafeOrFoundToBeTooLow) {
   }
   Kokkos::deep_copy(lists, host);
   Communicator const comm(MPI_COMM_WORLD);
-  auto const keys = [](Thresholds const& thresholds) {
+  auto const keys = [](Vector<double> const& thresholds) {
     Kokkos::View<double*, Kokkos::HostSpace> const copy("copy", 2);
     Kokkos::deep_copy(copy, thresholds);
     return std::vector<double>{copy(0), copy(1)};
   };
-  Thresholds const safe = safe_thresholds(comm, {}, lists);
+  Vector<double> const safe = conservative_thresholds(comm, {}, lists);
   EXPECT_EQ(keys(safe), (std::vector{2.0, static_cast<double>(length)}));
   EXPECT_TRUE(unproved_queries(comm, {}, lists, safe).empty());
 
   // Rank 0 guesses for both. Its second key is enough for query 0 alone.
-  Thresholds const guesses = guess_thresholds(comm, {}, lists, {0, my_rank() == 0 ? 2 : 0}, 1);
+  Vector<double> const guesses = guess_thresholds(comm, {}, lists, {0, my_rank() == 0 ? 2 : 0}, 1);
   EXPECT_EQ(keys(guesses), (std::vector{2.0, 2.0}));
   EXPECT_EQ(unproved_queries(comm, {}, lists, guesses),
             std::vector<std::int64_t>(ranks() > 1 ? 1 : 0, 1));

@@ -86,6 +86,7 @@ TEST(Regions, AgreeWithOneRankOnRandomCases) {
     trial.options.metric = random.one_of({Metric::euclidean, Metric::sqeuclidean, Metric::manhattan,
                                           Metric::chebyshev, Metric::minkowski});
     trial.options.p = trial.options.metric == Metric::minkowski ? random.one_of({1.5, 3.0}) : 2;
+    trial.options.images = Images::nearest;
     trial.options.box.resize(seed % 3 == 0 ? std::size_t(d) : 0);
     for (double& side : trial.options.box) {
       side = random.one_of({0.0, 1.7, 6.0});

@@ -54,6 +54,8 @@ TEST_P(EveryMetric, AgreesWithTheTextbook) {
 
 TEST_P(EveryMetric, FilterChangesNothing) {
   options.algorithm = Algorithm::scan;
+  options.images = Images::nearest;
+  options.filter = Index<float>({}, points_of(points(float32, 1, 5, 1)), options).filter();
   Options unfiltered = options;
   unfiltered.filter = Filter::none;
   for (auto const& [type, columns] :

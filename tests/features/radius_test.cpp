@@ -91,5 +91,42 @@ TEST(Radius, TakesNoQueriesAndRefusesBadRadii) {
   expect_error("2 radii for 5 queries", [&] { index.radius({}, std::vector{1.0, 2.0}); });
 }
 
+TEST(Radius, AFloat32DistanceFindsItsOwnNeighbourAgain) {
+  PointSet const references = gaussian(ElementType::float32, 300, 5, 1);
+  PointSet const queries = gaussian(ElementType::float32, 200, 5, 2);
+  for (Metric const metric : {Metric::euclidean, Metric::cosine, Metric::inner_product}) {
+    Index<float> const index({}, points_of(references), {metric});
+    std::vector<float> radii = on_host(index.search({}, points_of(queries), 1).distances);
+    auto const found = [&](Radii const& within) {
+      auto const counts = on_host(index.count({}, points_of(queries), within));
+      return std::count(counts.begin(), counts.end(), 1);
+    };
+    EXPECT_EQ(found(radii), 200);
+    EXPECT_LT(found(std::vector<double>(radii.begin(), radii.end())), 150);
+    for (float& radius : radii) {
+      radius = std::nextafter(radius, metric == Metric::inner_product ? HUGE_VALF : 0);
+    }
+    EXPECT_EQ(found(radii), 0);
+  }
+}
+
+TEST(Radius, BeyondHalfTheBoxNeedsAChoiceOfImages) {
+  PointSet const points(ElementType::float64, {{0, 0}, {2, 0}});
+  Options options;
+  options.box = {4, 0};
+  auto const count = [&](double radius) {
+    return on_host(Index<double>({}, points_of(points), options).count({}, radius)).front();
+  };
+  EXPECT_EQ(count(2), 1);
+  expect_error("--images nearest", [&] { count(2.1); });
+  options.metric = Metric::sqeuclidean;
+  EXPECT_EQ(count(4), 1);
+  expect_error("--images nearest", [&] { count(4.1); });
+  options.images = Images::nearest;
+  EXPECT_EQ(count(100), 1);
+  options.images = Images::all;
+  expect_error("all periodic images", [&] { count(1); });
+}
+
 } // namespace
 } // namespace kith::test

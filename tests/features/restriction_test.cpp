@@ -65,7 +65,14 @@ protected:
   PointSet references = with_copies(gaussian(ElementType::float32, n, 10, 1));
   PointSet queries = with_copies(gaussian(ElementType::float32, m, 10, 2));
   Answer ranking = oracle::search(references, queries, n);
-  Index<double> index{{}, points_of(references)};
+  /// Left to itself, it would search so few references without a filter.
+  static Options filtered() {
+    Options options{Metric::euclidean,
+                    Index<float>({}, RowSource{ElementType::float32, 1, 1}).filter()};
+    options.algorithm = Algorithm::scan;
+    return options;
+  }
+  Index<double> index{{}, points_of(references), filtered()};
 };
 
 TEST_F(Restricted, AllowListOfAnySize) {

@@ -1,5 +1,3 @@
-find_package(Threads REQUIRED)
-
 kith_add_test(kith-test-library
               SOURCES contract_test.cpp errors_test.cpp fixture.cpp index_test.cpp cascade_test.cpp
                       large_test.cpp property_test.cpp summary_test.cpp

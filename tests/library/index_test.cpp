@@ -1,4 +1,5 @@
 // What a C++ caller sees: views, ownership, threads and memory.
+#include "engine/planner.hpp"
 #include "fixture.hpp"
 
 #include "support/views.hpp"
@@ -163,6 +164,12 @@ struct Watch {
   ~Watch() { Kokkos::Tools::Experimental::set_callbacks(saved); }
 };
 
+/// What the first search adds to the index.
+std::int64_t prepared_bytes(PointSet const& references, Options const& options) {
+  return Planner(this_machine(), options, references.type(), references.columns())
+      .built_bytes(references.rows());
+}
+
 TEST_P(Search, StaysWithinItsWorkingMemory) {
   ExecutionSpace const space;
   constexpr std::int64_t budget = 2 << 20;
@@ -176,7 +183,7 @@ TEST_P(Search, StaysWithinItsWorkingMemory) {
   Index<double> const index(space, points_of(references), options);
   Watch const watch;
   Neighbours<double> const found = index.search(space, points_of(queries), k);
-  EXPECT_LE(Watch::peak, budget + queries.rows() * k * 16);
+  EXPECT_LE(Watch::peak, prepared_bytes(references, options) + budget + queries.rows() * k * 16);
   EXPECT_TRUE(same(answer_of(found), oracle::search(references, queries, k)));
 }
 
@@ -189,7 +196,7 @@ TEST_P(Search, StaysWithinItsWorkingMemoryAmongTightClusters) {
   Index<double> const index(space, points_of(references), options);
   Watch const watch;
   Neighbours<double> const found = index.search(space, points_of(queries), 1);
-  EXPECT_LE(Watch::peak, budget + queries.rows() * 16);
+  EXPECT_LE(Watch::peak, prepared_bytes(references, options) + budget + queries.rows() * 16);
   EXPECT_TRUE(same(answer_of(found), oracle::search(references, queries, 1)));
 }
 
@@ -198,6 +205,7 @@ TEST_P(Search, BorrowingSavesTheCopyAndEverythingIsLabelled) {
   auto const references = view_of<float>(gaussian(float32, many, 32, 1));
   auto const held_by_index = [&](bool borrow) {
     options.borrow = borrow;
+    release_memory();
     Watch const watch;
     Index const index(space, references, options);
     std::int64_t const held = Watch::held;

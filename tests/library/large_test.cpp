@@ -1,8 +1,9 @@
 // Large inputs, above all products of two sizes that do not fit 31 bits.
 #include "fixture.hpp"
 
+#include "base/system_memory.hpp"
 #include "base/upload.hpp"
-#include "engine/memory.hpp"
+#include "engine/planner.hpp"
 #include "support/views.hpp"
 
 #include <kith/index.hpp>
@@ -53,7 +54,8 @@ TEST(Large, ReferencesTimesDimension) {
   options.borrow = true;
   // A CPU's prepared copy would take 9 GB and half a minute.
   options.filter = on_gpu ? Filter::automatic : Filter::none;
-  std::size_t const needed = n * d + prepared_bytes(options, ElementType::uint8, n, d);
+  std::int64_t const needed =
+      n * d + Planner(this_machine(), options, ElementType::uint8, d).built_bytes(n);
   if (free_device_memory() < needed + needed / 2) {
     GTEST_SKIP() << "needs " << (needed + needed / 2) / 1'000'000 << " MB free";
   }

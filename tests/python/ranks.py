@@ -37,3 +37,21 @@ with pytest.raises(ValueError, match="rank 0: .*metric"):
 with pytest.raises(ValueError, match="COMM_NULL"):
     kith.DistributedIndex(MPI.COMM_NULL, references)
 assert_same(index.search(asked, 5), whole.search(asked, 5))
+
+flat = grid_points(900, 3)
+divided = kith.DistributedIndex(comm, flat[own], regions=True)
+assert_same(divided.search(k=3), tuple(part[own] for part in oracle.search(flat, None, 3)))
+assert (comm.allreduce(divided.exchange_statistics()["visits"]) > 0) == (comm.size > 1)
+
+large = grid_points(60_000, 7)
+streamed = kith.DistributedIndex(comm, large, whole_set=True, memory=400_000, batch=10)
+assert_same(streamed.search(asked, 5), oracle.search(large, asked, 5))
+
+
+def stop_on_the_first_rank(_):
+    if comm.rank == 0:
+        raise KeyError
+
+
+with pytest.raises(KeyError if comm.rank == 0 else ValueError):
+    streamed.search(asked, 5, progress=stop_on_the_first_rank)

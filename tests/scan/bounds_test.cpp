@@ -1,6 +1,6 @@
 // For every pair, lower bound <= key <= upper bound, on inputs that make rounding worst.
 
-#include "filters/filter.hpp"
+#include "filters/table.hpp"
 #include "scores.hpp"
 #include "support/generate.hpp"
 #include "support/metric_cases.hpp"
@@ -37,8 +37,8 @@ double check_pairs(Precision const& precision, Options const& options, PointSet 
   Format format = precision.format;
   if (precision.filter != Filter::none) {
     ExecutionSpace const space;
-    format = format_of(precision.filter, definition_of(options, queries.type(), queries.columns()),
-                       &space);
+    format = filter_row(precision.filter)
+                 .format(definition_of(options, queries.type(), queries.columns()), &space);
     format.bits = std::min(format.bits, precision.format.bits);
   }
   Scores const scores = score_all_pairs(references, queries, options, precision.filter, format);
@@ -69,7 +69,7 @@ protected:
   void SetUp() override {
     Filter const filter = GetParam().filter;
     try {
-      resolve_filter(filter,
+      resolve_filter(this_machine(), filter,
                      definition_of(filter == Filter::direct ? Metric::manhattan : Metric::cosine));
     } catch (Error const& error) {
       GTEST_SKIP() << error.what();
@@ -175,13 +175,13 @@ INSTANTIATE_TEST_SUITE_P(
     Precision, BoundsTest,
     ::testing::Values(Precision{"wgmma", Filter::wgmma, Format::fp16()},
                       Precision{"mma", Filter::mma, Format::fp16()},
-                      Precision{"wgmma_int8", Filter::wgmma_int8, Format::int8(0)},
-                      Precision{"mma_int8", Filter::mma_int8, Format::int8(0)},
-                      Precision{"amx", Filter::amx, Format::int8(0)},
-                      Precision{"avx512_vnni", Filter::avx512_vnni, Format::int8(0)},
-                      Precision{"avx_vnni", Filter::avx_vnni, Format::int8(0)},
-                      Precision{"avx2", Filter::avx2, Format::int8(0)},
-                      Precision{"neon_dot", Filter::neon_dot, Format::int8(0)},
+                      Precision{"wgmma_int8", Filter::wgmma_int8, Format::int8_tiles()},
+                      Precision{"mma_int8", Filter::mma_int8, Format::int8_tiles()},
+                      Precision{"amx", Filter::amx, Format::int8_strips(0)},
+                      Precision{"avx512_vnni", Filter::avx512_vnni, Format::int8_strips(0)},
+                      Precision{"avx_vnni", Filter::avx_vnni, Format::int8_strips(0)},
+                      Precision{"avx2", Filter::avx2, Format::int8_strips(0)},
+                      Precision{"neon_dot", Filter::neon_dot, Format::int8_strips(0)},
                       Precision{"truncating_fp16", Filter::none, Format::fp16()},
                       Precision{"float32", Filter::portable, Format::float32(24)},
                       Precision{"direct", Filter::direct, Format::direct(lanes)},

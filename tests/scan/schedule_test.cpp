@@ -41,9 +41,11 @@ TEST(Schedule, CoversEveryTileAndFitsItsLists) {
   for (int trial = 0; trial < 5000; ++trial) {
     std::int64_t const n = size(4e9);
     Shape const shape{n, size(4e6), size(4096), size(static_cast<double>(n))};
-    Schedule const schedule = plan_scan(
-        shape, random.one_of({Caution::speculative, Caution::conservative}),
-        random.one_of({Encoding::int8, Encoding::fp16, Encoding::float32}), trial % 3 > 0);
+    Schedule const schedule =
+        plan_scan(shape, random.one_of({Caution::speculative, Caution::conservative}),
+                  ScanCosts(this_machine(), shape,
+                            random.one_of({Filter::avx2, Filter::wgmma, Filter::portable}), {}),
+                  trial % 3 > 0);
     ASSERT_EQ(schedule.groups % groups_per_tile, 0);
     ASSERT_LE(schedule.groups, schedule.sample.end_tile * groups_per_tile);
     ASSERT_LE(schedule.groups, schedule.capacity);

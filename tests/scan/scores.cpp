@@ -2,9 +2,9 @@
 
 #include "base/narrow.hpp"
 #include "base/transfer.hpp"
-#include "engine/shard.hpp"
-#include "filters/filter.hpp"
+#include "filters/table.hpp"
 #include "scan/prepare.hpp"
+#include "support/shard.hpp"
 #include "support/views.hpp"
 
 #include <gtest/gtest.h>
@@ -72,15 +72,17 @@ Scores score_all_pairs(PointSet const& references, PointSet const& queries, Opti
       space, prepared, widen_rows(space, points, {0, m}, stored.view().definition, workspace), {},
       lists, workspace);
   if (filter != Filter::none) {
-    std::int64_t const scratch = filter_scratch_bytes(filter, m, n, 1 << 20);
-    run_filter(space, filter,
-               {batch.codes, prepared.codes.data(), narrow<int>(format.depth(d)), narrow<int>(m), 0,
-                narrow<int>(divide_up(n, tile_rows)), 0, lists},
-               prepared.bounds, {workspace.take<char>(scratch), scratch});
+    std::int64_t const scratch = filter_row(filter).scratch_bytes(m, n, 1 << 20);
+    filter_row(filter).run({space,
+                            {batch.codes, prepared.codes.data(), narrow<int>(format.depth(d)),
+                             narrow<int>(m), 0, narrow<int>(divide_up(n, tile_rows)), 0, lists},
+                            prepared.bounds,
+                            workspace.take<char>(scratch),
+                            scratch});
   }
   options.filter = Filter::none;
   NeighbourLists const keys = workspace.take<Neighbour>(m, n);
-  Shard(space, points_of(references), options).search(space, points, 0, keys);
+  find_lists(points_of(references), options, {points}, keys);
 
   Scores scores{prepared.bounds, fetch(space, batch.terms, m), {}};
   auto const query_rows = decode(batch.codes, m, d, format, Role::query);
@@ -102,7 +104,7 @@ Scores score_all_pairs(PointSet const& references, PointSet const& queries, Opti
     }
     if (filter != Filter::none) {
       EXPECT_EQ(counts[query], n)
-          << "the lowest score_threshold must pass every reference, and no padding";
+          << "the lowest threshold must pass every reference, and no padding";
       for (Candidate const& candidate : fetch(space, lists.items + query * pairs.size(), n)) {
         pairs.at(row_at(candidate.position)).score = candidate.score;
       }

@@ -1,4 +1,4 @@
-kith_add_test(kith-test-tree SOURCES compare.cpp features_test.cpp planner_test.cpp search_test.cpp
+kith_add_test(kith-test-tree SOURCES compare.cpp features_test.cpp choice_test.cpp search_test.cpp
               LIBRARIES kith)
 
 if(TARGET kith-benchmark-tree)

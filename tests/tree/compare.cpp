@@ -1,8 +1,7 @@
 #include "compare.hpp"
 
 #include "base/transfer.hpp"
-#include "engine/memory.hpp"
-#include "engine/shard.hpp"
+#include "support/shard.hpp"
 #include "support/views.hpp"
 #include "tree/tree.hpp"
 
@@ -89,9 +88,9 @@ Outcome Trial::run(Algorithm algorithm) const {
     Options chosen = options;
     chosen.algorithm = algorithm;
     NeighbourLists const lists("Kith::Test::lists", count, static_cast<std::size_t>(k));
-    Shard(space, points_of(references), chosen)
-        .search(space, points_of(queries.value()), 0, lists,
-                upload(space, "Kith::Test::thresholds", std::vector(count, threshold)));
+    auto const thresholds = upload(space, "Kith::Test::thresholds", std::vector(count, threshold));
+    find_lists(points_of(references), chosen,
+               {points_of(queries.value()), 0, nullptr, thresholds.data()}, lists);
     Answer answer{k, {}, {}};
     for (Neighbour const& neighbour : values_of(lists)) {
       answer.indices.push_back(neighbour.key <= threshold ? neighbour.index : -1);
@@ -107,7 +106,8 @@ std::pair<std::int64_t, std::int64_t> tree_memory(std::int64_t rows, int columns
   options.filter = Filter::none;
   options.algorithm = Algorithm::tree;
   return {4 * rows * columns + tree::Tree::bytes(rows, columns),
-          4 * rows * columns + std::int64_t(prepared_bytes(options, float32, rows, columns))};
+          4 * rows * columns +
+              Planner(this_machine(), options, float32, columns).built_bytes(rows)};
 }
 
 } // namespace kith::test

@@ -42,9 +42,9 @@ struct Balls {
 };
 
 template <class Geometry>
-void count_visits(ExecutionSpace const& space, Balls const& balls, std::int64_t* counts) {
+void count_addresses(ExecutionSpace const& space, Balls const& balls, std::int64_t* counts) {
   Kokkos::parallel_for(
-      "Kith::Regions::count_visits", range(space, balls.queries.rows),
+      "Kith::Regions::count_addresses", range(space, balls.queries.rows),
       KOKKOS_LAMBDA(std::int64_t query) {
         std::int64_t count = 0;
         balls.template for_each_rank<Geometry>(query, [&](int /*rank*/) { ++count; });
@@ -52,12 +52,12 @@ void count_visits(ExecutionSpace const& space, Balls const& balls, std::int64_t*
       });
 }
 
-/// Writes the addresses of the visits that have the numbers `first` to `end`.
+/// Writes the addresses that have the numbers `first` to `end`.
 template <class Geometry>
-void list_visits(ExecutionSpace const& space, Balls const& balls, std::int64_t const* offsets,
-                 std::int64_t first, std::int64_t end, Address* addresses) {
+void list_addresses(ExecutionSpace const& space, Balls const& balls, std::int64_t const* offsets,
+                    std::int64_t first, std::int64_t end, Address* addresses) {
   Kokkos::parallel_for(
-      "Kith::Regions::list_visits", range(space, balls.queries.rows),
+      "Kith::Regions::list_addresses", range(space, balls.queries.rows),
       KOKKOS_LAMBDA(std::int64_t query) {
         std::int64_t number = offsets[query];
         if (tree::most(number, first) < tree::least(offsets[query + 1], end)) {
@@ -73,17 +73,18 @@ void list_visits(ExecutionSpace const& space, Balls const& balls, std::int64_t c
 
 } // namespace
 
-void Map::for_each_visit(Distributor const& distributor, Points const& queries,
+void Map::for_each_route(Distributor const& distributor, Points const& queries,
                          double const* thresholds, int skipped, std::int64_t most,
-                         std::function<void(Route const&)> const& visit) const {
+                         std::function<void(Route const&)> const& travel) const {
   ExecutionSpace const& space = distributor.space;
   Balls const balls{view_, queries, thresholds, skipped};
   Vector<std::int64_t> offsets;
   Range all;
   distributor.comm.together([&] {
-    offsets = uninitialised<Vector<std::int64_t>>(space, "Kith::Regions::visits", queries.rows + 1);
+    offsets =
+        uninitialised<Vector<std::int64_t>>(space, "Kith::Regions::offsets", queries.rows + 1);
     tree::with_geometry(view_.placement, false, [&](auto geometry) {
-      count_visits<decltype(geometry)>(space, balls, offsets.data());
+      count_addresses<decltype(geometry)>(space, balls, offsets.data());
     });
     all.count = counts_to_offsets(space, offsets);
   });
@@ -94,13 +95,13 @@ void Map::for_each_visit(Distributor const& distributor, Points const& queries,
     distributor.comm.together([&] {
       addresses = uninitialised<Vector<Address>>(space, "Kith::Regions::addresses", run.count);
       tree::with_geometry(view_.placement, false, [&](auto geometry) {
-        list_visits<decltype(geometry)>(space, balls, offsets.data(), run.first, run.end(),
-                                        addresses.data());
+        list_addresses<decltype(geometry)>(space, balls, offsets.data(), run.first, run.end(),
+                                           addresses.data());
       });
     });
     Route const route(distributor, std::exchange(addresses, {}));
     route.in_legs(distributor, most,
-                  [&](Route const& leg, Spans const& /*arrivals*/) { visit(leg); });
+                  [&](Route const& leg, Spans const& /*arrivals*/) { travel(leg); });
   }
 }
 

@@ -1,14 +1,11 @@
 #include "distributed/regions/map.hpp"
 
 #include "base/narrow.hpp"
+#include "engine/memory_plan.hpp"
 #include "metrics/check_values.hpp"
 
 namespace kith::regions {
 namespace {
-
-std::int64_t sample_size(int ranks) {
-  return std::clamp(1 << 18, 64 * ranks, 4096 * ranks);
-}
 
 /// `count` rows as float64: one at random from each of that many equal runs.
 std::vector<double> sample_rows(ExecutionSpace const& space, Points const& points,
@@ -30,7 +27,7 @@ std::vector<double> sample_rows(ExecutionSpace const& space, Points const& point
 std::vector<double> sample_of_all(Distributor const& distributor, Points const& mine) {
   Partition const rows(distributor.comm.gathered(mine.rows));
   std::int64_t const total = rows.whole().count;
-  std::int64_t const size = std::min(total, sample_size(distributor.comm.size()));
+  std::int64_t const size = std::min(total, region_sample_size(distributor.comm.size()));
   auto const place_of = [&](std::int64_t row) {
     return size == total ? row
                          : std::llround(static_cast<double>(row) / static_cast<double>(total) *
@@ -116,7 +113,7 @@ Map::Map(Distributor const& distributor, Points const& references, Options const
                                                        tree::most_samples * tree::most_axes);
     view_.placement = tree::choose_placement(space, sample, options, scratch.data());
   });
-  // Boxes mean nothing in another normalisation, and ranks need not round their trigonometry alike.
+  // Boxes mean nothing under another placement, and ranks need not round their trigonometry alike.
   view_.placement = distributor.comm.gathered(view_.placement).front();
   distributor.comm.together([&] {
     Vector<float> const positions = place(space, view_.placement, sample.points).positions;
@@ -128,12 +125,8 @@ Map::Map(Distributor const& distributor, Points const& references, Options const
   });
 }
 
-double Map::most_excess(int ranks) {
-  return 1 + 6 / std::sqrt(static_cast<double>(sample_size(ranks)) / ranks);
-}
-
-Vector<Address> Map::homes(ExecutionSpace const& space, Points const& points, std::int64_t first,
-                           Role role) const {
+Vector<Address> Map::addresses(ExecutionSpace const& space, Points const& points,
+                               std::int64_t first, Role role) const {
   Placed const placed = place(space, view_.placement, points);
   if (placed.out_of_range) {
     check_values(space, points, definition_of(options_, points.type, points.columns), role, first);
@@ -142,7 +135,7 @@ Vector<Address> Map::homes(ExecutionSpace const& space, Points const& points, st
   Split const* const root = view_.splits;
   int const axes = view_.placement.axes;
   Kokkos::parallel_for(
-      "Kith::Regions::homes", range(space, points.rows), KOKKOS_LAMBDA(std::int64_t row) {
+      "Kith::Regions::addresses", range(space, points.rows), KOKKOS_LAMBDA(std::int64_t row) {
         Split const* split = root;
         while (split->ranks > 1) {
           split += split->step_for(placed.positions[row * axes + split->axis], lot_of(first + row));

@@ -25,22 +25,20 @@ public:
   /// From a sample of all ranks' references, which are contiguous on the device. Collective.
   Map(Distributor const& distributor, Points const& references, Options const& options);
 
-  /// How many times its fair share a rank may get. More is six standard deviations off.
-  static double most_excess(int ranks);
-
-  /// Sends each point to the rank whose part it lies in. `first` is the number of the first point.
-  /// Throws BadValue.
-  Vector<Address> homes(ExecutionSpace const& space, Points const& points, std::int64_t first,
-                        Role role) const;
+  /// Addresses each point to the rank whose part it lies in. `first` is the number of the first
+  /// point. Throws BadValue.
+  Vector<Address> addresses(ExecutionSpace const& space, Points const& points, std::int64_t first,
+                            Role role) const;
 
   /// Tells all ranks where the references lie that this one has got. Collective.
   void measure(Distributor const& distributor, Points const& region);
 
-  /// Calls `visit` with routes that between them take each query to every rank, but `skipped`, that
-  /// may have a reference within its threshold. Each has about `most` rows at most. Collective.
-  void for_each_visit(Distributor const& distributor, Points const& queries,
+  /// Calls `travel` with routes that between them take each query to every rank, but `skipped`,
+  /// that may have a reference within its threshold. Each has about `most` rows at most.
+  /// Collective.
+  void for_each_route(Distributor const& distributor, Points const& queries,
                       double const* thresholds, int skipped, std::int64_t most,
-                      std::function<void(Route const&)> const& visit) const;
+                      std::function<void(Route const&)> const& travel) const;
 
 private:
   Options options_;

@@ -1,36 +1,19 @@
-// A query goes to its home, the region that it lies in. The neighbours there give it a ball, and
-// it visits the other regions which that reaches. Its list then goes back to the rank that asked.
-
-#include "distributed/regions/regions.hpp"
+// A query first goes to the region that it lies in. The neighbours there give it a ball, and it is
+// forwarded to the other regions which that reaches. Its list then goes back to the rank that
+// asked.
 
 #include "base/narrow.hpp"
-#include "distributed/regions/costs.hpp"
 #include "distributed/regions/join.hpp"
-#include "distributed/subsets.hpp"
+#include "distributed/regions/regions.hpp"
+#include "query/finish.hpp"
+
+#include <utility>
 
 namespace kith::regions {
 namespace {
 
 /// Lists go back in parts of this size, so that a small buffer serves again and again.
 constexpr std::int64_t returned_bytes = on_gpu ? 32 << 20 : 2 << 20;
-
-NeighbourLists lists_in(Vector<char> const& storage, std::int64_t rows, std::int64_t length) {
-  return NeighbourLists(as<Neighbour>(storage), narrow<std::size_t>(rows),
-                        narrow<std::size_t>(length));
-}
-
-void renumber(ExecutionSpace const& space, NeighbourLists const& lists,
-              std::int64_t const* indices) {
-  Neighbour* const items = lists.data();
-  Kokkos::parallel_for(
-      "Kith::Regions::renumber", range(space, narrow<std::int64_t>(lists.size())),
-      KOKKOS_LAMBDA(std::int64_t i) {
-        if (items[i].index != Neighbour::padding().index) {
-          items[i].index = indices[items[i].index];
-        }
-      });
-  space.fence();
-}
 
 Vector<double> last_keys(ExecutionSpace const& space, NeighbourLists const& lists) {
   auto keys = uninitialised<Vector<double>>(space, "Kith::Regions::thresholds", lists.extent(0));
@@ -58,118 +41,93 @@ void merge_replies(ExecutionSpace const& space, Route const& route, Neighbour co
   space.fence();
 }
 
-/// Has finish() say why a list's distances cannot be given.
-template <class Distance>
-void refuse(ExecutionSpace const& space, Request const& request, BatchQueries const& mine,
-            std::int64_t query, NeighbourLists const& list) {
-  finish<Distance>(space, request, mine.points.slice(query, 1), mine.first + query, list,
-                   allocate_result<Distance>(space, 1, request.k));
-}
-
-void write_rows(ExecutionSpace const& space, Request const& request, BatchQueries const& mine,
-                Route const& route, NeighbourLists const& lists, tree::FinalRows const& result) {
-  tree::Output const output{
-      request.list_length(), nullptr, result, {}, request.self ? mine.first : -1};
-  int const length = narrow<int>(output.length);
-  std::uint32_t const* const queries = route.rows().data();
-  std::int64_t fault = 0;
-  Kokkos::parallel_reduce(
-      "Kith::Regions::write_rows", range(space, route.sent()),
-      KOKKOS_LAMBDA(std::int64_t i, std::int64_t & least) {
-        Neighbour const* const list = &lists(i, 0);
-        if (!output.write(queries[i], length, [&](int rank) { return list[rank]; }) && i < least) {
-          least = i;
-        }
-      },
-      Kokkos::Min<std::int64_t>(fault));
-  if (fault < route.sent()) {
-    (result.wide_distances != nullptr ? refuse<double>
-                                      : refuse<float>)(space, request, mine,
-                                                       fetch(space, queries + fault),
-                                                       rows_of(lists, {fault, 1}));
-  }
+Vector<std::int64_t> widened(ExecutionSpace const& space, Vector<std::uint32_t> const& rows) {
+  auto wide = uninitialised<Vector<std::int64_t>>(space, "Kith::Regions::numbers", rows.size());
+  Kokkos::parallel_for(
+      "Kith::Regions::number", range(space, narrow<std::int64_t>(rows.size())),
+      KOKKOS_LAMBDA(std::int64_t i) { wide[i] = rows[i]; });
+  return wide;
 }
 
 } // namespace
 
-Vector<char> Regions::search_here(ExecutionSpace const& space, Forwarded const& forwarded,
-                                  std::int64_t length, double const* thresholds) {
-  Points const& points = forwarded.points;
-  Vector<char> storage;
-  work([&] {
-    if (points.rows == 0) {
-      return;
-    }
-    storage = uninitialised<Vector<char>>(space, "Kith::Regions::lists",
-                                          points.rows * list_bytes(length));
-    NeighbourLists const lists = lists_in(storage, points.rows, length);
-    Eligibility const eligibility = eligibility_of(forwarded);
-    if (!search_subsets(space, *shard_, eligibility, points, lists, spare_bytes_)) {
-      shard_->search(space, points, 0, lists,
-                     Thresholds(thresholds, thresholds != nullptr ? lists.extent(0) : 0),
-                     eligibility);
-    }
-    renumber(space, lists, indices_.data());
+NeighbourLists Regions::search_here(Context const& context, Queries const& queries,
+                                    std::int64_t length) {
+  NeighbourLists lists;
+  context.work([&] {
+    lists = uninitialised<NeighbourLists>(context.space, "Kith::Regions::lists", queries.count(),
+                                          length);
+    search_->nearest(context, queries, Destination(lists));
+    renumber(context.space, lists.data(), queries.count() * length, region_.indices.data());
+    context.space.fence();
   });
-  return storage;
+  return lists;
 }
 
-void Regions::search_elsewhere(ExecutionSpace const& space, Forwarded const& forwarded,
-                               NeighbourLists const& lists, std::int64_t most) {
-  auto const length = narrow<std::int64_t>(lists.extent(1));
+void Regions::search_elsewhere(Context const& context, Queries const& queries,
+                               NeighbourLists const& lists) {
+  Communicator const& comm = context.comm;
   Vector<double> thresholds;
-  comm_.together([&] { thresholds = last_keys(space, lists); });
-  Distributor distributor(comm_, space, staged_, statistics_.visit_bytes);
-  map_->for_each_visit(
-      distributor, forwarded.points, thresholds.data(), comm_.rank(), most,
+  comm.together([&] { thresholds = last_keys(context.space, lists); });
+  Distributor distributor(comm, context.space, staged_, &region_.statistics.visit_bytes);
+  Statistics uncounted;
+  region_.map->for_each_route(
+      distributor, queries.points, thresholds.data(), comm.rank(), limits_.forwarded,
       [&](Route const& route) {
-        statistics_.visits += route.sent();
-        Forwarded const forwarded_here =
-            receive(distributor, route, forwarded.points, forwarded.groups.data());
-        Vector<char> const limits = route.forward(distributor, thresholds.data(), sizeof(double));
-        Vector<char> const found = search_here(space, forwarded_here, length, as<double>(limits));
-        Vector<char> const replies =
-            route.back(distributor, found.data(), route.in(), list_bytes(length));
-        comm_.together([&] { merge_replies(space, route, as<Neighbour>(replies), lists); });
+        region_.statistics.visits += route.sent();
+        OwnedQueries forwarded = receive(distributor, route, queries);
+        forwarded.hold_thresholds(route.forward<double>(distributor, thresholds.data()));
+        NeighbourLists const replies =
+            route.back(distributor,
+                       search_here(context.counting_in(uncounted), forwarded.view,
+                                   narrow<std::int64_t>(lists.extent(1))),
+                       route.in());
+        comm.together([&] { merge_replies(context.space, route, replies.data(), lists); });
       });
 }
 
-void Regions::search(ExecutionSpace const& space, Request const& request, BatchQueries const& mine,
-                     std::int64_t piece, tree::FinalRows const& result) {
-  Limits const limits = limits_for(piece, comm_.size());
-  std::int64_t const length = request.list_length();
-  statistics_.visits += mine.points.rows;
-  Distributor there(comm_, space, staged_, statistics_.partition_bytes);
-  Distributor back(comm_, space, staged_, statistics_.result_bytes);
-  auto const answer = [&](Route const& route, Forwarded const& forwarded) {
-    Vector<char> const storage = search_here(space, forwarded, length, nullptr);
-    search_elsewhere(space, forwarded, lists_in(storage, forwarded.points.rows, length),
-                     limits.visits);
+void Regions::nearest(Context const& context, Queries const& queries,
+                      Destination const& destination) {
+  Communicator const& comm = context.comm;
+  ExecutionSpace const& space = context.space;
+  region_.statistics.visits += queries.count();
+  Distributor there(comm, space, staged_, &region_.statistics.partition_bytes);
+  Distributor back(comm, space, staged_, &region_.statistics.result_bytes);
+  auto const answer = [&](Route const& route, Queries const& local) {
+    NeighbourLists const lists = search_here(context, local, destination.length);
+    search_elsewhere(context, local, lists);
     std::int64_t const most = std::min(
-        limits.visits, std::max<std::int64_t>(returned_bytes / list_bytes(length), comm_.size()));
+        limits_.forwarded,
+        std::max<std::int64_t>(returned_bytes / list_bytes(destination.length), comm.size()));
     route.in_legs(back, most, [&](Route const& leg, Spans const& arrivals) {
-      Vector<char> const lists = leg.back(back, storage.data(), arrivals, list_bytes(length));
-      work([&] {
-        write_rows(space, request, mine, leg, lists_in(lists, leg.sent(), length), result);
+      NeighbourLists const returned = leg.back(back, lists, arrivals);
+      context.work([&] {
+        finish(space, queries, returned, destination, widened(space, leg.rows()).data());
       });
     });
   };
 
-  // All the references are at home already, and a tree is quicker with its own points.
-  bool const at_home = request.self && mine.points.rows == slice_.count &&
-                       (slice_.count == 0 || mine.first == slice_.first) &&
-                       dealt_.received() <= limits.forwarded;
-  if (comm_.all(at_home)) {
-    answer(dealt_,
-           {points_, shard_->references(),
-            grouped_ ? dealt_.forward(there, mine.groups, sizeof(std::int64_t)) : Vector<char>()});
+  // If the queries are all the references, they are in their regions already, and a tree is
+  // quicker with its own points.
+  Range const slice = region_.slice;
+  if (comm.all(queries.selves.exist() && queries.count() == slice.count &&
+               (slice.count == 0 || queries.selves.first == slice.first) &&
+               region_.dealt.received() <= limits_.local)) {
+    OwnedQueries local;
+    local.view.points = region_.shard->references();
+    if (grouped_) {
+      local.hold_groups(region_.dealt.forward(there, queries.groups));
+    }
+    answer(region_.dealt, local.view);
     return;
   }
   Vector<Address> addresses;
-  comm_.together([&] { addresses = map_->homes(space, mine.points, mine.first, Role::query); });
+  comm.together([&] {
+    addresses = region_.map->addresses(space, queries.points, queries.first, Role::query);
+  });
   Route const route(there, std::exchange(addresses, {}));
-  route.in_legs(there, limits.forwarded, [&](Route const& leg, Spans const& /*arrivals*/) {
-    answer(leg, receive(there, leg, mine.points, mine.groups));
+  route.in_legs(there, limits_.local, [&](Route const& leg, Spans const& /*arrivals*/) {
+    answer(leg, receive(there, leg, queries).view);
   });
 }
 

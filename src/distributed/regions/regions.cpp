@@ -28,90 +28,95 @@ std::vector<T> deal(Distributor& distributor, Route const& route,
   Vector<T> values;
   distributor.comm.together(
       [&] { values = upload(distributor.space, "Kith::Regions::values", mine()); });
-  Vector<char> const arrived = route.forward(distributor, values.data(), sizeof(T));
+  Vector<T> const arrived = route.forward<T>(distributor, values.data());
   std::vector<T> dealt;
   distributor.comm.together(
-      [&] { dealt = fetch(distributor.space, as<T>(arrived), route.received()); });
+      [&] { dealt = fetch(distributor.space, arrived.data(), route.received()); });
   return dealt;
 }
 
 } // namespace
 
-Regions::Regions(Communicator const& comm, ExecutionSpace const& space, Points const& slice,
-                 Options const& options, bool staged, std::size_t spare_bytes)
-    : comm_(comm), staged_(staged),
-      spare_bytes_(spare_bytes), slice_{options.index_offset.value_or(0), slice.rows} {
-  Distributor distributor(comm, space, staged, statistics_.partition_bytes);
-  map_.emplace(distributor, slice, options);
+Region::Region(Context const& context, Points const& references, std::int64_t first_index)
+    : slice{first_index, references.rows} {
+  Communicator const& comm = context.comm;
+  ExecutionSpace const& space = context.space;
+  Options options = context.planner->options();
+  Distributor distributor(comm, space, context.planner->machine().staged,
+                          &statistics.partition_bytes);
+  map.emplace(distributor, references, options);
   Vector<Address> addresses;
-  comm.together([&] { addresses = map_->homes(space, slice, slice_.first, Role::reference); });
-  dealt_ = Route(distributor, std::exchange(addresses, {}), slice_.first);
-  Forwarded const region = receive(distributor, dealt_, slice, nullptr);
-  points_ = region.storage;
-  map_->measure(distributor, region.points);
+  comm.together(
+      [&] { addresses = map->addresses(space, references, first_index, Role::reference); });
+  dealt = Route(distributor, std::exchange(addresses, {}), first_index);
+  OwnedPoints const points = dealt.forward(distributor, references);
+  map->measure(distributor, points.points);
 
   Vector<std::uint32_t> rows;
   comm.together([&] {
-    rows = uninitialised<Vector<std::uint32_t>>(space, "Kith::Regions::rows", dealt_.received());
+    rows = uninitialised<Vector<std::uint32_t>>(space, "Kith::Regions::rows", dealt.received());
   });
-  distributor.move(dealt_.rows().data(), dealt_.out(), rows.data(), dealt_.in(),
+  distributor.move(dealt.rows().data(), dealt.out(), rows.data(), dealt.in(),
                    sizeof(std::uint32_t));
-  std::vector<std::int64_t> const firsts = comm.gathered(slice_.first);
+  std::vector<std::int64_t> const firsts = comm.gathered(first_index);
   comm.together([&] {
-    indices_ = indices_of(space, rows.data(), dealt_.in(), firsts);
-    Options local = options;
-    local.index_offset = 0;
-    local.borrow = true;
-    shard_.emplace(space, region.points, local);
+    indices = indices_of(space, rows.data(), dealt.in(), firsts);
+    options.index_offset = 0;
+    options.borrow = true;
+    shard.emplace(space, points.points, options, points.storage);
+    shard->assume_checked();
   });
 }
 
-void Regions::restrict_to(ExecutionSpace const& space, Restriction const& restriction,
-                          std::int64_t first_group) {
-  Distributor distributor(comm_, space, staged_, statistics_.partition_bytes);
+Regions::Regions(Context const& context, Region& region, RestrictedRows const& restricted,
+                 Shape const& shape, std::int64_t piece)
+    : region_(region), staged_(context.planner->machine().staged),
+      grouped_(restricted.restriction.groups != Groups::all), limits_(piece, context.comm.size()) {
+  Restriction const& restriction = restricted.restriction;
+  Range const slice = region.slice;
+  Distributor distributor(context.comm, context.space, staged_, &region.statistics.partition_bytes);
   Restriction local{std::nullopt, restriction.groups};
-  grouped_ = restriction.groups != Groups::all;
   if (grouped_) {
-    local.reference_groups = deal<std::int64_t>(distributor, dealt_, [&] {
-      auto const first = restriction.reference_groups.begin() + first_group;
-      return std::vector(first, first + slice_.count);
+    local.reference_groups = deal<std::int64_t>(distributor, region.dealt, [&] {
+      return values_of(restriction.reference_groups, {restricted.first_group, slice.count});
     });
   }
   std::vector<std::uint8_t> allowed;
   if (restriction.allowed) {
-    allowed = deal<std::uint8_t>(distributor, dealt_, [&] {
-      std::vector<std::uint8_t> marks(narrow<std::size_t>(slice_.count));
+    allowed = deal<std::uint8_t>(distributor, region.dealt, [&] {
+      std::vector<std::uint8_t> marks(narrow<std::size_t>(slice.count));
       for (std::int64_t const index : *restriction.allowed) {
-        if (index >= slice_.first && index < slice_.end()) {
-          marks[narrow<std::size_t>(index - slice_.first)] = 1;
+        if (index >= slice.first && index < slice.end()) {
+          marks[narrow<std::size_t>(index - slice.first)] = 1;
         }
       }
       return marks;
     });
     local.allowed.emplace();
   }
-  comm_.together([&] {
+  context.comm.together([&] {
     for (std::size_t row = 0; row < allowed.size(); ++row) {
       if (allowed[row] != 0) {
         local.allowed->push_back(narrow<std::int64_t>(row));
       }
     }
-    eligible_.emplace(space, local, dealt_.received(), 0);
+    Shape own = shape;
+    own.queries = divide_up(shape.queries, context.comm.size());
+    timed(context.seconds->build, [&] {
+      search_.emplace(context, *region.shard, RestrictedRows{local, region.dealt.received(), 0, 0},
+                      own);
+    });
   });
 }
 
-Regions::Forwarded Regions::receive(Distributor& distributor, Route const& route,
-                                    Points const& points, void const* groups) const {
-  Forwarded forwarded;
-  forwarded.storage =
-      route.forward(distributor, points.data, point_bytes(points.type, points.columns));
-  forwarded.points =
-      Points(forwarded.storage.data(), points.type, route.received(), points.columns);
-  forwarded.points.on_device = true;
+OwnedQueries Regions::receive(Distributor& distributor, Route const& route,
+                              Queries const& queries) const {
+  OwnedQueries received;
+  received.hold(route.forward(distributor, queries.points));
   if (grouped_) {
-    forwarded.groups = route.forward(distributor, groups, sizeof(std::int64_t));
+    received.hold_groups(route.forward(distributor, queries.groups));
   }
-  return forwarded;
+  return received;
 }
 
 } // namespace kith::regions

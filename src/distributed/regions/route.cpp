@@ -61,7 +61,7 @@ void gather(ExecutionSpace const& space, Vector<std::uint32_t> const& rows, void
             Vector<char> const& gathered, std::int64_t row_bytes) {
   std::int64_t const width = row_bytes / std::int64_t{sizeof(Word)};
   auto const* const from = static_cast<Word const*>(values);
-  Word* const to = as<Word>(gathered);
+  Word* const to = reinterpret_cast<Word*>(gathered.data());
   Kokkos::parallel_for(
       "Kith::Regions::gather", range(space, narrow<std::int64_t>(rows.size())),
       KOKKOS_LAMBDA(std::int64_t i) {
@@ -116,31 +116,38 @@ void Route::in_legs(Distributor const& distributor, std::int64_t most,
   }
 }
 
-Vector<char> Route::forward(Distributor& distributor, void const* values,
-                            std::int64_t row_bytes) const {
+void Route::forward(Distributor& distributor, void const* values, void* arrived,
+                    std::int64_t row_bytes) const {
+  ExecutionSpace const& space = distributor.space;
   Vector<char> gathered;
-  Vector<char> arrived;
   distributor.comm.together([&] {
-    gathered = uninitialised<Vector<char>>(distributor.space, "Kith::Regions::gathered",
-                                           sent() * row_bytes);
-    arrived = uninitialised<Vector<char>>(distributor.space, "Kith::Regions::arrived",
-                                          received() * row_bytes);
+    gathered = uninitialised<Vector<char>>(space, "Kith::Regions::gathered", sent() * row_bytes);
     bool const aligned = row_bytes % 4 == 0 && reinterpret_cast<std::uintptr_t>(values) % 4 == 0;
-    aligned ? gather<std::uint32_t>(distributor.space, rows_, values, gathered, row_bytes)
-            : gather<char>(distributor.space, rows_, values, gathered, row_bytes);
+    aligned ? gather<std::uint32_t>(space, rows_, values, gathered, row_bytes)
+            : gather<char>(space, rows_, values, gathered, row_bytes);
   });
-  distributor.move(gathered.data(), out_, arrived.data(), in_, row_bytes);
+  distributor.move(gathered.data(), out_, arrived, in_, row_bytes);
+}
+
+OwnedPoints Route::forward(Distributor& distributor, Points const& points) const {
+  OwnedPoints arrived;
+  distributor.comm.together([&] {
+    arrived = {distributor.space, "Kith::Regions::points", points.type, received(), points.columns};
+  });
+  forward(distributor, points.data, arrived.storage.data(),
+          point_bytes(points.type, points.columns));
   return arrived;
 }
 
-Vector<char> Route::back(Distributor& distributor, void const* replies, Spans const& arrivals,
-                         std::int64_t row_bytes) const {
-  Vector<char> returned;
+NeighbourLists Route::back(Distributor& distributor, NeighbourLists const& replies,
+                           Spans const& arrivals) const {
+  auto const length = narrow<std::int64_t>(replies.extent(1));
+  NeighbourLists returned;
   distributor.comm.together([&] {
-    returned = uninitialised<Vector<char>>(distributor.space, "Kith::Regions::returned",
-                                           sent() * row_bytes);
+    returned =
+        uninitialised<NeighbourLists>(distributor.space, "Kith::Regions::returned", sent(), length);
   });
-  distributor.move(replies, arrivals, returned.data(), out_, row_bytes);
+  distributor.move(replies.data(), arrivals, returned.data(), out_, list_bytes(length));
   return returned;
 }
 

@@ -33,22 +33,30 @@ public:
   void in_legs(Distributor const& distributor, std::int64_t most,
                std::function<void(Route const& leg, Spans const& arrivals)> const& travel) const;
 
-  /// Sends a value of each row, from the device. Collective.
-  Vector<char> forward(Distributor& distributor, void const* values, std::int64_t row_bytes) const;
-  /// Returns a reply for each of rows(). Those for each rank are at `arrivals`. Collective.
-  Vector<char> back(Distributor& distributor, void const* replies, Spans const& arrivals,
-                    std::int64_t row_bytes) const;
+  // These send something of each row, from the device, and are collective.
+
+  template <class T>
+  Vector<T> forward(Distributor& distributor, T const* values) const {
+    Vector<T> arrived;
+    distributor.comm.together([&] {
+      arrived = uninitialised<Vector<T>>(distributor.space, "Kith::Regions::arrived", received());
+    });
+    forward(distributor, values, arrived.data(), sizeof(T));
+    return arrived;
+  }
+  /// The points are contiguous.
+  OwnedPoints forward(Distributor& distributor, Points const& points) const;
+  /// Returns a list for each of rows(). Those for each rank are at `arrivals`.
+  NeighbourLists back(Distributor& distributor, NeighbourLists const& replies,
+                      Spans const& arrivals) const;
 
 private:
+  void forward(Distributor& distributor, void const* values, void* arrived,
+               std::int64_t row_bytes) const;
+
   Vector<std::uint32_t> rows_;
   Spans out_;
   Spans in_;
 };
-
-/// The values in an array of bytes.
-template <class T>
-T* as(Vector<char> const& bytes) {
-  return bytes.size() > 0 ? reinterpret_cast<T*>(bytes.data()) : nullptr;
-}
 
 } // namespace kith::regions

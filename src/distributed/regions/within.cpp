@@ -1,101 +1,32 @@
 // A query's ball is known from the start, so it goes straight to every region that it reaches.
 
-#include "distributed/regions/regions.hpp"
-
 #include "base/narrow.hpp"
-#include "distributed/regions/costs.hpp"
 #include "distributed/regions/join.hpp"
+#include "distributed/regions/regions.hpp"
 #include "metrics/check_values.hpp"
+#include "query/finish.hpp"
 
 namespace kith::regions {
 namespace {
 
 using Numbers = Vector<std::int64_t>;
 
-/// What some visits brought back: a list for each row of their route.
+/// A list for each row of a route, from the region that it went to.
 struct Replies {
   Route route;
   WithinLists lists;
 };
 
-Numbers numbers_from(ExecutionSpace const& space, std::int64_t first, std::int64_t count) {
-  auto numbers = uninitialised<Numbers>(space, "Kith::Regions::numbers", count);
+/// Replaces each of `wanted` by its place among the sorted `indices`, or by -1.
+void find_places(ExecutionSpace const& space, Numbers const& wanted, Numbers const& indices) {
+  auto const size = narrow<std::int64_t>(indices.size());
   Kokkos::parallel_for(
-      "Kith::Regions::number", range(space, count),
-      KOKKOS_LAMBDA(std::int64_t i) { numbers[i] = first + i; });
-  return numbers;
-}
-
-/// A region's lists, before they are sent.
-struct Found {
-  WithinLists lists;
-  Numbers indices;            ///< Of the region's references.
-  std::int64_t const* selves; ///< The index that each query must not get; may be null.
-  Eligibility eligibility;
-
-  /// A point is at distance 0 from itself, so even a count has it if it is here and eligible.
-  KOKKOS_FUNCTION bool has_self(std::int64_t query) const {
-    if (selves == nullptr) {
-      return false;
-    }
-    auto const size = static_cast<std::int64_t>(indices.size());
-    std::int64_t const row =
-        partition_point(size, [&](std::int64_t i) { return indices[i] < selves[query]; });
-    return row < size && indices[row] == selves[query] && eligibility.admits(query, row);
-  }
-};
-
-/// With one spare element.
-Numbers lengths_of(ExecutionSpace const& space, Found const& found) {
-  auto lengths =
-      uninitialised<Numbers>(space, "Kith::Regions::lengths", found.lists.offsets.size());
-  Kokkos::parallel_for(
-      "Kith::Regions::lengths", range(space, narrow<std::int64_t>(lengths.size()) - 1),
+      "Kith::Regions::find_selves", range(space, narrow<std::int64_t>(wanted.size())),
       KOKKOS_LAMBDA(std::int64_t query) {
-        lengths[query] = found.lists.offsets[query + 1] - found.lists.offsets[query] -
-                         (found.has_self(query) ? 1 : 0);
+        std::int64_t const row =
+            partition_point(size, [&](std::int64_t i) { return indices[i] < wanted[query]; });
+        wanted[query] = row < size && indices[row] == wanted[query] ? row : -1;
       });
-  return lengths;
-}
-
-/// Copies the items without the queries' own, and with their indices among all references.
-void renumber(ExecutionSpace const& space, Found const& found, WithinLists const& lists) {
-  Kokkos::parallel_for(
-      "Kith::Regions::renumber_within",
-      range(space, narrow<std::int64_t>(lists.offsets.size()) - 1),
-      KOKKOS_LAMBDA(std::int64_t query) {
-        std::int64_t next = lists.offsets[query];
-        for (auto i = found.lists.offsets[query]; i < found.lists.offsets[query + 1]; ++i) {
-          Neighbour const item = found.lists.items[i];
-          std::int64_t const index = found.indices[item.index];
-          if (found.selves == nullptr || index != found.selves[query]) {
-            lists.items[next++] = {item.key, index};
-          }
-        }
-      });
-  space.fence();
-}
-
-/// Turns lengths into lists without items.
-WithinLists lists_of(ExecutionSpace const& space, Numbers const& lengths) {
-  return {lengths, counts_to_offsets(space, lengths), {}};
-}
-
-void make_room(ExecutionSpace const& space, WithinLists& lists) {
-  lists.items = uninitialised<Vector<Neighbour>>(space, "Kith::Regions::items", lists.total);
-}
-
-/// Where the items of each rank's lists are.
-Spans items_of(ExecutionSpace const& space, WithinLists const& lists, Spans const& spans) {
-  Vector<Range> const items = upload(space, "Kith::Regions::spans", spans);
-  Numbers const offsets = lists.offsets;
-  auto const count = narrow<std::int64_t>(spans.size());
-  Kokkos::parallel_for(
-      "Kith::Regions::spans", range(space, count), KOKKOS_LAMBDA(std::int64_t rank) {
-        Range const rows = items[rank];
-        items[rank] = {offsets[rows.first], offsets[rows.first + rows.count] - offsets[rows.first]};
-      });
-  return fetch(space, items.data(), count);
 }
 
 /// Adds the replies' lengths to `filled`, and their items to `all` if that has room for them.
@@ -126,116 +57,59 @@ Numbers zeros(ExecutionSpace const& space, std::int64_t count) {
 
 } // namespace
 
-WithinLists Regions::search_within(ExecutionSpace const& space, BatchQueries const& mine,
-                                   std::int64_t piece, Thresholds const& thresholds, bool skip_self,
-                                   std::int64_t room) {
-  Points const& queries = mine.points;
-  Numbers numbers;
-  Numbers lengths;
-  comm_.together([&] {
-    check_values(space, queries, definition_of(shard_->options(), queries.type, queries.columns),
-                 Role::query, mine.first);
-    numbers = numbers_from(space, mine.first, skip_self ? queries.rows : 0);
-    lengths = zeros(space, queries.rows + 1);
-  });
-  Distributor there(comm_, space, staged_, statistics_.partition_bytes);
-  Distributor back(comm_, space, staged_, statistics_.result_bytes);
-  std::vector<Replies> kept;
-  std::int64_t held = 0;
-  bool fits = room > 0;
-
-  auto const visit = [&](Route const& route) {
-    statistics_.visits += route.sent();
-    Forwarded const forwarded = receive(there, route, queries, mine.groups);
-    Vector<char> const limits = route.forward(there, thresholds.data(), sizeof(double));
-    Vector<char> const selves =
-        skip_self ? route.forward(there, numbers.data(), sizeof(std::int64_t)) : Vector<char>();
-    Found found{{}, indices_, as<std::int64_t>(selves), eligibility_of(forwarded)};
-    Numbers sent;
-    Numbers received;
-    work([&] {
-      found.lists = shard_->search_within(
-          space, forwarded.points, 0,
-          Thresholds(as<double>(limits), narrow<std::size_t>(forwarded.points.rows)), false,
-          fits ? room + forwarded.points.rows : 0, found.eligibility);
-      sent = lengths_of(space, found);
-      received = zeros(space, route.sent() + 1);
-    });
-    back.move(sent.data(), route.in(), received.data(), route.out(), sizeof(std::int64_t));
-    Replies replies{route, {}};
-    comm_.together([&] {
-      replies.lists = lists_of(space, received);
-      add_replies(space, replies, lengths, {});
-    });
-    held += replies.lists.total;
-    fits = comm_.all(fits && found.lists.complete() && held <= room);
-    if (!fits) {
-      kept.clear();
-      return;
-    }
-    WithinLists outgoing;
-    Spans out;
-    Spans in;
-    work([&] {
-      outgoing = lists_of(space, sent);
-      make_room(space, outgoing);
-      renumber(space, found, outgoing);
-      found.lists = {};
-      make_room(space, replies.lists);
-      out = items_of(space, outgoing, route.in());
-      in = items_of(space, replies.lists, route.out());
-    });
-    back.move(outgoing.items.data(), out, replies.lists.items.data(), in, sizeof(Neighbour));
-    kept.push_back(replies);
-  };
-  map_->for_each_visit(there, queries, thresholds.data(), -1,
-                       limits_for(piece, comm_.size()).forwarded, visit);
-
+WithinLists Regions::within(Context const& context, Queries const& queries, std::int64_t room) {
+  Communicator const& comm = context.comm;
+  ExecutionSpace const& space = context.space;
+  Numbers selves;
   WithinLists all;
-  work([&] {
-    all = lists_of(space, lengths);
+  comm.together([&] {
+    check_values(space, queries.points, context.planner->definition(), Role::query, queries.first);
+    selves = indices_of(space, queries.selves, queries.selves.exist() ? queries.count() : 0);
+    all.offsets = zeros(space, queries.count() + 1);
+  });
+  Distributor there(comm, space, staged_, &region_.statistics.partition_bytes);
+  Distributor back(comm, space, staged_, &region_.statistics.result_bytes);
+  std::vector<Replies> kept;
+  bool fits = room > 0;
+  auto const travel = [&](Route const& route) {
+    region_.statistics.visits += route.sent();
+    OwnedQueries forwarded = receive(there, route, queries);
+    forwarded.hold_thresholds(route.forward(there, queries.thresholds));
+    Numbers const own =
+        queries.selves.exist() ? route.forward<std::int64_t>(there, selves.data()) : Numbers();
+    WithinLists found;
+    context.work([&] {
+      if (own.size() > 0) {
+        find_places(space, own, region_.indices);
+        forwarded.hold_selves(own);
+      }
+      found = search_->within(context, forwarded.view, fits ? room : 0);
+      renumber(space, found.items.data(), narrow<std::int64_t>(found.items.size()),
+               region_.indices.data());
+    });
+    Replies replies{route, move_lengths(back, found, route.in(), route.out())};
+    comm.together([&] { add_replies(space, replies, all.offsets, {}); });
+    all.total += replies.lists.total;
+    fits = comm.all(fits && found.complete() && all.total <= room);
     if (fits) {
-      make_room(space, all);
-      Numbers const filled = zeros(space, queries.rows);
+      move_items(back, found, route.in(), replies.lists, route.out());
+      kept.push_back(replies);
+    } else {
+      kept.clear();
+    }
+  };
+  region_.map->for_each_route(there, queries.points, queries.thresholds, -1, limits_.local, travel);
+  context.work([&] {
+    counts_to_offsets(space, all.offsets);
+    if (fits) {
+      all.items = uninitialised<Vector<Neighbour>>(space, "Kith::Within::items", all.total);
+      Numbers const filled = zeros(space, queries.count());
       for (Replies const& replies : kept) {
         add_replies(space, replies, filled, all);
       }
     }
   });
   return all;
-}
-
-void Regions::search_within(ExecutionSpace const& space, Range queries, std::int64_t batch,
-                            WithinSearch const& search,
-                            std::function<BatchQueries(Partition const&)> const& fetch) {
-  std::int64_t const room = search.room();
-  // The first batch is a guess that lists are short, and costs a search if they are not.
-  std::int64_t size =
-      room > 0 ? std::clamp<std::int64_t>(room / 64 * comm_.size(), 1, batch) : batch;
-  while (queries.count > 0) {
-    Range const rows = queries.run(0, size);
-    Partition const pieces = search.takers(rows);
-    BatchQueries const mine = fetch(pieces);
-    Radii const radii = search.radii(pieces[comm_.rank()]);
-    Thresholds thresholds;
-    comm_.together(
-        [&] { thresholds = thresholds_for(space, search.metric, radii, 0, mine.points.rows); });
-    WithinLists const lists = search_within(space, mine, runs_in(batch, comm_.size()), thresholds,
-                                            search.self_shift.has_value(), room);
-    std::int64_t const longest = comm_.reduced(lists.total, Reduction::maximum);
-    bool const fits = room == 0 || comm_.all(lists.complete());
-    if (fits) {
-      search.deliver(rows, mine, lists);
-      queries = {rows.end(), queries.count - rows.count};
-    } else if (rows.count == 1) {
-      refuse_query(rows.first, longest, room);
-    }
-    if (room > 0) {
-      double const spare = 0.75 * static_cast<double>(room) / static_cast<double>(longest + 1);
-      size = std::llround(static_cast<double>(rows.count) * std::min(spare, fits ? 2.0 : 0.5));
-      size = std::clamp<std::int64_t>(size, 1, batch);
-    }
-  }
 }
 
 } // namespace kith::regions

@@ -1,7 +1,8 @@
-target_sources(kith PRIVATE int8_filter.cpp)
 if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP OR Kokkos_ENABLE_SYCL)
   return()
 endif()
+
+target_sources(kith PRIVATE int8_filter.cpp)
 
 # Each kernel is compiled for its own instruction set, and one is chosen at run time.
 include(CheckCXXCompilerFlag)

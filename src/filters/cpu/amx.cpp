@@ -52,6 +52,6 @@ void run(FilterTask const& task, Int8Work const& work) {
 
 } // namespace
 
-constexpr Int8Kernel amx_kernel{run, Amx::queries, 0};
+constexpr Int8Kernel amx_kernel{run, Amx::queries};
 
 } // namespace kith::cpu

@@ -20,6 +20,6 @@ void run(FilterTask const& task, Int8Work const& work) {
 
 } // namespace
 
-constexpr Int8Kernel avx2_kernel{run, Avx2::queries, 64};
+constexpr Int8Kernel avx2_kernel{run, Avx2::queries};
 
 } // namespace kith::cpu

@@ -20,6 +20,6 @@ void run(FilterTask const& task, Int8Work const& work) {
 
 } // namespace
 
-constexpr Int8Kernel avx512_vnni_kernel{run, Avx512Vnni::queries, 128};
+constexpr Int8Kernel avx512_vnni_kernel{run, Avx512Vnni::queries};
 
 } // namespace kith::cpu

@@ -20,6 +20,6 @@ void run(FilterTask const& task, Int8Work const& work) {
 
 } // namespace
 
-constexpr Int8Kernel avx_vnni_kernel{run, AvxVnni::queries, 128};
+constexpr Int8Kernel avx_vnni_kernel{run, AvxVnni::queries};
 
 } // namespace kith::cpu

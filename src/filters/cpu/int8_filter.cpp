@@ -4,78 +4,9 @@
 
 #include <algorithm>
 
-#if defined(KITH_X86_KERNELS)
-#include <cpuid.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-#elif defined(KITH_ARM_KERNELS) && defined(__linux__)
-#include <sys/auxv.h>
-#endif
-
 namespace kith::cpu {
-namespace {
 
-#if defined(KITH_X86_KERNELS)
-/// Registers a to d of a leaf 7 of CPUID.
-bool has_feature(unsigned subleaf, int which, unsigned bit) {
-  unsigned registers[4] = {};
-  __get_cpuid_count(7, subleaf, registers, registers + 1, registers + 2, registers + 3);
-  return (registers[which] >> bit & 1U) != 0;
-}
-
-/// Linux makes a process ask for the tile registers: ARCH_REQ_XCOMP_PERM, XFEATURE_XTILEDATA.
-bool may_use_tiles() {
-#ifdef SYS_arch_prctl
-  return syscall(SYS_arch_prctl, 0x1023, 18) == 0;
-#else
-  return false;
-#endif
-}
-#endif
-
-std::vector<Int8Filter> detect() {
-  std::vector<Int8Filter> found;
-#if defined(KITH_X86_KERNELS)
-  if (__builtin_cpu_supports("avx512vnni")) {
-    if (has_feature(0, 3, 25) && may_use_tiles()) {
-      found.push_back({Filter::amx, amx_kernel});
-    }
-    found.push_back({Filter::avx512_vnni, avx512_vnni_kernel});
-  }
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-    if (has_feature(1, 0, 4)) {
-      found.push_back({Filter::avx_vnni, avx_vnni_kernel});
-    }
-    found.push_back({Filter::avx2, avx2_kernel});
-  }
-#elif defined(KITH_ARM_KERNELS) && defined(__linux__)
-  if ((getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0) {
-    found.push_back({Filter::neon_dot, neon_dot_kernel});
-  }
-#endif
-  return found;
-}
-
-} // namespace
-
-std::vector<Int8Filter> const& int8_filters() {
-  static std::vector<Int8Filter> const filters = detect();
-  return filters;
-}
-
-Int8Filter const* find_int8_filter(Filter filter) {
-  for (Int8Filter const& candidate : int8_filters()) {
-    if (candidate.filter == filter) {
-      return &candidate;
-    }
-  }
-  return nullptr;
-}
-
-int run_int8_filter([[maybe_unused]] ExecutionSpace const& space,
-                    [[maybe_unused]] Int8Filter const& filter,
-                    [[maybe_unused]] FilterTask const& task) {
-#if defined(KITH_X86_KERNELS) || defined(KITH_ARM_KERNELS)
+int run_int8_filter(ExecutionSpace const& space, Int8Kernel const& kernel, FilterTask const& task) {
   // A band of queries stays in a core's second cache while the references pass.
   constexpr std::int64_t band_bytes = 256 << 10;
   // So does a chunk of references while all bands pass, so that it comes from memory only once.
@@ -100,8 +31,7 @@ int run_int8_filter([[maybe_unused]] ExecutionSpace const& space,
       std::max(std::min(divide_up(parts, chunks), own_bands),
                divide_up(task.query_count * (row_bytes + line_bytes), band_bytes));
   std::int64_t const band = std::min<std::int64_t>(
-      round_up(divide_up(task.query_count, least_bands), filter.kernel.patch_queries),
-      most_band_queries);
+      round_up(divide_up(task.query_count, least_bands), kernel.patch_queries), most_band_queries);
   std::int64_t const bands = divide_up(task.query_count, band);
   Kokkos::parallel_for(
       "Kith::Int8::filter",
@@ -115,13 +45,10 @@ int run_int8_filter([[maybe_unused]] ExecutionSpace const& space,
         auto const query_at = [&](std::int64_t i) {
           return static_cast<int>(std::min<std::int64_t>(i * band, task.query_count));
         };
-        filter.kernel.run(task, {query_at(part % bands), query_at(part % bands + 1),
-                                 tile_at(part / bands), tile_at(part / bands + 1), part / bands});
+        kernel.run(task, {query_at(part % bands), query_at(part % bands + 1), tile_at(part / bands),
+                          tile_at(part / bands + 1), part / bands});
       });
   return task.groups > 0 ? static_cast<int>(chunks) * groups_per_tile : 0;
-#else
-  return 0;
-#endif
 }
 
 } // namespace kith::cpu

@@ -35,7 +35,6 @@ struct Int8Work {
 struct Int8Kernel {
   void (*run)(FilterTask const&, Int8Work const&);
   int patch_queries; ///< It multiplies this many at a time.
-  int query_offset;  ///< What makes the queries' codes unsigned, if they must be.
 };
 
 extern Int8Kernel const amx_kernel;

@@ -33,7 +33,7 @@ void run(FilterTask const& task, Int8Work const& work) {
 
 } // namespace
 
-constexpr Int8Kernel neon_dot_kernel{run, NeonDot::queries, 0};
+constexpr Int8Kernel neon_dot_kernel{run, NeonDot::queries};
 
 } // namespace kith::cpu
 

@@ -49,10 +49,6 @@ std::int64_t best_chunks(FilterTask const& task, int row_steps, std::int64_t ban
 
 } // namespace
 
-int generation(int device) {
-  return attribute(device, cudaDevAttrComputeCapabilityMajor);
-}
-
 int most_shared_bytes(int device) {
   return attribute(device, cudaDevAttrMaxSharedMemoryPerBlockOptin);
 }

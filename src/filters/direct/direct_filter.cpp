@@ -91,7 +91,10 @@ struct DirectFilter {
 
 } // namespace
 
-void run_direct_filter(ExecutionSpace const& space, FilterTask const& task, Bounds const& bounds) {
+int run_direct_filter(FilterCall const& call) {
+  ExecutionSpace const& space = call.space;
+  FilterTask const& task = call.task;
+  Bounds const& bounds = call.bounds;
   auto const blocks = narrow<int>(divide_up(task.query_count, block_rows));
   visit(bounds.definition, [&](auto metric) {
     using Metric = decltype(metric);
@@ -107,6 +110,7 @@ void run_direct_filter(ExecutionSpace const& space, FilterTask const& task, Boun
       }
     }
   });
+  return 0;
 }
 
 } // namespace kith

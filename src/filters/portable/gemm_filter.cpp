@@ -1,6 +1,7 @@
 #include "filters/portable/gemm_filter.hpp"
 
 #include "base/narrow.hpp"
+#include "base/views.hpp"
 #include "filters/emit.hpp"
 
 #include <KokkosBlas3_gemm.hpp>
@@ -145,9 +146,10 @@ std::int64_t gemm_scratch_bytes(std::int64_t queries, std::int64_t references, s
   return std::max(std::min({cache, whole, most}), std::int64_t{tile_rows} * 4);
 }
 
-int run_gemm_filter(ExecutionSpace const& space, FilterTask const& task,
-                    FilterScratch const& scratch) {
-  std::int64_t const room = scratch.bytes / 4;
+int run_gemm_filter(FilterCall const& call) {
+  ExecutionSpace const& space = call.space;
+  FilterTask const& task = call.task;
+  std::int64_t const room = call.scratch_bytes / 4;
   std::int64_t const most_rows = std::min(most_tile_queries, room / tile_rows);
   std::int64_t const rows = divide_up(task.query_count, divide_up(task.query_count, most_rows));
   std::int64_t const columns = room / rows / tile_rows * tile_rows;
@@ -155,7 +157,7 @@ int run_gemm_filter(ExecutionSpace const& space, FilterTask const& task,
   std::int64_t const end = begin + std::int64_t{task.tile_count} * tile_rows;
   for (std::int64_t position = begin; position < end; position += columns) {
     for (std::int64_t query = 0; query < task.query_count; query += rows) {
-      Tile const tile{static_cast<float*>(scratch.data), query,
+      Tile const tile{static_cast<float*>(call.scratch), query,
                       std::min(rows, task.query_count - query), position,
                       std::min(columns, end - position)};
       multiply(

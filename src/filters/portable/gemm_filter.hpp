@@ -2,7 +2,7 @@
 
 // The portable filter: a tile of scores by KokkosBlas::gemm, then a scan while it is in cache.
 
-#include "filters/filter.hpp"
+#include "filters/table.hpp"
 
 namespace kith {
 
@@ -12,7 +12,6 @@ int gemm_input_bits(ExecutionSpace const& space);
 
 std::int64_t gemm_scratch_bytes(std::int64_t queries, std::int64_t references, std::int64_t most);
 
-int run_gemm_filter(ExecutionSpace const& space, FilterTask const& task,
-                    FilterScratch const& scratch);
+int run_gemm_filter(FilterCall const& call);
 
 } // namespace kith

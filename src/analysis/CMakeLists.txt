@@ -1,1 +1,0 @@
-target_sources(kith PRIVATE predict.cpp statistics.cpp)

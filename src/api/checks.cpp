@@ -1,0 +1,73 @@
+#include "api/checks.hpp"
+
+#include "base/narrow.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace kith {
+
+void check_k(std::int64_t k, std::optional<Self> self, std::int64_t references) {
+  if (k < 1) {
+    throw Error(fmt::format("k is {}, but it must be at least 1.", k));
+  }
+  if (self == Self::exclude && k >= references) {
+    throw Error(fmt::format("k is {}, but each of the {} references has only {} others. Lower k.",
+                            k, references, std::max<std::int64_t>(references - 1, 0)));
+  }
+  if (k > references) {
+    throw Error(fmt::format("k is {}, but there are only {} references. Lower k.", k, references));
+  }
+}
+
+void check_dimensions(std::int64_t references, std::int64_t queries) {
+  if (references != queries) {
+    throw Error(fmt::format("the queries have {} columns, but the references have {}.", queries,
+                            references));
+  }
+}
+
+void check_groups(Restriction const& restriction, std::int64_t references, std::int64_t queries,
+                  std::optional<Self> self) {
+  if (self == Self::first && (restriction.allowed || restriction.groups == Groups::others)) {
+    throw Error("a point cannot come first in its own row if the restriction may exclude it.");
+  }
+  bool const grouped = restriction.groups != Groups::all;
+  auto const check = [&](std::vector<std::int64_t> const& ids, std::int64_t count, char const* of) {
+    if (!grouped && !ids.empty()) {
+      throw Error("there are group ids, but no rule for them. Choose own or others.");
+    }
+    if (grouped && narrow<std::int64_t>(ids.size()) != count) {
+      throw Error(fmt::format("there are {} group ids for {} {}.", ids.size(), count, of));
+    }
+  };
+  check(restriction.reference_groups, references, "references");
+  if (!self) {
+    check(restriction.query_groups, queries, "queries");
+  }
+}
+
+void check_allowed(Restriction const& restriction, std::vector<Range> indices) {
+  if (!restriction.allowed) {
+    return;
+  }
+  Range const first = indices.front();
+  bool const alone = indices.size() == 1;
+  indices.erase(
+      std::remove_if(indices.begin(), indices.end(), [](Range rows) { return rows.count == 0; }),
+      indices.end());
+  std::sort(indices.begin(), indices.end(), [](Range a, Range b) { return a.first < b.first; });
+  for (std::int64_t const index : *restriction.allowed) {
+    auto const holder = std::partition_point(indices.begin(), indices.end(),
+                                             [&](Range rows) { return rows.end() <= index; });
+    if (holder == indices.end() || index < holder->first) {
+      throw Error(fmt::format(
+          "the allow-list has the index {}, {}.", index,
+          alone ? fmt::format("but the references are {} to {}", first.first, first.end() - 1)
+                : "which no rank holds"));
+    }
+  }
+}
+
+} // namespace kith

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "distributed/regions/regions.hpp"
+#include "engine/batches.hpp"
+
+#include <kith/index.hpp>
+
+#include <mutex>
+
+namespace kith {
+
+/// An index on any number of ranks. It checks a request, has it planned, puts the references where
+/// the plan wants them, and runs the batches.
+class IndexBase::State {
+public:
+  State(Communicator const& ranks, ExecutionSpace const& space, References const& references,
+        Options options, ExchangeOptions const& exchange, Check check);
+
+  /// Without a receiver it returns the result. The caller holds `turn`, as for the next two.
+  Result answer(ExecutionSpace const& space, Request const& request, Restriction const& restriction,
+                Receiver const* receiver);
+  Plan plan(Request const& request, Restriction const& restriction, Receiver const* receiver);
+  Summary summary(ExecutionSpace const& space);
+
+  std::int64_t size() const { return slices_.whole().count; }
+  std::int64_t dimension() const { return points_.columns; }
+  std::int64_t index_offset() const {
+    return indices_[static_cast<std::size_t>(comm_.rank())].first;
+  }
+  Filter filter() const { return planner_->options().filter; }
+  ExchangeStatistics exchange_statistics() const {
+    return region_ ? region_->statistics : ExchangeStatistics();
+  }
+
+  std::mutex turn; ///< Guards all that a search changes.
+  Statistics statistics;
+  Seconds seconds;
+
+private:
+  QuerySet queries_of(Request const& request, Restriction const& restriction, bool in_order) const;
+  RestrictedRows restricted(Restriction const& restriction) const;
+  Problem problem_of(Request const& request, Restriction const& restriction,
+                     QuerySet const& queries, Receiver const* receiver) const;
+  Plan agreed_plan(Problem problem) const;
+  std::unique_ptr<ReferenceSet> hold(Context const& context, Plan const& plan, Shape const& shape,
+                                     Restriction const& restriction);
+  void load_slice(Context const& context);
+  void keep_slice(ExecutionSpace const& space, Points const& points, Vector<char> const& storage);
+  bool keeps_memory() const;
+
+  Communicator comm_;
+  ExchangeOptions exchange_;
+  std::optional<RowSource> source_;
+  Points points_;              ///< Only their type and their columns.
+  Partition slices_;           ///< The rows of each rank's references.
+  std::vector<Range> indices_; ///< And their indices.
+  std::optional<Planner> planner_;
+  std::shared_ptr<Shard> shard_; ///< Of this rank's slice; null while that is only in the source.
+  std::unique_ptr<regions::Region> region_;
+};
+
+} // namespace kith

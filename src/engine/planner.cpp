@@ -1,0 +1,262 @@
+#include "engine/planner.hpp"
+
+#include "engine/memory_plan.hpp"
+#include "scan/prepare.hpp"
+#include "scan/schedule.hpp"
+#include "tree/costs.hpp"
+#include "tree/tree.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace kith {
+namespace {
+
+/// By then, overflowed lists have cost about as much as a look for clusters does.
+constexpr std::int64_t least_overflowed_for_clusters = 32;
+/// A tree is faster the closer together its queries lie, and fastest for a whole self-search.
+constexpr double tree_batch_seconds = 2.5;
+
+void check_algorithm(Options const& options, std::int64_t dimension) {
+  if (options.algorithm != Algorithm::tree || tree::axes_for(options.metric, dimension) > 0) {
+    return;
+  }
+  throw Error(tree::axes_for(options.metric, 1) == 0
+                  ? fmt::format("the tree does not take the {} metric. Use the scan.",
+                                name_of(options.metric))
+                  : fmt::format("the tree takes at most {} columns, but the points have {}. Use "
+                                "the scan.",
+                                tree::most_axes, dimension));
+}
+
+} // namespace
+
+Planner::Planner(Machine const& machine, Options const& options, ElementType type,
+                 std::int64_t dimension)
+    : machine_(machine), options_(options), filter_is_given_(options.filter != Filter::automatic),
+      type_(type), dimension_(dimension), definition_(definition_of(options, type, dimension)) {
+  options_.filter = resolve_filter(machine, options.filter, definition_);
+  options_.metric = canonical_metric(options);
+  check_algorithm(options_, dimension);
+}
+
+Planner Planner::without_history() const {
+  Planner fresh = *this;
+  fresh.history_ = {};
+  return fresh;
+}
+
+bool Planner::may_use_tree(std::int64_t references) const {
+  bool const wanted =
+      options_.algorithm == Algorithm::tree ||
+      (options_.algorithm == Algorithm::automatic && options_.filter != Filter::none);
+  return wanted && references > 0 && references <= tree::most_points &&
+         tree::axes_for(options_.metric, dimension_) > 0;
+}
+
+std::int64_t Planner::built_bytes(std::int64_t references) const {
+  std::int64_t bytes =
+      inspects_rows(definition_) ? references * std::int64_t{sizeof(RowStatistics)} : 0;
+  if (options_.filter != Filter::none) {
+    bytes += PreparedReferences::bytes(references, dimension_,
+                                       filter_row(options_.filter).format(definition_, nullptr));
+  }
+  if (may_use_tree(references)) {
+    int const axes = tree::axes_for(options_.metric, dimension_);
+    bytes += tree::Tree::bytes(references, axes) + tree::Tree::building_bytes(references, axes);
+  }
+  return bytes;
+}
+
+Filter Planner::filter_of(Way way) const {
+  if (way == keys || options_.filter == Filter::none) {
+    return Filter::none;
+  }
+  return way == coarsely_filtered ? filter_row(options_.filter).coarser : options_.filter;
+}
+
+Planner::Costs Planner::costs_of(Shape const& shape, Built const& built) const {
+  Costs costs;
+  bool const fits =
+      shape.references <= Scramble::most_rows && dimension_ <= Format::most_dimensions;
+  for (Way const way : {filtered, coarsely_filtered}) {
+    Filter const filter = filter_of(way);
+    if (fits && usable(filter) == filter && is_worth_filtering(machine_, shape, filter)) {
+      costs[way] = {scan_cost(machine_, shape, filter, definition_),
+                    built.filter == filter ? 0 : preparing_cost(machine_, shape, filter)};
+    }
+  }
+  if (!filter_is_given_ || costs[filtered].search == HUGE_VAL) {
+    costs[keys] = {scan_cost(machine_, shape, Filter::none, definition_)};
+  }
+  if (may_use_tree(shape.references) && !built.tree_fails) {
+    costs[by_tree] = {tree::search_cost(machine_, shape, options_.metric),
+                      built.tree ? 0 : tree::building_cost(machine_, shape, options_.metric)};
+  }
+  return costs;
+}
+
+double Planner::least_cost(Shape const& shape, Built const& built) const {
+  Costs const costs = costs_of(shape, built);
+  double least = HUGE_VAL;
+  for (Cost const& cost : costs) {
+    least = std::min(least, cost.search + cost.build);
+  }
+  Cost const& tree = costs[by_tree];
+  return options_.algorithm == Algorithm::tree && tree.search < HUGE_VAL ? tree.search + tree.build
+                                                                         : least;
+}
+
+double Planner::subsets_cost(Shape const& shape, double subsets) const {
+  if (subsets == 0 || shape.queries == 0 || !shape.is_nearest() ||
+      options_.algorithm != Algorithm::automatic) {
+    return HUGE_VAL;
+  }
+  double const count = std::min(subsets, static_cast<double>(shape.queries));
+  Shape one = shape;
+  one.references = std::max<std::int64_t>(shape.eligible(), 1);
+  one.queries = std::llround(static_cast<double>(shape.queries) / count);
+  one.fraction = 1;
+  auto const copied = static_cast<double>(one.references + one.queries);
+  auto const d = static_cast<double>(dimension_);
+  double const copying = machine_.gpu
+                             ? 1.5e5 + copied * (0.1 + 0.003 * d)
+                             : 2e4 * machine_.cores * machine_.cores + copied * (10 + 0.5 * d);
+  return count * (copying + least_cost(one, {}));
+}
+
+/// The finer copy is up to twice as large as the one that it replaces.
+bool Planner::has_room_for_finer(std::int64_t references) const {
+  return built_bytes(references) < machine_.free_on_device();
+}
+
+Method Planner::choose(Shape const& shape, Built const& built, double subsets) const {
+  Costs const costs = costs_of(shape, built);
+  auto const due = [&](Way way) {
+    return costs[way].search + std::max(costs[way].build - history_.lost[way], 0.0);
+  };
+  Way scan = std::min({keys, filtered, coarsely_filtered},
+                      [&](Way one, Way other) { return due(one) < due(other); });
+  if (scan == filtered && built.filter != Filter::none && built.filter != options_.filter &&
+      due(coarsely_filtered) < HUGE_VAL && !has_room_for_finer(shape.references)) {
+    scan = coarsely_filtered;
+  }
+  bool const takes_tree =
+      options_.algorithm == Algorithm::tree ? due(by_tree) < HUGE_VAL : due(by_tree) < due(scan);
+  double const in_subsets = subsets_cost(shape, subsets);
+  auto const seconds = [&](Way way) {
+    return machine_.seconds(costs[way].search + costs[way].build);
+  };
+  return {takes_tree ? Algorithm::tree : Algorithm::scan,
+          filter_of(scan),
+          in_subsets < due(takes_tree ? by_tree : scan),
+          {seconds(keys), std::min(seconds(filtered), seconds(coarsely_filtered)), seconds(by_tree),
+           machine_.seconds(in_subsets)}};
+}
+
+void Planner::note(Shape const& shape, Built const& built, Method const& method) {
+  Costs const costs = costs_of(shape, built);
+  Way const taken = method.algorithm == Algorithm::tree ? by_tree
+                    : method.filter == Filter::none     ? keys
+                    : method.filter == options_.filter  ? filtered
+                                                        : coarsely_filtered;
+  double const spent =
+      method.subsets ? method.estimates.subsets / machine_.seconds(1) : costs[taken].search;
+  for (Way const way : {filtered, coarsely_filtered, by_tree}) {
+    double& lost = history_.lost[way];
+    if (way == taken && !method.subsets) {
+      lost = 0;
+    } else if (costs[way].search < HUGE_VAL) {
+      lost = std::max(lost + spent - costs[way].search, 0.0);
+    }
+  }
+}
+
+void Planner::note_too_coarse(Shape const& shape) {
+  if (shape.queries == 0 || history_.too_coarse) {
+    return;
+  }
+  Shape again = shape;
+  again.k = most_usual_candidates(shape.k);
+  double& lost = history_.lost[filtered];
+  lost += scan_cost(machine_, again, options_.filter, definition_);
+  history_.too_coarse = lost > preparing_cost(machine_, shape, options_.filter) &&
+                        has_room_for_finer(shape.references);
+}
+
+bool Planner::wants_clusters() {
+  bool const wants = history_.overflowed >= least_overflowed_for_clusters;
+  history_.overflowed = wants ? 0 : history_.overflowed;
+  return wants;
+}
+
+bool Planner::regions_pay(Problem const& problem) const {
+  if (options_.algorithm == Algorithm::tree) {
+    return true;
+  }
+  Shape const& all = problem.shape;
+  auto const k = static_cast<double>(all.k);
+  auto const slice = static_cast<double>(all.references);
+  double const ranks = machine_.ranks;
+  auto const cost_of = [&](double queries) {
+    Shape const shape{all.references, std::llround(queries) + 1, dimension_, all.k};
+    double const sending = queries * k * (machine_.gpu ? 15 : 12);
+    return least_cost(shape, {}) + sending;
+  };
+  // A cube that holds k references overlaps this many of the cubes that hold a region.
+  double const axes = tree::axes_for(options_.metric, dimension_);
+  double const side = std::pow(k / slice, 1 / axes);
+  double const met = std::pow(1 + side, std::min(axes, std::log2(ranks)));
+  double const dealing = machine_.gpu ? 6e6 + 8 * slice : (6e5 + 40 * slice) * machine_.cores;
+  auto const queries = static_cast<double>(history_.queries + all.queries);
+  // In slices a batch is searched in three parts, which takes a tree twice as long.
+  Shape const in_all{all.references, std::llround(queries), dimension_, all.k};
+  bool const takes_tree = without_history().choose(in_all, {}).algorithm == Algorithm::tree;
+  double const in_slices =
+      cost_of(queries) + (takes_tree ? tree::search_cost(machine_, in_all, options_.metric) : 0);
+  return side < 1 && (problem.divided || dealing + cost_of(queries * met / ranks) < in_slices);
+}
+
+/// Nothing tells how many references a radius holds, so at first all are taken to need their keys.
+std::int64_t Planner::first_batch(Problem const& problem, Plan const& plan, Shape shape) const {
+  if (plan.holding == Holding::streamed || (!problem.pauses && machine_.ranks == 1)) {
+    return plan.batch;
+  }
+  bool const by_tree = plan.method.algorithm == Algorithm::tree && !problem.restricted;
+  std::int64_t const takers = plan.holding == Holding::regions ? machine_.ranks : 1;
+  // A smaller batch would wait on memory, not on arithmetic.
+  std::int64_t const least = std::int64_t{machine_.gpu ? 256 : 32} * (shape.is_nearest() ? 8 : 1);
+  return greatest(std::min(least, plan.batch), plan.batch, [&](std::int64_t queries) {
+    shape.queries = divide_up(queries, takers);
+    if (shape.is_nearest() && by_tree) {
+      return machine_.seconds(tree::search_cost(machine_, shape, options_.metric)) <=
+             tree_batch_seconds;
+    }
+    Filter const filter = shape.is_nearest() ? plan.method.filter : Filter::none;
+    return machine_.seconds(scan_cost(machine_, shape, filter, definition_)) <= batch_seconds;
+  });
+}
+
+Plan Planner::plan(Problem const& problem) const {
+  MemoryPlan const memory(*this, problem);
+  Holding const holding = memory.holding();
+  Shape shape = problem.shape;
+  Built built = holding == Holding::resident ? problem.built : Built();
+  if (holding == Holding::regions) {
+    shape.queries = divide_up(shape.queries, machine_.ranks);
+    built = problem.region_built;
+  }
+  Method const whole = choose(shape, built, problem.subsets);
+  Plan plan = memory.divide(whole);
+  plan.method = whole;
+  if (holding == Holding::streamed) {
+    shape.references = plan.chunk;
+    shape.queries = plan.batch;
+    plan.method = without_history().choose(shape, {}, problem.subsets);
+  }
+  plan.first_batch = first_batch(problem, plan, shape);
+  return plan;
+}
+
+} // namespace kith

@@ -1,0 +1,130 @@
+#pragma once
+
+#include "base/machine.hpp"
+#include "query/search.hpp"
+
+#include <kith/error.hpp>
+#include <kith/plan.hpp>
+#include <kith/request.hpp>
+
+#include <array>
+
+namespace kith {
+
+/// What a shard has built already.
+struct Built {
+  Filter filter = Filter::none; ///< That its prepared copy is for.
+  bool tree = false;
+  bool tree_fails = false; ///< A reference is out of the tree's range.
+};
+
+/// All that a plan depends on. Among ranks, the sizes are the same on all.
+struct Problem {
+  /// Of the largest slice, and of all queries that are still to be answered. Its k is the length
+  /// of a list.
+  Shape shape;
+  std::int64_t references = 0; ///< On all ranks.
+  double largest_part = 1;     ///< Of the queries, that one rank brings.
+  ElementType query_type = ElementType::float32;
+  bool restricted = false;
+  double subsets = 0; ///< As in Selectivity.
+
+  bool references_in_source = false; ///< Then they can be streamed.
+  bool references_held = true;       ///< Whether they are on the device already.
+  bool queries_in_source = false;
+  bool pauses = false;                ///< Whether a caller waits to hear of progress.
+  Receiver const* receiver = nullptr; ///< Null if the whole result is kept.
+  std::int64_t longest_list = 0;      ///< Within a radius, if one is known not to fit.
+  ExchangeOptions exchange{};
+
+  Built built{};        ///< Of the slice.
+  bool divided = false; ///< Whether the ranks have regions.
+  Built region_built{};
+
+  struct FreeMemory {
+    std::int64_t device;
+    std::int64_t host;
+  };
+  /// The least part of it that a rank has. Without it, the planner asks its machine if it needs to
+  /// know.
+  std::optional<FreeMemory> free{};
+};
+
+/// Makes every choice of how to search, from the costs that the algorithms state, and remembers
+/// what earlier searches of an index have shown. It touches no data and no device.
+class Planner {
+public:
+  /// Throws if the options do not suit such references or the machine.
+  Planner(Machine const& machine, Options const& options, ElementType type, std::int64_t dimension);
+
+  Machine const& machine() const { return machine_; }
+  /// With the canonical metric, and the filter that will run.
+  Options const& options() const { return options_; }
+  Definition definition() const { return definition_; }
+  ElementType type() const { return type_; }
+  /// For references that serve one search.
+  Planner without_history() const;
+
+  /// Throws if the memory is too small, and names the least that works.
+  Plan plan(Problem const& problem) const;
+  /// The way that is fastest, once what it must build is paid for. Time that earlier searches lost
+  /// for want of it counts towards that, so many small ones cost at most twice the least.
+  Method choose(Shape const& shape, Built const& built, double subsets = 0) const;
+  /// Tells it that a search goes that way.
+  void note(Shape const& shape, Built const& built, Method const& method);
+  /// Tells it that the ranks have had this many more queries.
+  void note_queries(std::int64_t count) { history_.queries += count; }
+
+  /// Tells it that this many lists overflowed in a first round.
+  void note_overflow(std::int64_t count) { history_.overflowed += count; }
+  /// Tells it that the coarse filter has left `shape.queries` to a round with long lists.
+  void note_too_coarse(Shape const& shape);
+  /// The filter itself, unless overflows have shown it to be too coarse for the data.
+  Filter usable(Filter filter) const {
+    return history_.too_coarse && filter != Filter::none ? options_.filter : filter;
+  }
+  /// Whether overflows have cost as much as a look for clusters does. It says so once for each.
+  bool wants_clusters();
+
+  bool may_use_tree(std::int64_t references) const;
+  /// Whether this search is answered sooner in regions than if every query went to every rank.
+  bool regions_pay(Problem const& problem) const;
+  /// The most that a shard builds beside its references and its working memory.
+  std::int64_t built_bytes(std::int64_t references) const;
+
+private:
+  /// Each is a way to search a shard.
+  enum Way { keys, filtered, coarsely_filtered, by_tree, way_count };
+  struct Cost {
+    double search = HUGE_VAL;
+    double build = 0;
+  };
+  using Costs = std::array<Cost, way_count>;
+
+  struct History {
+    std::array<double, way_count> lost{}; ///< For want of what each way builds.
+    bool too_coarse = false;
+    std::int64_t overflowed = 0; ///< Lists, since the last look for clusters.
+    std::int64_t queries = 0;
+  };
+
+  Filter filter_of(Way way) const;
+  Costs costs_of(Shape const& shape, Built const& built) const;
+  double least_cost(Shape const& shape, Built const& built) const;
+  double subsets_cost(Shape const& shape, double subsets) const;
+  bool has_room_for_finer(std::int64_t references) const;
+  std::int64_t first_batch(Problem const& problem, Plan const& plan, Shape shape) const;
+
+  Machine machine_;
+  Options options_;
+  bool filter_is_given_;
+  ElementType type_;
+  std::int64_t dimension_;
+  Definition definition_;
+  History history_;
+};
+
+/// About how long a batch should take, if someone waits for its end.
+inline constexpr double batch_seconds = 0.5;
+
+} // namespace kith

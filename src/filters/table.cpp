@@ -1,0 +1,146 @@
+#include "filters/table.hpp"
+
+#include "filters/cpu/int8_filter.hpp"
+#include "filters/direct/direct_filter.hpp"
+#include "filters/portable/gemm_filter.hpp"
+
+#ifdef KITH_TENSOR_CORES
+#include "filters/cuda/tensor_filters.hpp"
+#endif
+
+#include <kith/error.hpp>
+
+#include <algorithm>
+#include <string>
+
+// A kernel that this build lacks is null. No machine that the build describes has its instructions.
+#ifdef KITH_TENSOR_CORES
+#define KITH_CUDA(kernel, int8)                                                                    \
+  [](FilterCall const& call) {                                                                     \
+    return cuda::kernel(call.space.cuda_device(), call.space.cuda_stream(), call.task, int8);      \
+  }
+#else
+#define KITH_CUDA(kernel, int8) nullptr
+#endif
+#define KITH_INT8(kernel)                                                                          \
+  [](FilterCall const& call) { return cpu::run_int8_filter(call.space, cpu::kernel, call.task); }
+#ifdef KITH_X86_KERNELS
+#define KITH_X86(kernel) KITH_INT8(kernel)
+#else
+#define KITH_X86(kernel) nullptr
+#endif
+#ifdef KITH_ARM_KERNELS
+#define KITH_ARM(kernel) KITH_INT8(kernel)
+#else
+#define KITH_ARM(kernel) nullptr
+#endif
+
+namespace kith {
+namespace {
+
+Format fp16(Definition /*definition*/, ExecutionSpace const* /*space*/) {
+  return Format::fp16();
+}
+
+Format int8_tiles(Definition /*definition*/, ExecutionSpace const* /*space*/) {
+  return Format::int8_tiles();
+}
+
+template <int QueryOffset>
+Format int8_strips(Definition /*definition*/, ExecutionSpace const* /*space*/) {
+  return Format::int8_strips(QueryOffset);
+}
+
+Format float32(Definition /*definition*/, ExecutionSpace const* space) {
+  return Format::float32(space != nullptr ? gemm_input_bits(*space) : 24);
+}
+
+Format words(Definition definition, ExecutionSpace const* /*space*/) {
+  return visit(definition, [](auto metric) {
+    if constexpr (decltype(metric)::form == Form::direct) {
+      return Format::direct(metric.words_per_pack);
+    } else {
+      return Format::direct(lanes);
+    }
+  });
+}
+
+// Fitted on an H100 and on a Zen 5 core. `Percent` is the time over that of wgmma or avx512_vnni.
+
+template <int Percent>
+double fp16_cost(Machine const& /*machine*/, double depth) {
+  return Percent / 100.0 * std::max(2.1e-4, 2.9e-6 * depth); // Short rows wait for their test.
+}
+
+template <int Percent>
+double int8_tile_cost(Machine const& /*machine*/, double depth) {
+  return Percent / 100.0 * (2.7e-4 + 4.9e-6 * depth);
+}
+
+template <int Percent>
+double int8_strip_cost(Machine const& /*machine*/, double depth) {
+  return Percent / 100.0 * (0.04 + 0.008 * depth);
+}
+
+double gemm_cost(Machine const& machine, double depth) {
+  return machine.gpu ? 3e-3 + 5e-5 * depth : 0.2 + 0.012 * depth;
+}
+
+double direct_cost(Machine const& machine, double depth) {
+  return machine.gpu ? 1.2e-4 * depth : 0.026 * depth;
+}
+
+} // namespace
+
+std::vector<FilterRow> const& filter_table() {
+  using Set = Instructions;
+  // clang-format off
+  static std::vector<FilterRow> const table{
+    {Filter::wgmma,       "wgmma",       Set::wgmma,       fp16,             fp16_cost<100>,       KITH_CUDA(run_wgmma_filter, false), Filter::wgmma_int8},
+    {Filter::mma,         "mma",         Set::mma,         fp16,             fp16_cost<200>,       KITH_CUDA(run_mma_filter, false),   Filter::mma_int8},
+    {Filter::wgmma_int8,  "wgmma_int8",  Set::wgmma,       int8_tiles,       int8_tile_cost<100>,  KITH_CUDA(run_wgmma_filter, true)},
+    {Filter::mma_int8,    "mma_int8",    Set::mma,         int8_tiles,       int8_tile_cost<200>,  KITH_CUDA(run_mma_filter, true)},
+    {Filter::amx,         "amx",         Set::amx,         int8_strips<0>,   int8_strip_cost<100>, KITH_X86(amx_kernel)},
+    {Filter::avx512_vnni, "avx512_vnni", Set::avx512_vnni, int8_strips<128>, int8_strip_cost<100>, KITH_X86(avx512_vnni_kernel)},
+    {Filter::avx_vnni,    "avx_vnni",    Set::avx_vnni,    int8_strips<128>, int8_strip_cost<170>, KITH_X86(avx_vnni_kernel)},
+    {Filter::avx2,        "avx2",        Set::avx2,        int8_strips<64>,  int8_strip_cost<320>, KITH_X86(avx2_kernel)},
+    {Filter::neon_dot,    "neon_dot",    Set::neon_dot,    int8_strips<0>,   int8_strip_cost<320>, KITH_ARM(neon_dot_kernel)},
+    {Filter::portable,    "portable",    std::nullopt,     float32,          gemm_cost,            run_gemm_filter, Filter::none, gemm_scratch_bytes},
+    {Filter::direct,      "direct",      std::nullopt,     words,            direct_cost,          run_direct_filter},
+  };
+  // clang-format on
+  return table;
+}
+
+FilterRow const& filter_row(Filter filter) {
+  for (FilterRow const& row : filter_table()) {
+    if (row.id == filter) {
+      return row;
+    }
+  }
+  throw Error("there is no filter of the number " + std::to_string(static_cast<int>(filter)) + ".");
+}
+
+Filter resolve_filter(Machine const& machine, Filter wanted, Definition definition) {
+  if (wanted == Filter::none) {
+    return wanted;
+  }
+  auto const is_available = [&](FilterRow const& row) { return row.runs_on(machine); };
+  FilterRow const& row =
+      wanted == Filter::automatic
+          ? *std::find_if(filter_table().begin(), filter_table().end(), is_available)
+          : filter_row(wanted);
+  if (!is_available(row)) {
+    throw Error("the " + std::string(row.name) +
+                " filter is not available in this build or on this device. Use the automatic one.");
+  }
+  if (form_of(definition) == Form::direct) {
+    return Filter::direct;
+  }
+  if (row.id == Filter::direct) {
+    throw Error("the direct filter is for metrics with no product form. Use the automatic one.");
+  }
+  return row.id;
+}
+
+} // namespace kith

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "metrics/references.hpp"
+#include "metrics/wide_rows.hpp"
+#include "query/destination.hpp"
+#include "query/eligibility.hpp"
+
+namespace kith {
+
+/// The sizes of a search, which are all that its cost is estimated from.
+struct Shape {
+  /// A radius search is taken to find this many, since nothing tells before.
+  static constexpr std::int64_t usual_within = 32;
+
+  std::int64_t references = 0;
+  std::int64_t queries = 0;
+  std::int64_t dimension = 0;
+  std::int64_t k = usual_within;
+  double fraction = 1; ///< Of the references, that a typical query may have.
+  Kind kind = Kind::nearest;
+
+  bool is_nearest() const { return kind == Kind::nearest; }
+  std::int64_t eligible() const {
+    return static_cast<std::int64_t>(fraction * static_cast<double>(references));
+  }
+};
+
+/// What the scan or the tree is given: queries on the device, and the references of one shard.
+struct Search {
+  ExecutionSpace space;
+  References references;
+  Queries queries;
+  Eligibility eligibility; ///< With the groups of these queries.
+  Destination destination;
+  std::int64_t working_memory; ///< 0 if it is not limited.
+  Workspace* workspace;
+
+  Shape shape(std::int64_t count) const {
+    return {references.points.rows,
+            count,
+            references.points.columns,
+            destination.is_nearest() ? destination.length : Shape::usual_within,
+            eligibility.fraction,
+            destination.kind};
+  }
+  Search slice(Range rows) const {
+    Search part = *this;
+    part.queries = queries.slice(rows);
+    part.eligibility.query_groups = part.queries.groups;
+    part.destination = destination.from(rows.first);
+    return part;
+  }
+};
+
+} // namespace kith

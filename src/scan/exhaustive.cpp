@@ -1,0 +1,109 @@
+#include "scan/exhaustive.hpp"
+
+#include "query/finish.hpp"
+#include "query/merge.hpp"
+#include "scan/keys.hpp"
+#include "scan/schedule.hpp"
+
+#include <algorithm>
+
+namespace kith {
+namespace {
+
+/// Covers the gaps between the pieces of workspace.
+constexpr std::int64_t alignment_bytes = 6 * Workspace::alignment;
+/// Merging more parts would take longer than it saves.
+constexpr std::int64_t most_parts = 256;
+/// Parts of fewer than k references pay only if their keys are much work.
+constexpr std::int64_t most_short_parts = 16;
+constexpr std::int64_t least_part_values = 1 << 18;
+
+/// A team takes one query and one of `parts` runs of the references that it may have. With several
+/// parts, the lists go to the destination by part, and then by the query's place in the batch.
+template <class Metric, bool Nearest, bool SharesKeys>
+struct EveryKey {
+  KeyTask task;
+  Selector selector;
+  std::int64_t parts;
+
+  KOKKOS_FUNCTION void operator()(Team const& team) const {
+    std::int64_t const query = team.league_rank() % task.queries.count;
+    std::int64_t const part = team.league_rank() / task.queries.count;
+    std::int64_t const number = task.thresholds.selection[query];
+    auto const span = task.eligibility.span(number, task.references.points.rows);
+    std::int64_t const size = span.second - span.first;
+    Keys<Metric, SharesKeys> const keys(team, task, query);
+    selector.template select<Nearest>(
+        team, task.destination, parts > 1 ? team.league_rank() : number, task.thresholds[query],
+        [&](auto& sink) {
+          keys.offer(
+              sink, span.first + size * part / parts, span.first + size * (part + 1) / parts,
+              [&](std::int64_t place) { return task.eligibility.row_at(place); },
+              [](std::int64_t) { return NextRow(); });
+        });
+  }
+};
+
+void scatter(ExecutionSpace const& space, Neighbour const* from, Neighbour* to,
+             Selection const& rows, std::int64_t k) {
+  Kokkos::parallel_for(
+      "Kith::Scan::scatter", range(space, rows.count * k),
+      KOKKOS_LAMBDA(std::int64_t i) { to[rows[i / k] * k + i % k] = from[i]; });
+}
+
+} // namespace
+
+std::int64_t selector_bytes(Destination const& destination, int team_size) {
+  // Room is left for what else a team shares.
+  std::int64_t const most_in_scratch = most_team_scratch() - 4200;
+  std::int64_t const bytes =
+      list_bytes(TopK::buffer_length(TopK::capacity(destination.length, team_size)));
+  return destination.is_nearest() && bytes > most_in_scratch ? bytes : 0;
+}
+
+void run_exhaustive_round(Search const& search, Selection const& selection, RoundStatus* status) {
+  Shape const shape = search.shape(selection.count);
+  Workspace& workspace = *search.workspace;
+  int const team_size = team_size_for(shape.eligible());
+  auto const bytes_for = [&](std::int64_t parts) {
+    return WideRows::bytes(shape.dimension) +
+           parts * selector_bytes(search.destination, team_size) +
+           (parts > 1 ? (parts + 1) * list_bytes(shape.k) : 0);
+  };
+  auto const size_for = [&](std::int64_t parts) {
+    return batch_size(search.working_memory, Eighths::scan, workspace, shape.queries,
+                      bytes_for(parts), alignment_bytes);
+  };
+  // Few queries are divided further, by references, so that every thread has work.
+  std::int64_t const teams = static_cast<std::int64_t>(search.space.concurrency()) / team_size;
+  std::int64_t parts =
+      std::min({divide_up(teams, shape.queries), most_parts,
+                std::max(divide_up(shape.eligible(), 4 * std::max<std::int64_t>(shape.k, 256)),
+                         std::min(shape.eligible() * shape.dimension / least_part_values,
+                                  most_short_parts))});
+  if (parts < 1 || !shape.is_nearest() || size_for(parts) == 0) {
+    parts = 1;
+  }
+  std::int64_t const size = std::max<std::int64_t>(size_for(parts), 1);
+  for (std::int64_t first = 0; first < shape.queries; first += size) {
+    Selection const batch = selection.slice(first, std::min(size, shape.queries - first));
+    workspace.reset(search.space, alignment_bytes + size * bytes_for(parts));
+    KeyTask task(search, batch, status);
+    NeighbourLists merged;
+    if (parts > 1) {
+      merged = workspace.take<Neighbour>(batch.count, shape.k);
+      task.destination.lists = workspace.take<Neighbour>(parts * batch.count * shape.k);
+    }
+    launch_keys<EveryKey>("Kith::Scan::every_key", search.space, task, parts * batch.count,
+                          team_size, 0, workspace, parts);
+    if (parts > 1) {
+      merge(search.space,
+            PartialLists(task.destination.lists, narrow<std::size_t>(parts), merged.extent(0),
+                         merged.extent(1)),
+            merged);
+      scatter(search.space, merged.data(), search.destination.lists, batch, shape.k);
+    }
+  }
+}
+
+} // namespace kith

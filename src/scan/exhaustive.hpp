@@ -1,0 +1,11 @@
+#pragma once
+
+#include "scan/key_task.hpp"
+
+namespace kith {
+
+/// Computes the key of every eligible pair. It has no candidate lists, so it answers every query
+/// of the selection.
+void run_exhaustive_round(Search const& search, Selection const& selection, RoundStatus* status);
+
+} // namespace kith

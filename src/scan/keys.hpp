@@ -1,0 +1,176 @@
+#pragma once
+
+// What both exact steps are made of: a team takes one query, computes the float64 keys of some
+// references, and keeps those that the destination wants. They differ in where the rows come from.
+
+#include "base/narrow.hpp"
+#include "metrics/key.hpp"
+#include "query/top_k.hpp"
+#include "scan/key_task.hpp"
+
+namespace kith {
+
+/// Computes one query's keys. With `SharesKeys`, each is the work of a subgroup of eight threads.
+/// All threads of a team make each call together.
+template <class Metric, bool SharesKeys>
+class Keys {
+public:
+  KOKKOS_FORCEINLINE_FUNCTION Keys(Team const& team, KeyTask const& task, std::int64_t query)
+      : team_(team), task_(task), query_(query), number_(task.thresholds.selection[query]),
+        // Lists keep a query's own row, and a pool does not.
+        skipped_(task.destination.is_nearest() ? -1 : task.selves[number_]) {}
+
+  /// Offers the sink each eligible one of the rows `row_at(i)`, for i from `begin` up to `end`.
+  /// A CPU asks for `next_row(i)` meanwhile.
+  template <class Sink, class RowAt, class NextRowAt>
+  KOKKOS_FORCEINLINE_FUNCTION void offer(Sink& sink, std::int64_t begin, std::int64_t end,
+                                         RowAt const& row_at, NextRowAt const& next_row) const {
+    // A subgroup takes one pair at a time, so the first pairs go to different ones.
+    int const rank = team_.team_rank();
+    int const place = SharesKeys ? rank % lanes * (team_.team_size() / lanes) + rank / lanes : rank;
+    for (; begin < end; begin += team_.team_size()) {
+      std::int64_t const i = begin + place;
+      std::int64_t const row = i < end ? row_at(i) : 0;
+      bool const wanted = i < end && is_wanted(row);
+      double key = 0;
+      if constexpr (SharesKeys) {
+        key = shared_keys(wanted ? row : -1, end - begin);
+      } else if (wanted) {
+        key = key_of(Metric(), task_.queries, query_, task_.references, row, next_row(i));
+      }
+      give(sink, wanted, key, row);
+    }
+  }
+
+  /// The same for `count` rows with equal coordinates, for the price of one key.
+  template <class Sink>
+  KOKKOS_FORCEINLINE_FUNCTION void offer_copies(Sink& sink, std::int64_t const* rows,
+                                                std::int64_t count) const {
+    double key = 0;
+    if constexpr (SharesKeys) {
+      key = shared_keys(rows[0], 1);
+    } else {
+      key = key_of(Metric(), task_.queries, query_, task_.references, rows[0]);
+    }
+    for (std::int64_t begin = 0; begin < count && key <= sink.limit(); begin += team_.team_size()) {
+      std::int64_t const i = begin + team_.team_rank();
+      std::int64_t const row = rows[i < count ? i : 0];
+      give(sink, i < count && is_wanted(row), key, row);
+    }
+  }
+
+private:
+  KOKKOS_FORCEINLINE_FUNCTION bool is_wanted(std::int64_t row) const {
+    return task_.references.index_offset + row != skipped_ &&
+           task_.eligibility.admits(number_, row);
+  }
+
+  template <class Sink>
+  KOKKOS_FORCEINLINE_FUNCTION void give(Sink& sink, bool wanted, double key,
+                                        std::int64_t row) const {
+    sink.offer(wanted ? Neighbour{key, task_.references.index_offset + row} : Neighbour::padding());
+    if constexpr (std::is_same_v<Sink, TopK>) {
+      if (sink.is_full()) {
+        sink.settle();
+      }
+    }
+  }
+
+  /// The key of each thread's row, of which the team has `count`; -1 is no row. With one row, every
+  /// thread gets the key of its subgroup's first.
+  KOKKOS_FORCEINLINE_FUNCTION double shared_keys(std::int64_t row, std::int64_t count) const {
+    int const lane = team_.team_rank() % lanes;
+    double own = 0;
+    for (int turn = 0; turn < lanes && turn * (team_.team_size() / lanes) < count; ++turn) {
+      if (std::int64_t const taken = from_lane(row, turn); taken >= 0) {
+        double const key =
+            shared_key_of<Metric>(lane, task_.queries, query_, task_.references, taken);
+        own = turn == 0 || turn == lane ? key : own;
+      }
+    }
+    return own;
+  }
+
+  Team const& team_;
+  KeyTask const& task_;
+  std::int64_t query_;
+  std::int64_t number_; ///< Of the query in its search.
+  std::int64_t skipped_;
+};
+
+/// Where the teams of a launch keep their best neighbours.
+struct Selector {
+  std::int64_t capacity = 0;
+  std::int64_t length = 0;      ///< Of a team's buffer.
+  Neighbour* buffers = nullptr; ///< Null if they are in the teams' scratch.
+
+  Selector(Destination const& to, std::int64_t teams, int team_size, Workspace& workspace) {
+    if (to.is_nearest()) {
+      capacity = narrow<std::int64_t>(narrow<TeamCount>(TopK::capacity(to.length, team_size)));
+      length = TopK::buffer_length(capacity);
+    }
+    if (selector_bytes(to, team_size) > 0) {
+      buffers = workspace.borrow<Neighbour>(teams * length);
+    }
+  }
+
+  /// A counter, and the buffer if it lies there.
+  KOKKOS_FUNCTION std::size_t scratch_bytes() const {
+    return sizeof(Neighbour) * static_cast<std::size_t>(1 + (buffers == nullptr ? length : 0));
+  }
+
+  /// Has `offer(sink)` offer neighbours, maybe twice, and writes those that are wanted to row `row`
+  /// of the destination, unless that is negative. Returns the greatest key that is wanted.
+  template <bool Nearest, class Offer>
+  KOKKOS_FORCEINLINE_FUNCTION double select(Team const& team, Destination const& to,
+                                            std::int64_t row, double threshold,
+                                            Offer const& offer) const {
+    auto* const scratch = static_cast<Neighbour*>(
+        team.team_shmem().get_shmem_aligned(scratch_bytes(), alignof(Neighbour)));
+    if constexpr (Nearest) {
+      TopK best(team, buffers == nullptr ? scratch + 1 : buffers + team.league_rank() * length,
+                capacity, reinterpret_cast<TeamCount*>(scratch), to.length, threshold);
+      offer(best);
+      best.settle(row < 0 ? nullptr : to.lists + row * to.length);
+      return best.limit();
+    } else {
+      PoolWriter writer(team, to.pool, row, reinterpret_cast<std::uint64_t*>(scratch), threshold);
+      while (writer.next_pass()) {
+        offer(writer);
+      }
+      return threshold;
+    }
+  }
+};
+
+/// Launches `Kernel<Metric, Nearest, SharesKeys>{task, selector, arguments...}` for the task's
+/// metric and destination. Each team gets `more_scratch` bytes beside the selector's.
+template <template <class, bool, bool> class Kernel, class Task, class... Arguments>
+void launch_keys(char const* label, ExecutionSpace const& space, Task const& task,
+                 std::int64_t teams, int team_size, std::size_t more_scratch, Workspace& workspace,
+                 Arguments const&... arguments) {
+  // From here on, eight threads of a GPU take a key sooner than one does.
+  constexpr std::int64_t least_shared_columns = 48;
+  Selector const selector(task.destination, teams, team_size, workspace);
+  // Limits the registers, so that one team works while another waits for memory.
+  using Bounds = Kokkos::LaunchBounds<most_team_size, 2>;
+  Kokkos::TeamPolicy<ExecutionSpace, Bounds> policy(space, narrow<int>(teams), team_size);
+  policy.set_scratch_size(0,
+                          Kokkos::PerTeam(narrow<ScratchSize>(
+                              selector.scratch_bytes() + more_scratch + 3 * alignof(Neighbour))));
+  with_key(task.references.definition, [&](auto metric) {
+    using Metric = decltype(metric);
+    auto const launch = [&](auto kernel) { Kokkos::parallel_for(label, light(policy), kernel); };
+    if (!task.destination.is_nearest()) {
+      return launch(Kernel<Metric, false, false>{task, selector, arguments...});
+    }
+    if constexpr (!std::is_same_v<Metric, AnyMetric>) {
+      if (task.references.points.columns >= least_shared_columns) {
+        return launch(Kernel<Metric, true, true>{task, selector, arguments...});
+      }
+    }
+    launch(Kernel<Metric, true, false>{task, selector, arguments...});
+  });
+}
+
+} // namespace kith

@@ -1,0 +1,92 @@
+"""What the engine gives every front: one call, streaming, batches, progress and subsets."""
+
+import pickle
+
+import numpy as np
+import oracle
+import pytest
+from oracle import assert_same, grid_points
+
+import kith
+
+REFERENCES, QUERIES = grid_points(20_000, 12), grid_points(50, 12, seed=1)
+
+
+def test_one_call_takes_the_options_of_index_and_search():
+    assert_same(kith.search(REFERENCES, QUERIES), oracle.search(REFERENCES, QUERIES, 10))
+    index = kith.Index(REFERENCES[:500], "manhattan")
+    assert_same(
+        kith.search(REFERENCES[:500], k=3, metric="manhattan", include_self=True),
+        index.search(k=3, include_self=True),
+    )
+    with pytest.raises(ValueError, match="references, row 1, column 0"):
+        kith.search([[0.0], [np.nan]], [[1.0]], 1)
+    kith.release_memory()
+
+
+@pytest.mark.parametrize("memory", [0, 600_000])
+def test_maps_and_shards_are_streamed(memory, tmp_path):
+    np.save(tmp_path / "points.npy", REFERENCES)
+    shards = [REFERENCES[:7], REFERENCES[:0], np.asfortranarray(REFERENCES[7:])]
+    expected = oracle.search(REFERENCES, QUERIES, 5)
+    for references in np.load(tmp_path / "points.npy", mmap_mode="r"), shards:
+        index = kith.Index(references, borrow=True, memory=memory)
+        assert_same(index.search(QUERIES, 5), expected)
+    assert_same(kith.Index(shards).search(QUERIES, 5), expected)
+    assert_same(pickle.loads(pickle.dumps(index)).search(QUERIES, 5), expected)
+    with pytest.raises(ValueError, match="shard 1 differs"):
+        kith.Index([REFERENCES, REFERENCES[:, :3]], borrow=True)
+
+
+def test_a_result_larger_than_memory_comes_in_batches():
+    index = kith.Index(REFERENCES, memory=6_000_000)
+    parts, heard = [], []
+    index.radius(QUERIES, 1e9, on_batch=lambda *part: parts.append(part), progress=heard.append)
+    assert len(parts) > 5
+    assert [first for first, _ in parts] == [0, *heard]
+    whole = kith.Index(REFERENCES).radius(QUERIES, 1e9)
+    assert (np.concatenate([part.indices for _, part in parts]) == whole.indices).all()
+
+
+def test_a_callback_may_use_the_index_or_stop_the_search():
+    index = kith.Index(REFERENCES, memory=6_000_000)
+
+    def stop(*_):
+        assert index.search(QUERIES, 1).indices.shape == (50, 1)
+        raise KeyError
+
+    for callbacks in {"on_batch": stop}, {"on_batch": slice, "progress": stop}:
+        with pytest.raises(KeyError):
+            index.radius(QUERIES, 1e9, **callbacks)
+
+
+def test_own_groups_search_only_their_own():
+    points = grid_points(40_000, 40)
+    index = kith.Index(points)
+    found = index.search(k=3, groups="own", reference_groups=np.arange(40_000) // 4000)
+    assert index.statistics()["subset"] == 40_000
+    assert (found.indices[:4000] == kith.search(points[:4000], k=3).indices).all()
+
+
+def test_a_distance_as_radius_finds_its_neighbour():
+    points = np.float32([[0, 0], [1, 1]])
+    index = kith.Index(points)
+    distances = index.search(k=1).distances[:, 0]
+    assert index.count(radius=distances).tolist() == [1, 1]
+    assert index.count(radius=distances[0]).tolist() == [1, 1]
+    assert index.count(radius=float(distances[0])).tolist() == [0, 0]
+
+
+@pytest.mark.parametrize("mask", [np.uint8([0, 0, 0, 0, 1, 1]), [0, 0, 0, 0, 1, 1], np.ones(6)])
+def test_a_mask_of_numbers_is_not_taken_for_indices(mask):
+    index = kith.Index(np.arange(6.0)[:, None])
+    with pytest.raises(ValueError, match="booleans"):
+        index.search([[0.0]], 1, allowed=mask)
+    assert index.search([[5.0]], 2, allowed=[0, 1]).indices.tolist() == [[1, 0]]
+
+
+def test_a_radius_beyond_half_the_box_needs_images():
+    points = np.array([[0.0], [1.0]])
+    with pytest.raises(ValueError, match="images"):
+        kith.Index(points, box=3).count(radius=2)
+    assert kith.Index(points, box=3, images="nearest").count(radius=2).tolist() == [1, 1]
