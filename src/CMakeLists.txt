@@ -1,11 +1,16 @@
 add_library(kith
+  analysis/cluster_numbers.cpp
+  analysis/clusters_by_lists.cpp
+  analysis/clusters_by_trees.cpp
   analysis/column_totals.cpp
+  analysis/pair_counts.cpp
   analysis/predict.cpp
   analysis/statistics.cpp
   analysis/summary.cpp
   api/agreement.cpp
   api/checks.cpp
   api/index.cpp
+  api/index_analysis.cpp
   api/index_state.cpp
   api/options.cpp
   base/devices.cpp
@@ -69,9 +74,11 @@ add_library(kith
   scan/tighten.cpp
   tree/by_estimates.cpp
   tree/by_keys.cpp
+  tree/components.cpp
   tree/costs.cpp
   tree/fine.cpp
   tree/order.cpp
+  tree/pairs.cpp
   tree/placement.cpp
   tree/search.cpp
   tree/sort.cpp
@@ -84,7 +91,7 @@ target_link_libraries(kith PUBLIC Kokkos::kokkos MPI::MPI_CXX ${KITH_CRAY_GTL}
                            PRIVATE Kokkos::kokkoskernels fmt::fmt Threads::Threads)
 
 # Lets the compiler vectorise comparisons and square roots. No result changes.
-set_source_files_properties(filters/direct/direct_filter.cpp PROPERTIES
+set_source_files_properties(filters/direct/direct_filter.cpp tree/pairs.cpp PROPERTIES
                             COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno")
 
 add_subdirectory(filters/cpu)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kith/clusters.hpp>
 #include <kith/error.hpp>
 #include <kith/options.hpp>
 #include <kith/plan.hpp>
@@ -76,6 +77,20 @@ public:
     return std::get<Counts>(answer(space, {Kind::count, self, 0, radii}, restriction));
   }
 
+  /// DBSCAN, which with `min_samples` 1 is friends-of-friends. A core point has that many
+  /// references within the radius, itself included.
+  Clusters clusters(ExecutionSpace const& space, Radii const& radius, std::int64_t min_samples = 1,
+                    Progress const& progress = {}) const;
+  /// For each bin, the ordered pairs with edges[i] < distance <= edges[i + 1]: of a query and a
+  /// reference, or without queries of two references. All ranks get the counts of all.
+  std::vector<std::int64_t> pair_counts(ExecutionSpace const& space, Radii const& edges,
+                                        std::optional<References> const& queries = std::nullopt,
+                                        Progress const& progress = {}) const;
+  /// As plan(), for those two.
+  Plan plan_clusters(Radii const& radius, std::int64_t min_samples = 1) const;
+  Plan plan_pair_counts(Radii const& edges,
+                        std::optional<References> const& queries = std::nullopt) const;
+
 protected:
   /// With Check::late, the references' values are checked by the first pass that reads them anyway.
   enum class Check { now, late };
@@ -111,6 +126,19 @@ public:
                               Self self = Self::exclude,
                               Restriction const& restriction = {}) const {
     return answer_as<Neighbours, Distance>(space, {Kind::nearest, self, k}, restriction);
+  }
+
+  /// The k nearest of those within `max_distance`. The rest of a row has index -1.
+  template <class View = Points, class Wider = DistanceFor<Distance, View>>
+  Neighbours<Wider> search(ExecutionSpace const& space, View const& queries, std::int64_t k,
+                           Restriction const& restriction, Radii const& max_distance) const {
+    return answer_as<Neighbours, Wider>(
+        space, {Kind::nearest, Points(queries), k, 0.0, {}, {}, max_distance}, restriction);
+  }
+  Neighbours<Distance> search(ExecutionSpace const& space, std::int64_t k, Self self,
+                              Restriction const& restriction, Radii const& max_distance) const {
+    return answer_as<Neighbours, Distance>(
+        space, {Kind::nearest, self, k, 0.0, {}, {}, max_distance}, restriction);
   }
 
   /// The references at a distance of at most the radius; for the inner product, at least.

@@ -8,6 +8,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <variant>
 
 namespace kith {
@@ -21,6 +22,8 @@ struct Request {
   Radii radii = 0.0;                                ///< For the other kinds.
   ElementType distance_type = ElementType::float32; ///< float32 or float64.
   Progress progress{};
+  /// For Kind::nearest: neighbours beyond it are left out, and the rest of the row is padding.
+  std::optional<Radii> max_distance{};
 };
 
 /// The result of a request, by its kind and its type of distances.

@@ -47,6 +47,18 @@ struct ToArrays {
   Arrays operator()(Counts const& counts) const { return {array_of(counts)}; }
 };
 
+Counts analyse(IndexBase const& index, Question const& question, Request const& request) {
+  if (question.analysis == Analysis::clusters) {
+    return index.clusters({}, request.radii, question.min_samples, request.progress).labels;
+  }
+  std::optional<IndexBase::References> queries;
+  if (question.queries != nullptr) {
+    queries = std::get<Points>(request.queries);
+  }
+  return upload({}, "Kith::Result::pairs",
+                index.pair_counts({}, request.radii, queries, request.progress));
+}
+
 } // namespace
 
 struct Searcher::Index : IndexBase {
@@ -85,6 +97,9 @@ Arrays Searcher::ask(Question const& question, Callbacks const& callbacks) const
   if (question.queries != nullptr) {
     request.queries = points_of(*question.queries);
   }
+  if (question.bounded) {
+    request.max_distance = question.radii;
+  }
   // An exception waits for the next pause, at which all ranks hear of it.
   std::exception_ptr thrown;
   auto const call = [&](std::function<void()> const& function) {
@@ -101,6 +116,10 @@ Arrays Searcher::ask(Question const& question, Callbacks const& callbacks) const
   Arrays answer;
   try {
     in_turn([&] {
+      if (question.analysis != Analysis::none) {
+        answer = {array_of(analyse(*index_, question, request))};
+        return;
+      }
       if (!callbacks.take) {
         answer = std::visit(ToArrays(), index_->answer({}, request, question.restriction));
         return;

@@ -11,6 +11,9 @@
 
 namespace kith::python {
 
+/// What is asked for in the place of a search's result.
+enum class Analysis { none, clusters, pair_counts };
+
 /// A Request, without Kokkos.
 struct Question {
   Kind kind = Kind::nearest;
@@ -20,6 +23,9 @@ struct Question {
   Radii radii = 0.0;
   Restriction restriction{};
   bool float64 = false; ///< The type of the distances.
+  bool bounded = false; ///< Whether the radii are the maximum distance of the k nearest.
+  Analysis analysis = Analysis::none; ///< Its radius or edges are the radii.
+  std::int64_t min_samples = 1;
 };
 
 /// These are called out of turn. What they throw ends the search, on all ranks.

@@ -54,6 +54,12 @@ void bind_question(nb::module_& module) {
             new (self) Question{Kind{kind}, nullptr, include_self ? Self::first : Self::exclude, k};
           })
       .def_rw("float64", &Question::float64)
+      .def_rw("bounded", &Question::bounded)
+      .def("analyse",
+           [](Question& self, int analysis, std::int64_t min_samples) {
+             self.analysis = Analysis{analysis};
+             self.min_samples = min_samples;
+           })
       .def("set_radii",
            [](Question& self, List<double> const& all, bool rounded) {
              self.radii = copy_of(all);

@@ -93,7 +93,15 @@ class _OneSearch(Index):
     _borrowing = BORROW_ONCE
 
 
-_OF_A_SEARCH = ("include_self", "allowed", "groups", "reference_groups", "query_groups", "progress")
+_OF_A_SEARCH = (
+    "max_distance",
+    "include_self",
+    "allowed",
+    "groups",
+    "reference_groups",
+    "query_groups",
+    "progress",
+)
 
 
 def search(

@@ -20,7 +20,8 @@ from ._arrays import (
     whole,
 )
 
-_NEAREST, _WITHIN, _COUNT = range(3)
+_NEAREST, _WITHIN, _COUNT, _CLUSTERS, _PAIRS = range(5)
+_UNRESTRICTED = False, None, "all", None, None
 _COPY, BORROW, BORROW_ONCE, _STREAM = range(4)
 
 
@@ -169,6 +170,7 @@ class Searcher:
         queries: ArrayLike = None,
         k: int | None = None,
         *,
+        max_distance: ArrayLike = None,
         include_self: bool = False,
         allowed: ArrayLike = None,
         groups: str = "all",
@@ -179,10 +181,13 @@ class Searcher:
     ) -> Neighbours:
         """The k nearest references of each query. Equal distances go by lower index.
 
-        A query that a restriction leaves fewer than k gets index -1 in the rest of its row.
+        `max_distance`, one number or one for each query, leaves out those beyond it. A query that
+        it or a restriction leaves fewer than k gets index -1 in the rest of its row.
         """
         limits = include_self, allowed, groups, reference_groups, query_groups
-        found: Neighbours = self._ask(_NEAREST, queries, progress, on_batch, k, *limits)
+        found: Neighbours = self._ask(
+            _NEAREST, queries, progress, on_batch, k, *limits, max_distance
+        )
         return found
 
     def radius(
@@ -220,6 +225,35 @@ class Searcher:
         limits = include_self, allowed, groups, reference_groups, query_groups
         return self._ask(_COUNT, queries, progress, on_batch, radius, *limits)
 
+    def clusters(
+        self,
+        radius: ArrayLike,
+        min_samples: int = 1,
+        *,
+        progress: Callable[[float], object] | None = None,
+    ) -> ArrayLike:
+        """A label for each reference that this process holds, by DBSCAN.
+
+        A core point has `min_samples` references within the radius, itself included; with 1 this
+        is friends-of-friends. Clusters are numbered from 0 by their lowest core index. Another
+        point joins its nearest core point within the radius, or gets -1.
+        """
+        return self._ask(_CLUSTERS, None, progress, None, radius, *_UNRESTRICTED, min_samples)
+
+    def pair_counts(
+        self,
+        edges: ArrayLike,
+        queries: ArrayLike = None,
+        *,
+        progress: Callable[[float], object] | None = None,
+    ) -> ArrayLike:
+        """For each bin, the ordered pairs with edges[i] < distance <= edges[i + 1].
+
+        A pair is a query and a reference, or without queries two different references. A negative
+        first edge takes in those at distance 0.
+        """
+        return self._ask(_PAIRS, queries, progress, None, edges, *_UNRESTRICTED)
+
     def _ask(
         self,
         kind: int,
@@ -234,7 +268,9 @@ class Searcher:
         def result_of(arrays: list[_core.Array]) -> ArrayLike:
             if isinstance(home, ToJax):
                 home.check_holds(max(self.index_offset + len(self) - 1, arrays[0].rows))
-            if kind == _COUNT:
+                if kind == _PAIRS:
+                    home.check_holds(int(arrays[0].numpy().max()))
+            if kind >= _COUNT:
                 return home(arrays[0])
             return (Neighbours if kind == _NEAREST else NeighboursWithin)(*map(home, arrays))
 
@@ -248,7 +284,7 @@ class Searcher:
     def _prepare(
         self, kind: int, queries: ArrayLike, *arguments: ArrayLike
     ) -> tuple[_core.Question, _core.Array | None]:
-        reach, include_self, allowed, groups, reference_groups, query_groups = arguments
+        reach, include_self, allowed, groups, reference_groups, query_groups, *more = arguments
         if reach is None:
             name = "k" if kind == _NEAREST else "radius"
             raise ValueError(f"{name} is missing. Without queries, give it by name: {name}=...")
@@ -259,12 +295,15 @@ class Searcher:
         rows = None if queries is None else points(queries, "queries")
 
         k = whole(reach, "k", 1) if kind == _NEAREST else 0
-        question = _core.Question(kind, k, bool(include_self))
+        question = _core.Question(min(kind, _COUNT), k, bool(include_self))
         question.float64 = self._float64 or (
             self._follows_queries and rows is not None and rows.is_float64
         )
-        if kind != _NEAREST:
-            radii = to_numpy(reach, "radii")
+        if kind > _COUNT:
+            question.analyse(kind - _COUNT, whole(more[0], "min_samples", 1) if more else 1)
+        question.bounded = kind == _NEAREST and more[0] is not None
+        if kind != _NEAREST or question.bounded:
+            radii = to_numpy(more[0] if question.bounded else reach, "radii")
             rounded = radii.dtype.kind == "f" and radii.dtype.itemsize == 4
             question.set_radii(vector(radii, "radii", np.float64), rounded)
         if allowed is not None:

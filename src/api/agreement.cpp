@@ -76,6 +76,7 @@ void agree_on_request(Communicator const& comm, Request const& request,
   comm.require_same(
       {{"the call", kinds.at(static_cast<std::size_t>(request.kind))},
        {"k", std::to_string(request.k)},
+       {"the maximum distance", request.max_distance ? "given" : "absent"},
        {"the query set", self == nullptr        ? "given"
                          : *self == Self::first ? "self, first"
                                                 : "self"},

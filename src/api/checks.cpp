@@ -1,6 +1,7 @@
 #include "api/checks.hpp"
 
 #include "base/narrow.hpp"
+#include "query/within.hpp"
 
 #include <fmt/core.h>
 
@@ -19,6 +20,14 @@ void check_k(std::int64_t k, std::optional<Self> self, std::int64_t references) 
   if (k > references) {
     throw Error(fmt::format("k is {}, but there are only {} references. Lower k.", k, references));
   }
+}
+
+void check_max_distance(Options options, Request const& request, std::int64_t queries) {
+  if (request.kind != Kind::nearest) {
+    throw Error("a maximum distance is for a search of the k nearest. Give only the radius.");
+  }
+  options.images = Images::nearest; // As in any search of the k nearest, however far they are.
+  check_radii(options, *request.max_distance, queries);
 }
 
 void check_dimensions(std::int64_t references, std::int64_t queries) {

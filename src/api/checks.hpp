@@ -14,6 +14,9 @@ namespace kith {
 /// Throws unless k is valid for this many references in all.
 void check_k(std::int64_t k, std::optional<Self> self, std::int64_t references);
 
+/// Throws unless a request's maximum distance suits it, and this many queries.
+void check_max_distance(Options options, Request const& request, std::int64_t queries);
+
 /// Throws unless queries and references have the same number of columns.
 void check_dimensions(std::int64_t references, std::int64_t queries);
 

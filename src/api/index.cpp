@@ -97,6 +97,32 @@ Plan IndexBase::plan(Request const& request, Restriction const& restriction,
   return state_->plan(request, restriction, receiver.take ? &receiver : nullptr);
 }
 
+Clusters IndexBase::clusters(ExecutionSpace const& space, Radii const& radius,
+                             std::int64_t min_samples, Progress const& progress) const {
+  std::unique_lock lock(state_->turn);
+  return state_->clusters(space, radius, min_samples,
+                          progress ? out_of_turn(lock, progress) : Progress());
+}
+
+std::vector<std::int64_t> IndexBase::pair_counts(ExecutionSpace const& space, Radii const& edges,
+                                                 std::optional<References> const& queries,
+                                                 Progress const& progress) const {
+  std::unique_lock lock(state_->turn);
+  return state_->pair_counts(space, edges, queries,
+                             progress ? out_of_turn(lock, progress) : Progress());
+}
+
+Plan IndexBase::plan_clusters(Radii const& radius, std::int64_t min_samples) const {
+  std::lock_guard const lock(state_->turn);
+  return state_->plan_clusters(radius, min_samples);
+}
+
+Plan IndexBase::plan_pair_counts(Radii const& edges,
+                                 std::optional<References> const& queries) const {
+  std::lock_guard const lock(state_->turn);
+  return state_->plan_pair_counts(edges, queries);
+}
+
 Result search(ExecutionSpace const& space, IndexBase::References const& references,
               Request const& request, Options const& options, Restriction const& restriction) {
   struct OneSearch : IndexBase {

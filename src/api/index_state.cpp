@@ -116,6 +116,9 @@ QuerySet IndexBase::State::queries_of(Request const& request, Restriction const&
     check_allowed(restriction, indices_);
     request.kind == Kind::nearest ? check_k(request.k, queries.self, size())
                                   : check_radii(options, request.radii, given);
+    if (request.max_distance) {
+      check_max_distance(options, request, given);
+    }
     if (request.distance_type != ElementType::float32 &&
         request.distance_type != ElementType::float64) {
       throw Error("distances are float32 or float64.");

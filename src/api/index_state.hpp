@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/trees.hpp"
 #include "distributed/regions/regions.hpp"
 #include "engine/batches.hpp"
 
@@ -21,6 +22,15 @@ public:
                 Receiver const* receiver);
   Plan plan(Request const& request, Restriction const& restriction, Receiver const* receiver);
   Summary summary(ExecutionSpace const& space);
+
+  // These are in index_analysis.cpp. The caller holds `turn`.
+  Clusters clusters(ExecutionSpace const& space, Radii const& radius, std::int64_t min_samples,
+                    Progress const& progress);
+  std::vector<std::int64_t> pair_counts(ExecutionSpace const& space, Radii const& edges,
+                                        std::optional<References> const& queries,
+                                        Progress const& progress);
+  Plan plan_clusters(Radii const& radius, std::int64_t min_samples);
+  Plan plan_pair_counts(Radii const& edges, std::optional<References> const& queries);
 
   std::int64_t size() const { return slices_.whole().count; }
   std::int64_t dimension() const { return points_.columns; }
@@ -47,6 +57,14 @@ private:
   void load_slice(Context const& context);
   void keep_slice(ExecutionSpace const& space, Points const& points, Vector<char> const& storage);
   bool keeps_memory() const;
+
+  Request request_for_clusters(Radii const& radius, std::int64_t min_samples) const;
+  Request request_for_pairs(Radii const& edges, std::optional<References> const& queries) const;
+  /// For a walk of trees that takes so many bytes for each reference; none if it cannot serve.
+  std::optional<Plan> plan_with_trees(Request const& request, std::int64_t bytes_each);
+  /// Builds the trees and calls `walk`. Returns false instead if they cannot serve.
+  bool with_trees(ExecutionSpace const& space, Request const& request, std::int64_t bytes_each,
+                  std::function<void(Trees const&, QuerySet const&)> const& walk);
 
   Communicator comm_;
   ExchangeOptions exchange_;

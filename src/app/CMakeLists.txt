@@ -1,4 +1,5 @@
 add_executable(kith-program
+  analysis_command.cpp
   annotations.cpp
   arguments.cpp
   checkpoint.cpp
@@ -11,6 +12,7 @@ add_executable(kith-program
   info_command.cpp
   input.cpp
   inputs.cpp
+  job.cpp
   launcher.cpp
   main.cpp
   outputs.cpp

@@ -70,6 +70,9 @@ Settings Arguments::question() const {
   return {{"--command", name_in(command_names, command)},
           {"-k", text(k)},
           {"--radius", text(radius)},
+          {"--max-distance", text(max_distance)},
+          {"--min-samples", command == Command::cluster ? text(min_samples) : ""},
+          {"--bins", text(bins)},
           {"--count-only", flag(count_only)},
           {"--metric", text(name_of(metric))},
           {"--p", metric == Metric::minkowski ? text(p.value_or(2)) : ""},
@@ -136,6 +139,13 @@ void Arguments::check() const {
   refuse(references.empty(), name + " needs references. Give --ref FILE.");
   if (command == Command::radius) {
     refuse(radius.has_value() == !radii.empty(), "radius needs either -r X or --radii FILE.");
+  } else if (analyses()) {
+    refuse(command == Command::cluster && !radius, "cluster needs a radius. Give -r X.");
+    refuse(command == Command::cluster && !queries.empty(),
+           "cluster labels the references. Leave out --query.");
+    refuse(command == Command::pairs && bins.size() < 2,
+           "pairs needs at least two edges. Give --bins E0,E1,...");
+    refuse(resume, name + " keeps no checkpoints. Leave out --resume.");
   } else {
     refuse(k.empty(), name + " needs a number of neighbours. Give -k K.");
   }

@@ -15,10 +15,11 @@
 
 namespace kith::app {
 
-enum class Command { search, radius, classify, regress, info };
+enum class Command { search, radius, classify, regress, cluster, pairs, info };
 
 // Each in the order of its enumeration.
-inline constexpr std::array command_names{"search", "radius", "classify", "regress", "info"};
+inline constexpr std::array command_names{"search",  "radius", "classify", "regress",
+                                          "cluster", "pairs",  "info"};
 inline constexpr std::array weight_names{"uniform", "distance"};
 inline constexpr std::array scale_names{"standard", "minmax"};
 inline constexpr std::array group_names{"all", "own", "others"};
@@ -45,6 +46,9 @@ struct Arguments {
   std::vector<std::int64_t> k;
   std::optional<double> radius;
   std::string radii;
+  std::optional<double> max_distance;
+  std::int64_t min_samples = 1;
+  std::vector<double> bins; ///< Their edges.
   bool count_only = false;
   bool include_self = false;
 
@@ -90,6 +94,7 @@ struct Arguments {
   bool quiet = false;
 
   bool learns() const { return command == Command::classify || command == Command::regress; }
+  bool analyses() const { return command == Command::cluster || command == Command::pairs; }
   std::int64_t largest_k() const;
 
   /// The files that are read besides the points.

@@ -144,6 +144,8 @@ Take k_into(Arguments& to) {
 
 void add_search(CLI::App& command, Arguments& to) {
   add(command, "-k", "K", "How many neighbours each query gets", k_into(to));
+  add(command, "--max-distance", "X", "Leave out neighbours beyond it, and pad their rows with -1",
+      [&to](std::string const& text) { to.max_distance = number_in(text); });
   add_file(command, "--out", to.out, "Indices (.npy, .ivecs), or all (.h5, .csv) [CSV on stdout]");
   add_file(command, "--distances", to.distances, "Distances (.npy, .fvecs)");
   command.add_flag("--ann-benchmarks", to.ann_benchmarks,
@@ -158,6 +160,20 @@ void add_radius(CLI::App& command, Arguments& to) {
   command.add_flag("--count-only", to.count_only, "Give only how many neighbours each query has");
   add_file(command, "--out", to.out, ".csv or .h5; for counts also .npy [CSV on stdout]");
   add_neighbours(command, to);
+}
+
+void add_cluster(CLI::App& command, Arguments& to) {
+  add(command, "-r,--radius", "X", "The linking length",
+      [&to](std::string const& text) { to.radius = number_in(text); });
+  add(command, "--min-samples", "N", "The points within it, itself included, of a core point [1]",
+      count_into(to.min_samples));
+  add_file(command, "--out", to.out, "Labels (.csv, .npy), or also sizes (.h5) [CSV on stdout]");
+}
+
+void add_pairs(CLI::App& command, Arguments& to) {
+  add_list(command, "--bins", "E", "The edges; a bin has the pairs with low < distance <= high",
+           [&to](std::string const& text) { to.bins.push_back(number_in(text)); });
+  add_file(command, "--out", to.out, "low,high,count as CSV [on stdout]");
 }
 
 void add_learning(CLI::App& command, Arguments& to) {
@@ -274,7 +290,9 @@ void add_command(CLI::App& program, Command kind, std::string const& help,
   add_file(command, "--deck", to.deck, "Options from a TOML file; flags override it");
   add_metric(command, to);
   add_reading(command, to);
-  add_restriction(command, to);
+  if (kind != Command::cluster && kind != Command::pairs) {
+    add_restriction(command, to);
+  }
   add_running(command, to);
 }
 
@@ -293,6 +311,9 @@ std::optional<Arguments> parse_arguments(int argc, char** argv, bool print_help)
               arguments);
   add_command(program, Command::regress, "Predict numbers by a mean of neighbours", add_learning,
               arguments);
+  add_command(program, Command::cluster, "Label clusters by friends-of-friends or DBSCAN",
+              add_cluster, arguments);
+  add_command(program, Command::pairs, "Count pairs in bins of distance", add_pairs, arguments);
   CLI::App& info = *program.add_subcommand("info", "Describe a file, or this build and machine");
   add_file(info, "file", arguments.references, "The points to describe");
   add_threads(info, arguments);

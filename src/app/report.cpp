@@ -65,6 +65,17 @@ Json json_of(Score const& score, std::size_t classes) {
 
 } // namespace
 
+void Account::enter(IndexBase const& index) {
+  Seconds const spent = index.seconds();
+  seconds.read += spent.read;
+  seconds.build = spent.build;
+  seconds.search -= spent.read + spent.build + seconds.write;
+  double const busiest = runtime.comm.reduced(spent.search, Reduction::maximum);
+  seconds.exchange = runtime.comm.size() == 1 ? 0 : std::max(0.0, seconds.search - busiest);
+  answered = index.statistics();
+  sent = index.exchange_statistics();
+}
+
 std::string Account::scores_text() const {
   std::string text;
   for (Score const& score : scores) {
@@ -95,9 +106,10 @@ std::string Account::plan_text() const {
   line("search",
        fmt::format("{} references x {} queries x {} columns, {}, {}", sizes.references,
                    sizes.queries, sizes.dimension,
-                   arguments.radius      ? fmt::format("r = {}", *arguments.radius)
-                   : arguments.k.empty() ? "radii from " + arguments.radii
-                                         : fmt::format("k = {}", fmt::join(arguments.k, ",")),
+                   arguments.radius          ? fmt::format("r = {}", *arguments.radius)
+                   : !arguments.bins.empty() ? fmt::format("r = {}", arguments.bins.back())
+                   : arguments.k.empty()     ? "radii from " + arguments.radii
+                                             : fmt::format("k = {}", fmt::join(arguments.k, ",")),
                    name_of(arguments.metric)));
   line("ranks", fmt::format("{} ({})", plan.ranks, runtime.device()));
   line("algorithm",
@@ -184,6 +196,9 @@ std::string Account::json() const {
   for (auto const& [name, value] : arguments.parameters()) {
     report["options"][name] = value;
   }
+  for (auto const& [name, value] : findings) {
+    report[name] = value;
+  }
   if (arguments.learns()) {
     report["labels"] = labels;
   }
@@ -198,10 +213,11 @@ std::string Account::closing_line() const {
   for (Destination const& destination : destinations) {
     names.push_back(destination.path == "-" ? "standard output" : destination.path);
   }
-  return fmt::format("searched {} references for {} queries in {} ({} in all){}{}.",
-                     sizes.references, sizes.queries - resumed, duration_text(seconds.search),
-                     duration_text(seconds.total), names.empty() ? "" : ", and wrote ",
-                     fmt::join(names, " and "));
+  std::string const searched = fmt::format("searched {} references for {} queries",
+                                           sizes.references, sizes.queries - resumed);
+  return fmt::format("{} in {} ({} in all){}{}.", found.empty() ? searched : found,
+                     duration_text(seconds.search), duration_text(seconds.total),
+                     names.empty() ? "" : ", and wrote ", fmt::join(names, " and "));
 }
 
 } // namespace kith::app

@@ -53,6 +53,12 @@ struct Account {
   Times seconds{};
   Statistics answered{}; ///< By this rank, as is the next.
   ExchangeStatistics sent{};
+  /// What cluster or pairs found: for the report, and in words.
+  std::vector<std::pair<std::string, std::int64_t>> findings{};
+  std::string found{};
+
+  /// Takes the statistics of an index, and divides up the time of its search. Collective.
+  void enter(IndexBase const& index);
 
   /// For --dry-run.
   std::string plan_text() const;

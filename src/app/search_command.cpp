@@ -2,12 +2,11 @@
 // batch of results.
 
 #include "app/commands.hpp"
-#include "app/file_box.hpp"
+#include "app/job.hpp"
 #include "app/results.hpp"
 #include "app/supervisor.hpp"
 #include "base/narrow.hpp"
 #include "base/transfer.hpp"
-#include "io/output/output_file.hpp"
 
 #include <numeric>
 
@@ -19,25 +18,6 @@ namespace {
 constexpr std::int64_t neighbours_per_write = 1 << 20;
 constexpr std::int64_t bytes_per_copy = 16 << 20;
 
-RowSource points_of(Input const& input, Arguments const& arguments) {
-  return arguments.scale ? input.scaled() : input.stored();
-}
-
-IndexBase open_index(Communicator const& comm, Arguments const& arguments, Inputs const& inputs) {
-  Options options{arguments.metric, arguments.filter};
-  options.p = arguments.p.value_or(options.p);
-  options.packed_bits = arguments.packed_bits;
-  options.box = arguments.box;
-  options.images = arguments.images;
-  options.algorithm = arguments.algorithm;
-  options.memory = narrow<std::size_t>(arguments.memory);
-  return {comm,
-          {},
-          points_of(inputs.references, arguments),
-          options,
-          {arguments.gpu_aware_mpi, arguments.batch, arguments.regions}};
-}
-
 Request request_of(Arguments const& arguments, Inputs const& inputs) {
   Request request{arguments.command != Command::radius ? Kind::nearest
                   : arguments.count_only               ? Kind::count
@@ -47,10 +27,10 @@ Request request_of(Arguments const& arguments, Inputs const& inputs) {
   if (!inputs.self()) {
     request.queries = points_of(inputs.queries(), arguments);
   }
-  bool const wide = inputs.references.reader().holds_float64() ||
-                    inputs.queries().reader().holds_float64() || arguments.learns();
-  request.distance_type =
-      arguments.distance_type.value_or(wide ? ElementType::float64 : ElementType::float32);
+  request.distance_type = distance_type_of(arguments, inputs);
+  if (arguments.max_distance) {
+    request.max_distance = *arguments.max_distance;
+  }
   return request;
 }
 
@@ -63,26 +43,6 @@ Receiver receiver_of(Arguments const& arguments, Inputs const& inputs) {
           narrow<std::int64_t>(8 * (inputs.known.classes.size() + inputs.known.targets.size())),
           values ? written_bytes * narrow<std::int64_t>(inputs.label_names.size()) : 0,
           written_bytes};
-}
-
-Account account_of(Runtime const& runtime, Arguments const& arguments, Inputs const& inputs,
-                   Request const& request) {
-  if (arguments.learns() && inputs.truth().empty() &&
-      (arguments.k.size() > 1 || arguments.confusion)) {
-    throw SharedError("the queries have no labels to score. Give --query-labels FILE, or ask only "
-                      "for predictions at one k.");
-  }
-  RowSource const references = points_of(inputs.references, arguments);
-  RowSource const queries = points_of(inputs.queries(), arguments);
-  Account account{
-      runtime,
-      arguments,
-      {references.rows, queries.rows, references.columns, references.type, queries.type},
-      request.distance_type,
-      destinations_of(arguments, !inputs.truth().empty())};
-  account.labels =
-      arguments.command == Command::classify ? inputs.classes.names() : inputs.label_names;
-  return account;
 }
 
 /// A search, from opening its outputs to giving them their names. Calls are collective.
@@ -109,14 +69,7 @@ public:
       }
       search();
     });
-    Seconds const spent = index_.seconds();
-    seconds.read += spent.read;
-    seconds.build = spent.build;
-    seconds.search -= spent.read + spent.build + seconds.write;
-    double const busiest = comm_.reduced(spent.search, Reduction::maximum);
-    seconds.exchange = comm_.size() == 1 ? 0 : std::max(0.0, seconds.search - busiest);
-    account_.answered = index_.statistics();
-    account_.sent = index_.exchange_statistics();
+    account_.enter(index_);
     timed(seconds.write, [&] {
       if (arguments_.ann_benchmarks) {
         copy_points(0, inputs_.references);
@@ -230,52 +183,17 @@ private:
 } // namespace
 
 void run_search(Runtime const& runtime, Arguments const& given) {
-  Communicator const& comm = runtime.comm;
-  Stopwatch const watch;
-  Fingerprints fingerprints(comm, given);
-  Inputs inputs(runtime, given);
-  Arguments const arguments = with_effective_box(runtime, given, inputs);
-  double const opening = watch.seconds();
-  IndexBase const index = open_index(comm, arguments, inputs);
-  Request const request = request_of(arguments, inputs);
-  Plan const plan = index.plan(request, inputs.restriction, receiver_of(arguments, inputs));
-  Account account = account_of(runtime, arguments, inputs, request);
-  account.filter = index.filter();
-  account.plan = plan;
-  account.seconds.read = opening;
-
-  std::optional<io::OutputFile> report;
-  comm.together([&] {
-    if (comm.leads()) {
-      check_names(arguments);
-      if (!arguments.report.empty()) {
-        report.emplace(arguments.report, io::Opening::create);
-      }
-    }
-  });
-
-  if (arguments.dry_run) {
-    runtime.print(account.plan_text());
-  } else {
-    try {
-      SearchJob(index, request, inputs, fingerprints, account).run();
-    } catch (BadValue const& bad) {
-      (bad.role() == Role::reference ? inputs.references : inputs.queries()).blame(bad);
-    }
-    runtime.print(account.scores_text());
-  }
-  account.seconds.total = watch.seconds();
-
-  std::string const json = account.json();
-  comm.together([&] {
-    if (report) {
-      report->write_at(0, json);
-      report->commit();
-    }
-  });
-  if (!arguments.dry_run && !arguments.quiet) {
-    runtime.say(account.closing_line());
-  }
+  run_job(
+      runtime, given,
+      [](Job const& job) {
+        return job.index.plan(request_of(job.arguments, job.inputs), job.inputs.restriction,
+                              receiver_of(job.arguments, job.inputs));
+      },
+      [](Job const& job, Account& account) {
+        SearchJob(job.index, request_of(job.arguments, job.inputs), job.inputs, job.fingerprints,
+                  account)
+            .run();
+      });
 }
 
 } // namespace kith::app

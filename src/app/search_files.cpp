@@ -15,6 +15,8 @@ namespace fs = std::filesystem;
 std::vector<Destination> destinations_of(Arguments const& arguments, bool scores) {
   io::Content const content = arguments.command == Command::classify  ? io::Content::classes
                               : arguments.command == Command::regress ? io::Content::values
+                              : arguments.command == Command::cluster ? io::Content::clusters
+                              : arguments.command == Command::pairs   ? io::Content::bins
                               : arguments.count_only                  ? io::Content::counts
                                                                       : io::Content::indices;
   std::vector<Destination> destinations;

@@ -54,6 +54,7 @@ OwnedQueries Slices::gather_all(Context const& context, Distributor& distributor
   int const ranks = context.comm.size();
   std::int64_t const total = owners.whole().count;
   bool const within = kind != Kind::nearest;
+  bool const bounded = within || !context.comm.all(queries.thresholds == nullptr);
   bool const selves = within && queries.selves.exist();
   OwnedPoints points;
   Vector<std::int64_t> groups;
@@ -67,7 +68,7 @@ OwnedQueries Slices::gather_all(Context const& context, Distributor& distributor
     groups =
         uninitialised<Vector<std::int64_t>>(space, "Kith::Slices::groups", grouped_ ? total : 0);
     thresholds =
-        uninitialised<Vector<double>>(space, "Kith::Slices::thresholds", within ? total : 0);
+        uninitialised<Vector<double>>(space, "Kith::Slices::thresholds", bounded ? total : 0);
     my_indices = indices_of(space, queries.selves, selves ? queries.count() : 0);
     indices =
         uninitialised<Vector<std::int64_t>>(space, "Kith::Slices::selves", selves ? total : 0);
@@ -82,7 +83,7 @@ OwnedQueries Slices::gather_all(Context const& context, Distributor& distributor
     distributor.move(queries.groups, out, groups.data(), in, sizeof(std::int64_t));
     all.hold_groups(groups);
   }
-  if (within) {
+  if (bounded) {
     distributor.move(queries.thresholds, out, thresholds.data(), in, sizeof(double));
     all.hold_thresholds(thresholds);
   }
@@ -145,7 +146,7 @@ void Slices::nearest(Context const& context, Queries const& queries,
   OwnedQueries const all = gather_all(context, distributor, queries, owners, Kind::nearest);
   NeighbourLists lists =
       new_lists(context, "Kith::Slices::lists", all.view.count(), destination.length);
-  if (fraction_ && all.view.count() >= least_batch_to_guess) {
+  if (fraction_ && all.view.thresholds == nullptr && all.view.count() >= least_batch_to_guess) {
     search_with_guesses(context, all.view, lists);
   } else {
     mine_->nearest(context, all.view, Destination(lists));

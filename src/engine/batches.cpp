@@ -71,6 +71,9 @@ OwnedQueries Batches::load(Range rows) {
   }
   if (request_.kind != Kind::nearest) {
     loaded.hold_thresholds(thresholds_for(space, metric_, request_.radii, rows.first, rows.count));
+  } else if (request_.max_distance) {
+    loaded.hold_thresholds(
+        thresholds_for(space, metric_, *request_.max_distance, rows.first, rows.count));
   }
   return loaded;
 }

@@ -19,6 +19,8 @@ public:
   Points const& references() const { return stored_.view().points; }
   std::int64_t index_offset() const { return stored_.view().index_offset; }
   Built built() const;
+  /// An empty tree unless one is built.
+  tree::TreeView tree() const { return built().tree ? tree_->view() : tree::TreeView(); }
 
   /// Throws BadValue for the first bad coordinate, unless the values are known to be good.
   void check(ExecutionSpace const& space);

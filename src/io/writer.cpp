@@ -17,7 +17,7 @@ public:
       : owner_(std::move(file)), file_(*owner_), shape_(shape),
         placement_(placement_of(file_.path(), content, shape)) {
     OutputFormat const format = output_format(file_.path(), content, shape);
-    if (content == Content::counts || content == Content::classes) {
+    if (content == Content::counts || content == Content::clusters || content == Content::classes) {
       shape_.k = 1;
     }
     if (format == OutputFormat::npy) {
@@ -137,7 +137,9 @@ private:
       datasets.push_back({"offsets", {shape_.queries + 1}, std::nullopt});
     }
     for (PointCopy const& copy : shape_.copies) {
-      datasets.push_back({copy.name, {copy.rows, copy.columns}, copy.type});
+      datasets.push_back({copy.name,
+                          copy.type ? std::vector{copy.rows, copy.columns} : std::vector{copy.rows},
+                          copy.type});
     }
     std::vector<std::int64_t> const offsets = start_hdf5(file_, datasets, shape_);
     for (std::size_t at = 0; at < datasets.size(); ++at) {

@@ -19,9 +19,11 @@ namespace kith::io {
 enum class Content {
   indices, ///< CSV and HDF5 hold indices and distances, whichever is asked.
   distances,
-  counts,  ///< One for each query, in ResultRows::indices.
-  classes, ///< A class number for each query, or -1, in ResultRows::indices.
-  values   ///< k numbers for each query, in ResultRows::distances.
+  counts,   ///< One for each query, in ResultRows::indices.
+  clusters, ///< The same for a cluster's number, or -1.
+  bins,     ///< Counts of pairs, as a table that no Writer takes.
+  classes,  ///< A class number for each query, or -1, in ResultRows::indices.
+  values    ///< k numbers for each query, in ResultRows::distances.
 };
 
 /// Points that an HDF5 result holds beside the neighbours.
@@ -29,7 +31,8 @@ struct PointCopy {
   std::string name;
   std::int64_t rows = 0;
   std::int64_t columns = 0;
-  ElementType type = ElementType::float32;
+  /// None for a vector of int64, such as the sizes of clusters.
+  std::optional<ElementType> type = ElementType::float32;
 };
 
 /// All that is known of a result before the search.

@@ -48,6 +48,18 @@ void place_self(ExecutionSpace const& space, NeighbourLists const& lists, Owners
       });
 }
 
+/// Makes padding of the neighbours above their query's threshold, from place `first` on.
+void pad_beyond(ExecutionSpace const& space, NeighbourLists const& lists, Owners owners,
+                double const* thresholds, std::int64_t first) {
+  auto const last = static_cast<std::int64_t>(lists.extent(1)) - 1;
+  Kokkos::parallel_for(
+      "Kith::Finish::pad", range(space, count_of(lists)), KOKKOS_LAMBDA(std::int64_t i) {
+        for (auto at = last; at >= first && lists(i, at).key > thresholds[owners[i]]; --at) {
+          lists(i, at) = Neighbour::padding();
+        }
+      });
+}
+
 /// Writes the last k of each list. Returns the first that cannot be given, if it is among them.
 template <class Distance>
 std::int64_t write_rows(ExecutionSpace const& space, NeighbourLists const& lists, Owners owners,
@@ -89,6 +101,9 @@ void finish(ExecutionSpace const& space, Queries const& queries, NeighbourLists 
       to.self_first ? own_keys(space, queries.points, to.definition) : Vector<double>();
   if (queries.selves.exist()) {
     place_self(space, lists, owners, queries.selves, keys.size() > 0 ? keys.data() : nullptr);
+  }
+  if (queries.thresholds != nullptr) {
+    pad_beyond(space, lists, owners, queries.thresholds, queries.selves.exist() ? 1 : 0);
   }
   std::int64_t const fault = to.wide_distances != nullptr
                                  ? write_rows(space, lists, owners, to, to.wide_distances)

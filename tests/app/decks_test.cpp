@@ -19,8 +19,10 @@ TEST_F(Decks, EveryShippedDeckRuns) {
   for (auto const& deck : fs::directory_iterator(decks)) {
     if (deck.path().filename() != "fashion-mnist.toml") { // It has a test of its own.
       std::string const name = deck.path().stem().string();
-      succeed((name == "classify" || name == "radius" ? name : "search") +
-              " --report r.json --deck '" + deck.path().string() + "'");
+      bool const is_command =
+          std::set<std::string>{"classify", "cluster", "pairs", "radius"}.count(name) > 0;
+      succeed((is_command ? name : "search") + " --report r.json --deck '" + deck.path().string() +
+              "'");
       EXPECT_GT(read_json("r.json")["seconds"]["search"], 0) << deck.path();
     }
   }

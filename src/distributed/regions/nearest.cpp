@@ -15,11 +15,15 @@ namespace {
 /// Lists go back in parts of this size, so that a small buffer serves again and again.
 constexpr std::int64_t returned_bytes = on_gpu ? 32 << 20 : 2 << 20;
 
-Vector<double> last_keys(ExecutionSpace const& space, NeighbourLists const& lists) {
+Vector<double> last_keys(ExecutionSpace const& space, NeighbourLists const& lists,
+                         double const* most) {
   auto keys = uninitialised<Vector<double>>(space, "Kith::Regions::thresholds", lists.extent(0));
   Kokkos::parallel_for(
       "Kith::Regions::thresholds", range(space, narrow<std::int64_t>(keys.size())),
-      KOKKOS_LAMBDA(std::int64_t query) { keys[query] = lists(query, lists.extent(1) - 1).key; });
+      KOKKOS_LAMBDA(std::int64_t query) {
+        keys[query] = tree::least(lists(query, lists.extent(1) - 1).key,
+                                  most != nullptr ? most[query] : HUGE_VAL);
+      });
   return keys;
 }
 
@@ -68,7 +72,7 @@ void Regions::search_elsewhere(Context const& context, Queries const& queries,
                                NeighbourLists const& lists) {
   Communicator const& comm = context.comm;
   Vector<double> thresholds;
-  comm.together([&] { thresholds = last_keys(context.space, lists); });
+  comm.together([&] { thresholds = last_keys(context.space, lists, queries.thresholds); });
   Distributor distributor(comm, context.space, staged_, &region_.statistics.visit_bytes);
   Statistics uncounted;
   region_.map->for_each_route(
@@ -93,7 +97,11 @@ void Regions::nearest(Context const& context, Queries const& queries,
   region_.statistics.visits += queries.count();
   Distributor there(comm, space, staged_, &region_.statistics.partition_bytes);
   Distributor back(comm, space, staged_, &region_.statistics.result_bytes);
-  auto const answer = [&](Route const& route, Queries const& local) {
+  bool const bounded = !comm.all(queries.thresholds == nullptr);
+  auto const answer = [&](Route const& route, Queries local) {
+    Vector<double> const thresholds =
+        bounded ? route.forward(there, queries.thresholds) : Vector<double>();
+    local.thresholds = thresholds.data();
     NeighbourLists const lists = search_here(context, local, destination.length);
     search_elsewhere(context, local, lists);
     std::int64_t const most = std::min(

@@ -67,8 +67,10 @@ Dataset dataset_of(Content content, ResultShape const& shape) {
   case Content::distances:
     return {"distances", extents, shape.distance_type};
   case Content::counts:
+  case Content::bins:
     return {"counts", {shape.queries}, std::nullopt};
   case Content::classes:
+  case Content::clusters:
     return {"labels", {shape.queries}, std::nullopt};
   case Content::values:
     break;

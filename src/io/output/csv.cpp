@@ -109,8 +109,8 @@ std::string csv_field(std::string_view text) {
 Section start_csv(OutputFile& file, Content content, ResultShape const& shape, char separator) {
   std::vector<std::string> columns;
   Append append = nullptr;
-  if (content == Content::counts) {
-    columns = {"count"};
+  if (content == Content::counts || content == Content::clusters) {
+    columns = {content == Content::counts ? "count" : "label"};
     append = append_line<Content::counts>;
   } else if (content == Content::classes) {
     columns = {"label"};

@@ -99,6 +99,8 @@ OutputFormat output_format(std::string const& path, Content content, ResultShape
     allow("indices", ".npy, .ivecs, .h5, ", {Format::npy, Format::ivecs, Format::hdf5});
   } else if (neighbours) {
     allow("distances", ".npy, .fvecs, .h5, ", {Format::npy, Format::fvecs, Format::hdf5});
+  } else if (content == Content::bins) {
+    allow("counts of pairs", "", {});
   } else if (content == Content::classes && shape.class_values.empty()) {
     allow("labels other than whole numbers", "", {});
   } else {

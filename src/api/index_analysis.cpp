@@ -1,0 +1,199 @@
+// Clusters and pair counts: by walks of trees where the points allow, and else from the batches of
+// a radius search.
+
+#include "analysis/clusters.hpp"
+#include "analysis/pair_counts.hpp"
+#include "api/agreement.hpp"
+#include "api/index_state.hpp"
+
+#include <fmt/format.h>
+
+namespace kith {
+namespace {
+
+/// What a walk takes for each reference beside the tree: its sets, roots, numbers and sizes, and
+/// for DBSCAN its nearest core point.
+std::int64_t cluster_bytes(std::int64_t min_samples) {
+  return min_samples > 1 ? 64 : 32;
+}
+
+std::string text_of(Radii const& radii) {
+  return fmt::format("{}{}", fmt::join(radii.values, ","), radii.rounded ? " as float32" : "");
+}
+
+/// For edges, of which the negative ones hold no key.
+std::vector<double> thresholds_of(ExecutionSpace const& space, Metric metric, Radii const& radii) {
+  auto const count = static_cast<std::int64_t>(radii.values.size());
+  Vector<double> const on_device = thresholds_for(space, metric, radii, 0, count);
+  std::vector<double> thresholds = fetch(space, on_device.data(), count);
+  for (std::size_t i = 0; i < thresholds.size() && radii.values[i] < 0; ++i) {
+    thresholds[i] = -1;
+  }
+  return thresholds;
+}
+
+void check_edges(std::vector<double> const& edges, Metric metric) {
+  if (metric == Metric::inner_product) {
+    throw Error("pairs are counted by distance, and inner products are none. Try cosine.");
+  }
+  if (edges.size() < 2) {
+    throw Error(fmt::format("bins need at least two edges, but there are {}.", edges.size()));
+  }
+  for (std::size_t i = 1; i < edges.size(); ++i) {
+    if (!(edges[i - 1] <= edges[i])) {
+      throw Error(fmt::format("the edge {} follows {}. Give the edges of the bins in rising order.",
+                              edges[i], edges[i - 1]));
+    }
+  }
+}
+
+} // namespace
+
+Request IndexBase::State::request_for_clusters(Radii const& radius,
+                                               std::int64_t min_samples) const {
+  comm_.require_same({{"the call", "clusters"},
+                      {"the radius", text_of(radius)},
+                      {"min_samples", std::to_string(min_samples)}});
+  comm_.together([&] {
+    if (radius.values.size() != 1) {
+      throw Error(fmt::format("clusters take one radius, but there are {}.", radius.values.size()));
+    }
+    if (min_samples < 1) {
+      throw Error(fmt::format("min_samples is {}, but it must be at least 1.", min_samples));
+    }
+  });
+  return {Kind::within, Self::exclude, 0, radius, ElementType::float64};
+}
+
+Request IndexBase::State::request_for_pairs(Radii const& edges,
+                                            std::optional<References> const& queries) const {
+  comm_.require_same({{"the call", "pair_counts"}, {"the list of edges", text_of(edges)}});
+  comm_.together([&] { check_edges(edges.values, planner_->options().metric); });
+  Request request{Kind::within, Self::exclude, 0, edges.values.back(), ElementType::float64};
+  request.radii.rounded = edges.rounded;
+  if (queries) {
+    std::visit([&](auto const& given) { request.queries = given; }, *queries);
+  }
+  return request;
+}
+
+std::optional<Plan> IndexBase::State::plan_with_trees(Request const& request,
+                                                      std::int64_t bytes_each) {
+  if (comm_.size() > 1) {
+    agree_on_request(comm_, request, {}, nullptr);
+  }
+  Receiver const receiver{{}, 0, bytes_each * runs_in(size(), comm_.size())};
+  Problem problem = problem_of(request, {}, queries_of(request, {}, false), &receiver);
+  problem.shape.kind = Kind::count;
+  problem.exchange.regions = problem.exchange.regions.value_or(true);
+  // Only the lists of a search tell whether a key within so great a radius has overflowed.
+  double const reach = request.radii.values.front();
+  bool const may_overflow =
+      std::isfinite(reach) && reach >= distance_of(planner_->definition(), DBL_MAX);
+  if (!comm_.all(planner_->may_use_tree(problem.shape.references)) || may_overflow) {
+    return std::nullopt;
+  }
+  Plan plan = agreed_plan(problem);
+  plan.method.algorithm = Algorithm::tree;
+  plan.method.estimates = {};
+  bool const held = plan.holding == (comm_.size() == 1 ? Holding::resident : Holding::regions);
+  return held ? std::optional(plan) : std::nullopt;
+}
+
+bool IndexBase::State::with_trees(ExecutionSpace const& space, Request const& request,
+                                  std::int64_t bytes_each,
+                                  std::function<void(Trees const&, QuerySet const&)> const& walk) {
+  std::optional<Plan> const plan = plan_with_trees(request, bytes_each);
+  if (!plan) {
+    return false;
+  }
+  Pauses pauses(comm_, request.progress);
+  Context const context{comm_,    space,   &*planner_,         &statistics,
+                        &seconds, &pauses, plan->working_bytes};
+  // It keeps the references while a progress function lets other threads search.
+  std::unique_ptr<ReferenceSet> const references = hold(context, *plan, {}, {});
+  regions::Region* const region = comm_.size() > 1 ? region_.get() : nullptr;
+  Shard& shard = region != nullptr ? *region->shard : *shard_;
+  std::int64_t const rows = shard.references().rows;
+  comm_.together([&] {
+    if (planner_->may_use_tree(rows)) {
+      timed(seconds.build, [&] { shard.prepare(context, plan->method); });
+    }
+  });
+  if (!comm_.all(rows == 0 || shard.built().tree)) {
+    return false;
+  }
+  QuerySet const queries = queries_of(request, {}, false);
+  walk({context, shard.tree(), region, plan->piece}, queries);
+  statistics.tree += queries.mine.count;
+  return true;
+}
+
+Plan IndexBase::State::plan_clusters(Radii const& radius, std::int64_t min_samples) {
+  Request const request = request_for_clusters(radius, min_samples);
+  Receiver const receiver = receiver_for_roots(size(), comm_.size());
+  std::optional<Plan> const walking = plan_with_trees(request, cluster_bytes(min_samples));
+  return walking ? *walking : plan(request, {}, &receiver);
+}
+
+Plan IndexBase::State::plan_pair_counts(Radii const& edges,
+                                        std::optional<References> const& queries) {
+  Request const request = request_for_pairs(edges, queries);
+  Receiver const receiver;
+  std::optional<Plan> const walking = plan_with_trees(request, 0);
+  return walking ? *walking : plan(request, {}, &receiver);
+}
+
+Clusters IndexBase::State::clusters(ExecutionSpace const& space, Radii const& radius,
+                                    std::int64_t min_samples, Progress const& progress) {
+  Request request = request_for_clusters(radius, min_samples);
+  request.progress = progress;
+  pool::Scope const scope(keeps_memory() && !source_);
+  if (on_gpu && pool::is_enabled()) { // The last owner of pooled labels may still be reading them.
+    Kokkos::fence();
+  }
+  Distributor distributor(comm_, space, planner_->machine().staged);
+  Numbering const numbering(distributor, indices_);
+  Roots roots;
+  auto const walk = [&](Trees const& trees, QuerySet const& /*queries*/) {
+    double threshold = 0;
+    comm_.together(
+        [&] { threshold = thresholds_of(space, planner_->options().metric, radius)[0]; });
+    roots = roots_by_trees(trees, threshold, min_samples, index_offset());
+  };
+  if (!with_trees(space, request, cluster_bytes(min_samples), walk)) {
+    Answering const search = [&](Request const& one, Receiver const& receiver) {
+      answer(space, one, {}, &receiver);
+    };
+    roots =
+        roots_by_lists(distributor, numbering, search, request, min_samples, source_.has_value());
+  }
+  return number_clusters(distributor, numbering, roots);
+}
+
+std::vector<std::int64_t> IndexBase::State::pair_counts(ExecutionSpace const& space,
+                                                        Radii const& edges,
+                                                        std::optional<References> const& queries,
+                                                        Progress const& progress) {
+  Request request = request_for_pairs(edges, queries);
+  request.progress = progress;
+  pool::Scope const scope(keeps_memory() && !source_);
+  Metric const metric = planner_->options().metric;
+  std::vector<double> thresholds;
+  comm_.together([&] { thresholds = thresholds_of(space, metric, edges); });
+  std::vector<std::int64_t> counts;
+  auto const walk = [&](Trees const& trees, QuerySet const& given) {
+    counts = pairs_by_trees(trees, given, thresholds);
+  };
+  if (!with_trees(space, request, 0, walk)) {
+    Answering const search = [&](Request const& one, Receiver const& receiver) {
+      answer(space, one, {}, &receiver);
+    };
+    counts = pairs_by_lists(comm_, space, search, request, metric, thresholds);
+  }
+  counts.erase(counts.begin()); // Those within the first edge are in no bin.
+  comm_.reduce(counts, Reduction::sum);
+  return counts;
+}
+
+} // namespace kith
