@@ -1,4 +1,4 @@
-// Points that follow one another on the curve are joined first, with one key each. In a dense core
+// Points that follow one another on the curve are joined first, at next to no cost. In a dense core
 // or a stack of copies that already puts whole nodes into one set, and a walk passes over a node as
 // soon as it has joined any point of it.
 
@@ -6,6 +6,7 @@
 
 #include "tree/descent.hpp"
 #include "tree/fine.hpp"
+#include "tree/reach.hpp"
 
 namespace kith::tree {
 namespace {
@@ -21,84 +22,120 @@ constexpr std::int32_t several_sets = -2;
 constexpr int near_level = 2;
 
 struct Linking {
+  Linking(TreeView const& view, double key, std::int32_t* parents = nullptr,
+          std::int32_t* of_nodes = nullptr)
+      : tree(view), threshold(key), reach(reach_of(view.placement, key)), sets{parents},
+        members(of_nodes) {}
+
   TreeView tree;
   double threshold;
+  Reach reach;
   UnionFind<std::int32_t> sets;
   std::int32_t* members;
 };
 
-/// The ball round one point.
+/// The ball round one point. One that is out of range meets every node.
 template <class Geometry>
 class Ball {
 public:
-  double point[Geometry::axes];
+  KOKKOS_FORCEINLINE_FUNCTION Ball(Linking const& linking, Origin<Geometry> const& origin)
+      : linking_(linking), tree_(linking.tree), origin_(origin) {
+    limits_ = linking.reach.of_estimates(origin.place(tree_, position_),
+                                         Geometry::plain || tree_.placement.norm == Norm::squares);
+  }
 
-  /// Once `point` is read. One that is out of range gets an infinite limit, and meets every node.
-  KOKKOS_FORCEINLINE_FUNCTION void place(Linking const& linking) {
-    Placement const& placement = linking.tree.placement;
-    limit_ = placement.limit_for(linking.threshold, Geometry::place(placement, point, position_));
+  KOKKOS_FORCEINLINE_FUNCTION double key(std::int64_t place) const {
+    return origin_.key(tree_, place);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool holds(std::int64_t place) const {
+    if constexpr (has_leaves) {
+      Strip const* const strips = leaf(place >> width_bits);
+      float estimate = 0;
+      Geometry::for_each_axis(tree_.placement, [&](int axis, auto const& add) {
+        estimate = add(estimate, gap(axis, strips[axis].value[place & (width - 1)]));
+      });
+      if (estimate < limits_.inner || estimate >= limits_.outer) {
+        return estimate < limits_.inner;
+      }
+    }
+    return key(place) <= linking_.threshold;
   }
 
   /// A bit for each child of `parent`, before the place `end`, that the ball may reach.
-  KOKKOS_FORCEINLINE_FUNCTION unsigned reached(Linking const& linking, int level,
-                                               std::int32_t parent, std::int64_t end) const {
-    TreeView const& tree = linking.tree;
-    std::int64_t const axes = Geometry::axes_of(tree.placement);
+  KOKKOS_FORCEINLINE_FUNCTION unsigned reached(int level, std::int32_t parent,
+                                               std::int64_t end) const {
     float estimates[width] = {};
     if (level != point_level) {
       // One key speaks for all copies, which no estimate can rule out if they are just too far.
-      if (level + 1 < tree.height && tree.copies[tree.slot_of(level + 1, parent)] >= 0 &&
-          Geometry::key(tree, point, first_place(level + 1, parent)) > linking.threshold) {
+      if (level + 1 < tree_.height && tree_.copies[tree_.slot_of(level + 1, parent)] >= 0 &&
+          !holds(first_place(level + 1, parent))) {
         return 0;
       }
-      auto const* const strips =
-          Geometry::boxes(tree) + std::int64_t{tree.first_group[level] + parent} * 2 * axes;
-      Geometry::for_each_axis(tree.placement, [&](int axis, auto const& add) {
-        auto const lows = strips[2 * axis];
-        auto const highs = strips[2 * axis + 1];
-        KITH_EACH_LANE
-        for (int i = 0; i < width; ++i) {
-          estimates[i] = add(estimates[i],
-                             Geometry::gap(position_[axis], position_[axis], lows.value[i],
-                                           highs.value[i], Geometry::side(tree.placement, axis)));
-        }
-      });
-    } else if constexpr (std::is_same_v<typename Geometry::Real, float>) { // No leaves are fine.
-      estimate_leaf(tree, tree.leaves + parent * axes, estimates);
+      estimate_nodes(std::int64_t{tree_.first_group[level]} + parent, estimates);
+    } else if constexpr (has_leaves) {
+      estimate_points(leaf(parent), estimates);
     }
     unsigned bits = 0;
     KITH_EACH_LANE
     for (int i = 0; i < width; ++i) {
-      bits |= (same_bits<Bits>(estimates[i]) < limit_ ? 1U : 0U) << i;
+      bits |= (estimates[i] < limits_.outer ? 1U : 0U) << i;
     }
     return bits & children_before(level, parent, end);
   }
 
 private:
-  KOKKOS_FORCEINLINE_FUNCTION void estimate_leaf(TreeView const& tree, Strip const* strips,
-                                                 float (&estimates)[width]) const {
-    Geometry::for_each_axis(tree.placement, [&](int axis, auto const& add) {
-      Strip const strip = strips[axis];
+  static constexpr bool has_leaves = std::is_same_v<typename Geometry::Real, float>;
+
+  KOKKOS_FORCEINLINE_FUNCTION Strip const* leaf(std::int64_t number) const {
+    return tree_.leaves + number * Geometry::axes_of(tree_.placement);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION float gap(int axis, float other) const {
+    return Geometry::gap(position_[axis], other, tree_.placement.sides[axis]);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void estimate_nodes(std::int64_t group,
+                                                  float (&estimates)[width]) const {
+    Placement const& placement = tree_.placement;
+    auto const* const strips = Geometry::boxes(tree_) + group * 2 * Geometry::axes_of(placement);
+    Geometry::for_each_axis(placement, [&](int axis, auto const& add) {
+      auto const lows = strips[2 * axis];
+      auto const highs = strips[2 * axis + 1];
       KITH_EACH_LANE
       for (int i = 0; i < width; ++i) {
-        estimates[i] = add(estimates[i], Geometry::gap(position_[axis], strip.value[i],
-                                                       tree.placement.sides[axis]));
+        estimates[i] =
+            add(estimates[i], Geometry::gap(position_[axis], position_[axis], lows.value[i],
+                                            highs.value[i], Geometry::side(placement, axis)));
       }
     });
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION void estimate_points(Strip const* strips,
+                                                   float (&estimates)[width]) const {
+    Geometry::for_each_axis(tree_.placement, [&](int axis, auto const& add) {
+      Strip const strip = strips[axis];
+      KITH_EACH_LANE
+      for (int i = 0; i < width; ++i) {
+        estimates[i] = add(estimates[i], gap(axis, strip.value[i]));
+      }
+    });
+  }
+
+  Linking const& linking_;
+  TreeView const& tree_;
+  Origin<Geometry> origin_;
   typename Geometry::Real position_[Geometry::axes];
-  Bits limit_;
+  Reach limits_;
 };
 
 /// Which points join what they reach.
 struct Joiners {
-  /// Either the tree's own, each with the places before its run that share a node of the levels
-  /// from `low` up to `high` with it and none below;
+  /// Either the tree's own, each with those places before its run whose lowest node in common with
+  /// it is on a level from `low` to `high`;
   std::int32_t const* runs = nullptr;
   int low = 0;
   int high = 0;
-  /// or the core points among some queries.
+  /// or the core points among some queries, with both levels that of the root.
   Points queries{};
   std::int64_t const* labels = nullptr;
   std::int64_t* met = nullptr;
@@ -113,23 +150,19 @@ KITH_HOT_FUNCTION void join_ball(Linking const& linking, Joiners const& joiners,
   if (own ? root <= 0 : joiners.labels[i] < 0) {
     return;
   }
-  Ball<Geometry> ball;
-  own ? Geometry::read(tree, i, ball.point) : tree.placement.read(joiners.queries, i, ball.point);
-  ball.place(linking);
+  Ball<Geometry> const ball(linking, {own, joiners.queries, i});
   std::int64_t end = own ? root : tree.references.rows;
   root = own ? sets.find(root) : -1;
   auto const open = [&](int level, std::int32_t parent) {
-    std::int32_t const member = linking.members != nullptr && level + 1 < tree.height
-                                    ? linking.members[tree.slot_of(level + 1, parent)]
-                                    : several_sets;
+    std::int32_t const member =
+        level + 1 < tree.height ? linking.members[tree.slot_of(level + 1, parent)] : several_sets;
     if (member == no_core || (member >= 0 && root >= 0 && sets.find(member) == sets.find(root))) {
       return 0U;
     }
-    unsigned children = ball.reached(linking, level, parent, end);
+    unsigned children = ball.reached(level, parent, end);
     while (level == point_level && children != 0) {
       std::int32_t const place = parent * width + take_child(children);
-      if (sets.has(place) && sets.find(place) != root &&
-          Geometry::key(tree, ball.point, place) <= linking.threshold) {
+      if (sets.has(place) && sets.find(place) != root && ball.holds(place)) {
         root = sets.join(root < 0 ? place : root, place);
       }
     }
@@ -181,15 +214,13 @@ KITH_HOT_FUNCTION void survey_ball(Linking const& linking, Survey const& survey,
   std::int64_t count = 0;
   Neighbour nearest = Neighbour::padding();
   if (tree.height > 0 && (counts || survey.labels[query] < 0)) {
-    Ball<Geometry> ball;
-    survey.own ? Geometry::read(tree, i, ball.point)
-               : tree.placement.read(survey.queries, query, ball.point);
-    ball.place(linking);
+    Ball<Geometry> const ball(linking, {survey.own, survey.queries, i});
     auto const take = [&](std::int64_t place) {
-      Neighbour const found{Geometry::key(tree, ball.point, place), tree.rows[place]};
-      if (found.key <= linking.threshold) {
-        ++count;
-        nearest = found < nearest ? found : nearest;
+      if (counts) {
+        count += ball.holds(place) ? 1 : 0;
+      } else if (linking.sets.has(static_cast<std::int32_t>(place))) {
+        Neighbour const found{ball.key(place), tree.rows[place]};
+        nearest = found.key <= linking.threshold && found < nearest ? found : nearest;
       }
     };
     // In a dense place the next few on the curve are enough.
@@ -202,12 +233,9 @@ KITH_HOT_FUNCTION void survey_ball(Linking const& linking, Survey const& survey,
     }
     descend(tree.height - 1, 0, [&](int level, std::int32_t parent) {
       unsigned children =
-          count < survey.enough ? ball.reached(linking, level, parent, tree.references.rows) : 0;
+          count < survey.enough ? ball.reached(level, parent, tree.references.rows) : 0;
       while (level == point_level && children != 0) {
-        std::int32_t const place = parent * width + take_child(children);
-        if (counts || linking.sets.has(place)) {
-          take(place);
-        }
+        take(parent * width + take_child(children));
       }
       return children;
     });
@@ -235,9 +263,7 @@ void survey_balls(ExecutionSpace const& space, Linking const& linking, Survey su
 
 template <class Geometry>
 KITH_HOT_FUNCTION bool follows(Linking const& linking, std::int64_t place) {
-  double point[Geometry::axes];
-  Geometry::read(linking.tree, place, point);
-  return Geometry::key(linking.tree, point, place - 1) <= linking.threshold;
+  return Ball<Geometry>(linking, {true, linking.tree.references, place}).holds(place - 1);
 }
 
 /// Gives each place 1 if it starts a run of linked core points, 0 if it goes on with one, else -1.
@@ -303,7 +329,7 @@ void find_members(ExecutionSpace const& space, Linking const& linking) {
 Vector<std::int64_t> Components::count(Points const& queries, std::int64_t enough) const {
   auto counts =
       uninitialised<Vector<std::int64_t>>(space_, "Kith::Components::counts", queries.rows);
-  survey_balls(space_, {tree_, threshold_, {}, nullptr}, {queries, false, enough, counts.data()});
+  survey_balls(space_, {tree_, threshold_}, {queries, false, enough, counts.data()});
   return counts;
 }
 
@@ -316,7 +342,7 @@ void Components::join(std::int64_t const* counts, std::int64_t enough) {
   members_ = uninitialised<Places>(space_, "Kith::Components::members",
                                    tree_.slot_of(tree_.height - 1, width));
   auto const runs = uninitialised<Places>(space_, "Kith::Components::runs", rows);
-  Linking const linking{tree_, threshold_, {parents_.data()}, members_.data()};
+  Linking const linking{tree_, threshold_, parents_.data(), members_.data()};
   with_geometry(tree_.placement, false, [&](auto geometry) {
     mark_runs<decltype(geometry)>(space_, linking, counts, enough, runs);
   });
@@ -359,7 +385,7 @@ Vector<std::int64_t> Components::join_through(Points const& queries,
   auto met = uninitialised<Vector<std::int64_t>>(space_, "Kith::Components::met", queries.rows);
   Kokkos::deep_copy(space_, met, -1);
   if (tree_.height > 0) {
-    join_balls(space_, {tree_, threshold_, {parents_.data()}, members_.data()},
+    join_balls(space_, {tree_, threshold_, parents_.data(), members_.data()},
                {nullptr, tree_.height, tree_.height, queries, labels, met.data()}, queries.rows);
   }
   return met;
@@ -369,7 +395,7 @@ Vector<Neighbour> Components::nearest_core(Points const& queries,
                                            std::int64_t const* labels) const {
   auto nearest =
       uninitialised<Vector<Neighbour>>(space_, "Kith::Components::nearest", queries.rows);
-  survey_balls(space_, {tree_, threshold_, {parents_.data()}, nullptr},
+  survey_balls(space_, {tree_, threshold_, parents_.data()},
                {queries, false, INT64_MAX, nullptr, labels, nearest.data()});
   return nearest;
 }

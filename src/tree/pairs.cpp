@@ -13,10 +13,6 @@
 namespace kith::tree {
 namespace {
 
-/// Twice the relative error of an estimate, which leaves as much for rounding the limits.
-constexpr float margin = 0x1p-18F;
-/// Positions below this are too far from any clamped one for an inner reach to hold both.
-constexpr float unclamped = 0x1p58F;
 /// Where more edges cross a leaf, bisecting them for each pair is less work.
 constexpr int most_crossing = 48;
 
@@ -27,10 +23,7 @@ struct Counting {
   Range places;
   int edges;
   double const* thresholds;
-  /// In the tree's units: a pair is within a threshold below the first, and beyond it above the
-  /// second.
-  float const* inner;
-  float const* outer;
+  Reach const* reaches;
   /// A row for each edge and one for what is beyond, with a column for each worker.
   std::int64_t* counts;
   std::int64_t workers;
@@ -52,17 +45,14 @@ public:
       high_[axis] = -HUGE_VALF;
     }
     for (int lane = 0; lane < packet_size; ++lane) {
-      double point[Geometry::axes];
       float position[Geometry::axes];
-      read(least(lane, size_ - 1), point);
-      auto const slack = static_cast<float>(Geometry::place(tree_.placement, point, position));
-      slack_ = is_finite(slack) ? most(slack_, slack * (1 + margin)) : HUGE_VALF;
+      Slack const own = origin(least(lane, size_ - 1)).place(tree_, position);
+      slack_ = {most(slack_.further, own.further), most(slack_.nearer, own.nearer)};
       KITH_EACH
       for (int axis = 0; axis < Geometry::axes; ++axis) {
         positions_[axis][lane] = position[axis];
         low_[axis] = least(low_[axis], position[axis]);
         high_[axis] = most(high_[axis], position[axis]);
-        slack_ = ::fabsf(position[axis]) < unclamped ? slack_ : HUGE_VALF;
       }
       ends_[lane] = lane < size_ ? static_cast<std::int32_t>(end_of(lane)) : 0;
     }
@@ -76,8 +66,9 @@ public:
       int const i = take_child(left);
       std::int32_t const node = parent * width + i;
       float const nearest = extents.nearest[i];
-      int const bin = bisect([&](int edge) { return !(extents.farthest[i] < task_.inner[edge]); });
-      if (bin == 0 || nearest > task_.outer[bin - 1]) {
+      int const bin =
+          bisect([&](int edge) { return !(extents.farthest[i] < task_.reaches[edge].inner); });
+      if (bin == 0 || nearest > task_.reaches[bin - 1].outer) {
         count(bin) += pairs_with(level, node);
       } else if (level == 0) {
         count_leaf(node, bin, nearest, extents.wraps[i] != 0);
@@ -111,9 +102,9 @@ private:
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t end_of(int lane) const {
     return task_.order == nullptr ? first_ + lane : tree_.references.rows;
   }
-  KOKKOS_FORCEINLINE_FUNCTION void read(int lane, double (&point)[Geometry::axes]) const {
-    task_.order == nullptr ? Geometry::read(tree_, first_ + lane, point)
-                           : tree_.placement.read(task_.queries, task_.order[first_ + lane], point);
+  KOKKOS_FORCEINLINE_FUNCTION Origin<Geometry> origin(int lane) const {
+    bool const own = task_.order == nullptr;
+    return {own, task_.queries, own ? first_ + lane : task_.order[first_ + lane]};
   }
 
   /// As partition_point() over the edges, with no branch to mispredict.
@@ -147,14 +138,14 @@ private:
         extents.wraps[i] |= span > side / 2 ? 1 : 0;
       }
     });
-    float const reach = task_.outer[task_.edges - 1];
+    float const reach = task_.reaches[task_.edges - 1].outer;
     bool const roots = squares();
     KITH_EACH_LANE
     for (int i = 0; i < width; ++i) {
       float const nearest = roots ? ::sqrtf(extents.nearest[i]) : extents.nearest[i];
       float const farthest = roots ? ::sqrtf(extents.farthest[i]) : extents.farthest[i];
-      extents.nearest[i] = most(nearest * (1 - margin) - slack_, 0.0F);
-      extents.farthest[i] = farthest * (1 + margin) + slack_;
+      extents.nearest[i] = most(nearest * (1 - margin) - slack_.nearer, 0.0F);
+      extents.farthest[i] = farthest * (1 + margin) + slack_.further;
       extents.reached |= (extents.nearest[i] <= reach ? 1U : 0U) << i;
     }
     return extents;
@@ -176,17 +167,11 @@ private:
     return pairs;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION double key(int lane, std::int64_t place) const {
-    double point[Geometry::axes];
-    read(lane, point);
-    return Geometry::key(tree_, point, place);
-  }
-
   /// For a point, or a node of copies of one.
   KOKKOS_FORCEINLINE_FUNCTION void count_by_key(int level, std::int32_t node) const {
     for (int lane = 0; lane < size_; ++lane) {
       if (std::int64_t const pairs = pairs_with(level, node, lane); pairs > 0) {
-        double const its_key = key(lane, first_place(level, node));
+        double const its_key = origin(lane).key(tree_, first_place(level, node));
         count(bisect([&](int edge) { return task_.thresholds[edge] < its_key; })) += pairs;
       }
     }
@@ -215,7 +200,7 @@ private:
   /// All pairs with the leaf are within the edge `bin`, and none is nearer than `nearest`.
   KOKKOS_FORCEINLINE_FUNCTION void count_leaf(std::int32_t leaf, int bin, float nearest,
                                               bool wraps) const {
-    if (bin > most_crossing && nearest <= task_.outer[bin - 1 - most_crossing]) {
+    if (bin > most_crossing && nearest <= task_.reaches[bin - 1 - most_crossing].outer) {
       for (int i = 0; i < width; ++i) {
         count_by_key(point_level, leaf * width + i);
       }
@@ -233,7 +218,7 @@ private:
       }
     }
     std::int64_t left = pairs_with(0, leaf);
-    for (; bin > 0 && left > 0 && nearest <= task_.outer[bin - 1]; --bin) {
+    for (; bin > 0 && left > 0 && nearest <= task_.reaches[bin - 1].outer; --bin) {
       int const within = count_within(leaf, estimates, bin - 1);
       count(bin) += left - within;
       left = within;
@@ -243,10 +228,9 @@ private:
 
   KOKKOS_FORCEINLINE_FUNCTION int count_within(std::int32_t leaf, Estimates const& estimates,
                                                int edge) const {
-    float inner = most(task_.inner[edge] - slack_, 0.0F) * (1 - margin);
-    float outer = (task_.outer[edge] + slack_) * (1 + margin);
-    inner *= squares() ? inner : 1;
-    outer *= squares() ? outer : 1;
+    Reach const limits = task_.reaches[edge].of_estimates(slack_, squares());
+    float const inner = limits.inner;
+    float const outer = limits.outer;
     constexpr int unit = 256; // The two counts share a word, and so one sum over the lanes.
     int both = 0;
     KITH_EACH_LANE
@@ -268,7 +252,10 @@ private:
         doubtful |= (estimates[i][lane] >= inner && estimates[i][lane] < outer ? 1U : 0U) << i;
       }
       for (; doubtful != 0; both -= unit) {
-        within += key(lane, leaf * width + take_child(doubtful)) <= task_.thresholds[edge] ? 1 : 0;
+        within +=
+            origin(lane).key(tree_, leaf * width + take_child(doubtful)) <= task_.thresholds[edge]
+                ? 1
+                : 0;
       }
     }
     return within;
@@ -279,7 +266,7 @@ private:
   std::int64_t first_;
   int size_;
   std::int64_t* counts_;
-  float slack_ = 0;
+  Slack slack_;
   float low_[Geometry::axes];
   float high_[Geometry::axes];
   float positions_[Geometry::axes][packet_size];
@@ -322,24 +309,10 @@ std::vector<std::int64_t> sum_counts(ExecutionSpace const& space, Counting const
   return fetch(space, sums.data(), size);
 }
 
-std::vector<float> reaches_of(Placement const& placement, std::vector<double> const& thresholds) {
-  bool const minkowski = placement.metric == Metric::minkowski;
-  bool const squares = placement.norm == Norm::squares;
-  // A Minkowski distance is at most so many times its estimate.
-  double const stretch =
-      minkowski ? std::pow(placement.axes, 1 / placement.p - (squares ? 0.5 : 0)) : 1;
-  double const factor = placement.metric == Metric::haversine ? metrics::Haversine::key_factor : 1;
-  std::vector<float> reaches(2 * thresholds.size(), -HUGE_VALF);
-  for (std::size_t edge = 0; edge < thresholds.size(); ++edge) {
-    if (double const key = thresholds[edge]; key >= 0) {
-      double const reach = squares && !minkowski ? std::sqrt(key / factor) : key;
-      double const underflow = squares && !minkowski ? 0x1p-530 : 0;
-      double const inner = (reach - underflow) * placement.scale / stretch;
-      double const outer = (reach + underflow) * placement.scale;
-      reaches[edge] = static_cast<float>(std::clamp(inner, 0.0, double{unclamped}));
-      reaches[thresholds.size() + edge] = outer < FLT_MAX ? static_cast<float>(outer) : HUGE_VALF;
-    }
-  }
+std::vector<Reach> reaches_of(Placement const& placement, std::vector<double> const& thresholds) {
+  std::vector<Reach> reaches(thresholds.size());
+  std::transform(thresholds.begin(), thresholds.end(), reaches.begin(),
+                 [&](double threshold) { return reach_of(placement, threshold); });
   return reaches;
 }
 
@@ -375,7 +348,7 @@ void PairCounter::add_own(std::int64_t part, std::int64_t parts) {
 }
 
 void PairCounter::count(Points const& queries, std::uint32_t const* order, Range places) {
-  constexpr std::int64_t most_counts = on_gpu ? 1 << 23 : 1 << 16;
+  constexpr std::int64_t most_counts = on_gpu ? 1 << 22 : 1 << 16;
   auto const edges = narrow<std::int64_t>(counts_.size());
   std::int64_t const packets = divide_up(places.count, packet_size);
   std::int64_t const threads = space_.concurrency();
@@ -385,17 +358,9 @@ void PairCounter::count(Points const& queries, std::uint32_t const* order, Range
   auto const counts =
       uninitialised<Vector<std::int64_t>>(space_, "Kith::Pairs::counts", workers * (edges + 1));
   Kokkos::deep_copy(space_, counts, 0);
-  Counting const task{tree_,
-                      queries,
-                      order,
-                      places,
-                      narrow<int>(edges),
-                      thresholds_.data(),
-                      reaches_.data(),
-                      reaches_.data() + edges,
-                      counts.data(),
-                      workers,
-                      packets};
+  Counting const task{
+      tree_,           queries,       order,   places, narrow<int>(edges), thresholds_.data(),
+      reaches_.data(), counts.data(), workers, packets};
   with_geometry(tree_.placement, false,
                 [&](auto geometry) { launch<decltype(geometry)>(space_, task); });
   std::int64_t const parts = on_gpu ? divide_up(workers, 256) : 1;

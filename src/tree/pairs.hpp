@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/views.hpp"
-#include "tree/tree.hpp"
+#include "tree/reach.hpp"
 
 #include <vector>
 
@@ -29,7 +29,7 @@ private:
   ExecutionSpace space_;
   TreeView tree_;
   Vector<double> thresholds_;
-  Vector<float> reaches_; ///< For each threshold the inner, and then for each the outer.
+  Vector<Reach> reaches_;
   std::vector<std::int64_t> counts_;
 };
 
