@@ -24,9 +24,9 @@ TEST_F(Analysis, ClusterLabelsAndReports) {
   EXPECT_EQ(report["plan"]["algorithm"], "tree");
 #ifdef KITH_HAS_HDF5
   succeed("cluster --ref r.csv -r 1 --box 10 --out l.h5", 3);
-  write("origin.csv", "0\n");
-  EXPECT_EQ(succeed("search --ref l.h5:sizes --query origin.csv -k 2"),
-            "query,rank,index,distance\n0,0,1,1\n0,1,0,5\n");
+  write("origin.csv", "0\n0\n");
+  EXPECT_EQ(succeed("radius --ref r.csv --query origin.csv --radii l.h5:sizes --count-only"),
+            "query,count\n0,4\n1,2\n"); // The sizes, 5 and 1, read back as radii.
 #endif
 }
 
