@@ -82,7 +82,12 @@ std::optional<Plan> IndexBase::State::plan_with_trees(Request const& request,
   if (comm_.size() > 1) {
     agree_on_request(comm_, request, {}, nullptr);
   }
-  Receiver const receiver{{}, 0, bytes_each * runs_in(size(), comm_.size())};
+  // A walk takes the place of the memory that building the tree has given back.
+  std::int64_t const slice = runs_in(size(), comm_.size());
+  int const axes = tree::axes_for(planner_->options().metric, dimension());
+  std::int64_t const building =
+      planner_->may_use_tree(slice) ? tree::Tree::building_bytes(slice, axes) : 0;
+  Receiver const receiver{{}, 0, std::max<std::int64_t>(bytes_each * slice - building, 0)};
   Problem problem = problem_of(request, {}, queries_of(request, {}, false), &receiver);
   problem.shape.kind = Kind::count;
   problem.exchange.regions = problem.exchange.regions.value_or(true);
@@ -111,7 +116,7 @@ bool IndexBase::State::with_trees(ExecutionSpace const& space, Request const& re
   Context const context{comm_,    space,   &*planner_,         &statistics,
                         &seconds, &pauses, plan->working_bytes};
   // It keeps the references while a progress function lets other threads search.
-  std::unique_ptr<ReferenceSet> const references = hold(context, *plan, {}, {});
+  std::unique_ptr<ReferenceSet> const references = hold(context, *plan, {0, 0, dimension()}, {});
   regions::Region* const region = comm_.size() > 1 ? region_.get() : nullptr;
   Shard& shard = region != nullptr ? *region->shard : *shard_;
   std::int64_t const rows = shard.references().rows;

@@ -27,6 +27,10 @@ struct Linking {
       : tree(view), threshold(key), reach(reach_of(view.placement, key)), sets{parents},
         members(of_nodes) {}
 
+  KOKKOS_FORCEINLINE_FUNCTION std::int32_t member(int level, std::int32_t node) const {
+    return level < tree.height ? members[tree.slot_of(level, node)] : several_sets;
+  }
+
   TreeView tree;
   double threshold;
   Reach reach;
@@ -154,8 +158,7 @@ KITH_HOT_FUNCTION void join_ball(Linking const& linking, Joiners const& joiners,
   std::int64_t end = own ? root : tree.references.rows;
   root = own ? sets.find(root) : -1;
   auto const open = [&](int level, std::int32_t parent) {
-    std::int32_t const member =
-        level + 1 < tree.height ? linking.members[tree.slot_of(level + 1, parent)] : several_sets;
+    std::int32_t const member = linking.member(level + 1, parent);
     if (member == no_core || (member >= 0 && root >= 0 && sets.find(member) == sets.find(root))) {
       return 0U;
     }
@@ -223,22 +226,22 @@ KITH_HOT_FUNCTION void survey_ball(Linking const& linking, Survey const& survey,
         nearest = found.key <= linking.threshold && found < nearest ? found : nearest;
       }
     };
-    // In a dense place the next few on the curve are enough.
-    if (counts && survey.own && survey.enough <= tree.references.rows) {
-      std::int64_t const first = least(i, tree.references.rows - survey.enough);
-      for (std::int64_t next = 0; count == next && next < survey.enough; ++next) {
-        take(first + survey.enough - 1 - next);
-      }
-      count = count < survey.enough ? 0 : count;
+    // One of the tree's points starts at its own leaf, where it soonest has enough.
+    int const bottom = survey.own ? point_level : tree.height - 1;
+    for (int top = bottom; top < tree.height && count < survey.enough; ++top) {
+      std::int64_t const node = survey.own ? i >> (width_bits * (top + 1)) : 0;
+      unsigned const seen = top > bottom ? 1U << (node % width) : 0;
+      descend(top, static_cast<std::int32_t>(node / width), [&](int level, std::int32_t parent) {
+        if (counts ? count >= survey.enough : linking.member(level + 1, parent) == no_core) {
+          return 0U;
+        }
+        unsigned children = ball.reached(level, parent, tree.references.rows);
+        while (level == point_level && children != 0) {
+          take(parent * width + take_child(children));
+        }
+        return level == top ? children & ~seen : children;
+      });
     }
-    descend(tree.height - 1, 0, [&](int level, std::int32_t parent) {
-      unsigned children =
-          count < survey.enough ? ball.reached(level, parent, tree.references.rows) : 0;
-      while (level == point_level && children != 0) {
-        take(parent * width + take_child(children));
-      }
-      return children;
-    });
   }
   if (counts) {
     survey.counts[query] = count;
@@ -395,7 +398,7 @@ Vector<Neighbour> Components::nearest_core(Points const& queries,
                                            std::int64_t const* labels) const {
   auto nearest =
       uninitialised<Vector<Neighbour>>(space_, "Kith::Components::nearest", queries.rows);
-  survey_balls(space_, {tree_, threshold_, parents_.data()},
+  survey_balls(space_, {tree_, threshold_, parents_.data(), members_.data()},
                {queries, false, INT64_MAX, nullptr, labels, nearest.data()});
   return nearest;
 }
