@@ -80,7 +80,7 @@ def pair_peers(points: Points, edges: NDArray[np.float64]) -> Peers:
 
     def corrfunc(dtype: type) -> Numbers:
         count = importlib.import_module("Corrfunc.theory").DD
-        columns = np.ascontiguousarray(points.T, dtype)
+        columns: NDArray[Any] = np.ascontiguousarray(points.T, dtype)
         found = count(1, kith.backend().concurrency, edges, *columns, periodic=True, boxsize=1)
         return np.asarray(found["npairs"], np.int64)
 
