@@ -238,9 +238,9 @@ private:
       int sure = 0;
       int possible = 0;
       KITH_EACH
-      for (int i = 0; i < width; ++i) {
-        sure += estimates[i][lane] < inner ? 1 : 0;
-        possible += estimates[i][lane] < outer ? 1 : 0;
+      for (auto const& of_point : estimates) {
+        sure += of_point[lane] < inner ? 1 : 0;
+        possible += of_point[lane] < outer ? 1 : 0;
       }
       both += (possible - sure) * unit + sure;
     }
