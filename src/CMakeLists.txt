@@ -70,6 +70,7 @@ add_library(kith
   tree/by_estimates.cpp
   tree/by_keys.cpp
   tree/costs.cpp
+  tree/eligible.cpp
   tree/fine.cpp
   tree/order.cpp
   tree/placement.cpp

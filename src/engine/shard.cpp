@@ -38,7 +38,7 @@ void Shard::prepare(Context const& context, Method const& method) {
 }
 
 void Shard::search(Context const& context, Method const& method, Queries const& queries,
-                   EligibleRows const& eligible, Destination const& destination) {
+                   EligiblePart const& eligible, Destination const& destination) {
   Search const all{
       context.space, stored_.view(),         queries,    eligible.for_queries(queries.groups),
       destination,   context.working_memory, &workspace_};
@@ -53,15 +53,20 @@ void Shard::search(Context const& context, Method const& method, Queries const& 
     Search batch = all.slice({first, std::min(size, queries.count() - first)});
     batch.queries.points = stage(context.space, batch.queries.points, uploads_);
     if (method.algorithm == Algorithm::tree) {
-      search_tree(context, batch);
+      search_tree(context, batch, eligible);
     } else {
       scan(context, method.filter, batch, batch.queries.count());
     }
   }
 }
 
-void Shard::search_tree(Context const& context, Search const& search) {
-  std::vector<std::int64_t> const left = tree::search_tree(tree_->view(), search, lists_);
+void Shard::search_tree(Context const& context, Search const& search,
+                        EligiblePart const& eligible) {
+  if (search.eligibility.restricts() && !eligible.tree) {
+    eligible.tree.emplace(search.space, tree_->view(), search.eligibility);
+  }
+  std::vector<std::int64_t> const left =
+      tree::search_tree(tree_->view(), eligible.tree ? &*eligible.tree : nullptr, search, lists_);
   auto const count = narrow<std::int64_t>(left.size());
   context.statistics->tree += search.queries.count() - count;
   if (count == 0) {

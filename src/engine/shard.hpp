@@ -2,9 +2,15 @@
 
 #include "engine/cascade.hpp"
 #include "query/within.hpp"
-#include "tree/tree.hpp"
+#include "tree/eligible.hpp"
 
 namespace kith {
+
+/// What one search may have of one shard.
+struct EligiblePart : EligibleRows {
+  using EligibleRows::EligibleRows;
+  mutable std::optional<tree::EligibleTree> tree; ///< The first batch that needs it makes it.
+};
 
 /// References on one device, with what searches have built of them: all those of an index, a rank's
 /// slice or region, or a chunk. It may be empty. Nothing here is collective, and calls wait for
@@ -30,20 +36,20 @@ public:
   /// Answers queries, which may be on the host, by a method that it is prepared for. Neighbours
   /// above a query's threshold may be left out. Throws BadValue.
   void search(Context const& context, Method const& method, Queries const& queries,
-              EligibleRows const& eligible, Destination const& destination);
+              EligiblePart const& eligible, Destination const& destination);
 
   /// Finds every neighbour within its query's threshold. If there are more than `most` in all, they
   /// are only counted.
   WithinLists search_within(Context const& context, Method const& method, Queries const& queries,
-                            EligibleRows const& eligible, std::int64_t most);
+                            EligiblePart const& eligible, std::int64_t most);
 
 private:
-  void search_tree(Context const& context, Search const& search);
+  void search_tree(Context const& context, Search const& search, EligiblePart const& eligible);
   /// Of all queries, or of the `count` that `rows` lists.
   void scan(Context const& context, Filter filter, Search const& search, std::int64_t count,
             std::int64_t const* rows = nullptr);
   void check_overflow(Context const& context, Method const& method, Queries const& queries,
-                      EligibleRows const& eligible, std::int64_t found);
+                      EligiblePart const& eligible, std::int64_t found);
 
   Vector<char> storage_;
   StoredReferences stored_;

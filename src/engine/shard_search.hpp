@@ -36,7 +36,7 @@ private:
   bool search_subsets(Context const& context, Queries queries, Destination const& destination);
 
   Shard& shard_;
-  EligibleRows eligible_;
+  EligiblePart eligible_;
   Shape shape_;
   Method method_;
   std::unique_ptr<Subset> allowed_; ///< Serves every batch, if there are no groups.

@@ -51,7 +51,7 @@ Vector<double> opened(ExecutionSpace const& space, double const* thresholds, std
 } // namespace
 
 WithinLists Shard::search_within(Context const& context, Method const& method,
-                                 Queries const& queries, EligibleRows const& eligible,
+                                 Queries const& queries, EligiblePart const& eligible,
                                  std::int64_t most) {
   ExecutionSpace const& space = context.space;
   std::int64_t const count = queries.count();
@@ -87,7 +87,7 @@ WithinLists Shard::search_within(Context const& context, Method const& method,
 
 /// Where the distance is a root of the key, a key that overflows may belong within a huge radius.
 void Shard::check_overflow(Context const& context, Method const& method, Queries const& queries,
-                           EligibleRows const& eligible, std::int64_t found) {
+                           EligiblePart const& eligible, std::int64_t found) {
   if ((queries.points.type != ElementType::float64 && references().type != ElementType::float64) ||
       distance_of(stored_.view().definition, DBL_MAX) >= DBL_MAX) {
     return;

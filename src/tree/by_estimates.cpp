@@ -63,20 +63,6 @@ KOKKOS_FORCEINLINE_FUNCTION bool prove_and_write(Task const& task, std::int64_t 
          });
 }
 
-KOKKOS_FORCEINLINE_FUNCTION void strike_ineligible(Task const& task, std::int64_t first, int count,
-                                                   std::int64_t leaf,
-                                                   float (&estimates)[width][packet_size]) {
-  KITH_UNROLL
-  for (int i = 0; i < width; ++i) {
-    std::int64_t const row = task.tree.rows[least(leaf * width + i, task.tree.references.rows - 1)];
-    for (int lane = 0; lane < (on_gpu ? 1 : count); ++lane) {
-      if (!task.eligibility.admits(task.order[first + lane], row)) {
-        estimates[i][lane] = HUGE_VALF;
-      }
-    }
-  }
-}
-
 /// `ByWarp`, it is called for whole warps, and `count` is 0 in threads that have no query.
 template <class Geometry, int Blocks, bool ByWarp = false>
 KITH_HOT_FUNCTION void search_packet(Task const& task, std::int64_t first, int count,
@@ -85,7 +71,11 @@ KITH_HOT_FUNCTION void search_packet(Task const& task, std::int64_t first, int c
   WalkStack stack;
   Walk<Geometry> walk(stack);
   Packet<Geometry> packet(task, first, count, walk);
-  std::int32_t const home = task.is_self() ? static_cast<std::int32_t>(first / width) : -1;
+  bool const by_groups = !Geometry::plain && tree.groups != nullptr;
+  // The nearest reference of another group may be nowhere near a query's own leaf.
+  std::int32_t const home = task.is_self() && (!by_groups || tree.own_groups)
+                                ? static_cast<std::int32_t>((task.first_place + first) / width)
+                                : -1;
   if constexpr (!ByWarp) {
     walk.start(tree, home);
   }
@@ -100,8 +90,16 @@ KITH_HOT_FUNCTION void search_packet(Task const& task, std::int64_t first, int c
   auto const visit_leaf = [&](std::int32_t leaf) {
     alignas(on_gpu ? 4 : 64) float estimates[width][packet_size];
     packet.estimate(tree, leaf, estimates);
-    if (!Geometry::plain && task.eligibility.restricts()) {
-      strike_ineligible(task, first, count, leaf, estimates);
+    if constexpr (!Geometry::plain) {
+      if (by_groups && !tree.admits_all(walk.groups, tree.groups[leaf])) {
+        KITH_UNROLL
+        for (int i = 0; i < width; ++i) {
+          std::int64_t const group =
+              task.eligibility
+                  .groups[tree.rows[least(std::int64_t{leaf} * width + i, tree.size - 1)]];
+          packet.strike(tree, {group, group}, estimates[i]);
+        }
+      }
     }
     alignas(on_gpu ? 4 : 64) typename Shortlist<Blocks>::Block entries;
     Bits signs = 0;
@@ -181,7 +179,7 @@ void launch(ExecutionSpace const& space, Task const& task) {
   }
   // Queries share a walk only if there are few references between them.
   std::int64_t const size =
-      std::clamp<std::int64_t>(512 * task.count / task.tree.references.rows, 1, packet_size);
+      std::clamp<std::int64_t>(512 * task.count / (task.tree.size + 1), 1, packet_size);
   // Longer tags leave fewer bits to tell estimates apart.
   bool const few_leaves = !on_gpu && task.output.length <= 128 && Geometry::plain;
   Bits const tag_mask = most_tagged_leaves(Blocks) * width / (few_leaves ? 2 : 1) - 1;
@@ -226,7 +224,7 @@ void launch_for(ExecutionSpace const& space, Task const& task) {
 } // namespace
 
 void select_by_estimates(ExecutionSpace const& space, Task const& task) {
-  with_geometry(task.tree.placement, task.eligibility.restricts(),
+  with_geometry(task.tree.placement, task.tree.groups != nullptr,
                 [&](auto geometry) { launch_for<decltype(geometry)>(space, task); });
 }
 

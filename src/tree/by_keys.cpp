@@ -26,20 +26,49 @@ KOKKOS_FORCEINLINE_FUNCTION void estimate_leaf(TreeView const& tree, std::int64_
                                                float (&estimates)[width]) {
   KITH_EACH
   for (int i = 0; i < width; ++i) {
-    estimates[i] = leaf * width + i < tree.references.rows ? 0 : HUGE_VALF;
+    estimates[i] = leaf * width + i < tree.size ? 0 : HUGE_VALF;
   }
+}
+
+/// Whether all of a node's box is nearer to a position than Placement::sure_reach().
+template <class Geometry>
+KOKKOS_FORCEINLINE_FUNCTION bool lies_within(TreeView const& tree, std::int64_t slot,
+                                             typename Geometry::Real const* position,
+                                             double reach) {
+  Placement const& placement = tree.placement;
+  auto const* const box = Geometry::boxes(tree) + slot / width * 2 * Geometry::axes_of(placement);
+  Norm const norm = Geometry::plain                         ? Norm::squares
+                    : placement.metric != Metric::minkowski ? placement.norm
+                    : placement.p < 2                       ? Norm::sum
+                                                            : Norm::squares;
+  double total = 0;
+  KITH_EACH
+  for (int axis = 0; axis < Geometry::axes; ++axis) {
+    if (axis < Geometry::axes_of(placement)) {
+      double const below = double{position[axis]} - box[2 * axis].value[slot % width];
+      double const above = box[2 * axis + 1].value[slot % width] - double{position[axis]};
+      double const side = Geometry::side(placement, axis);
+      double gap = most(below, above);
+      if (side > 0) {
+        gap = least(gap, least(side + least(below, above), side / 2));
+      }
+      total = norm == Norm::largest ? most(total, gap)
+                                    : total + (norm == Norm::squares ? gap * gap : gap);
+    }
+  }
+  return reach > 0 && total < (norm == Norm::squares ? reach * reach : reach);
 }
 
 enum class Ending { complete, too_hasty, given_up };
 
 /// Calls `take(neighbour)` for each eligible reference that comes before `worst`, which `take` may
-/// lower.
+/// lower. If `counted` is not null, whole nodes of them may be added to it instead.
 ///
 /// A walk may start in a far clump, where the margin lets every node pass. So a `hasty` one leaves
 /// out what is only just within the limit, and hopes to find nearer references.
 template <class Geometry, class Take>
 KOKKOS_FORCEINLINE_FUNCTION Ending stream(Task const& task, std::int64_t query, Neighbour& worst,
-                                          bool hasty, Take const& take) {
+                                          bool hasty, std::int64_t* counted, Take const& take) {
   TreeView const& tree = task.tree;
   WalkStack stack;
   Walk<Geometry> walk(stack);
@@ -49,11 +78,22 @@ KOKKOS_FORCEINLINE_FUNCTION Ending stream(Task const& task, std::int64_t query, 
   if (!is_finite(slack)) {
     return Ending::given_up;
   }
+  double reach = counted != nullptr ? tree.placement.sure_reach(worst.key, slack) : 0;
+  constexpr double unclamped =
+      (std::is_same_v<typename Geometry::Real, double> ? Placement::farthest_finely
+                                                       : Placement::farthest) /
+      2;
   KITH_EACH
   for (int axis = 0; axis < Geometry::axes; ++axis) {
     walk.high[axis] = walk.low[axis];
+    reach = ::fabs(double{walk.low[axis]}) < unclamped ? reach : 0;
   }
-  walk.start(tree, -1);
+  bool const by_groups = !Geometry::plain && tree.groups != nullptr;
+  if (by_groups) {
+    walk.groups = task.group_of(query);
+  }
+  // Going down at once would pass the nodes on the way without a look at them.
+  counted != nullptr ? walk.start_at_root(tree) : walk.start(tree, -1);
   Bits limit = tree.placement.limit_for(worst.key, slack);
   Bits left_out = infinite;
   auto const is_wanted = [&](int level, std::int32_t node, Bits estimate) {
@@ -62,11 +102,20 @@ KOKKOS_FORCEINLINE_FUNCTION Ending stream(Task const& task, std::int64_t query, 
       left_out = least(left_out, estimate);
       return false;
     }
+    std::int64_t const slot = tree.slot_of(level, node);
+    std::int64_t const span = std::int64_t{width} << (width_bits * level);
     // Copies of one point have one key, so the first of them speaks for all.
-    std::int32_t const row = tree.copies[tree.slot_of(level, node)];
-    return row < 0 ||
-           Neighbour{Geometry::key(tree, point, std::int64_t{node} << (width_bits * (level + 1))),
-                     tree.index_offset + row} < worst;
+    std::int32_t const row = tree.copies[slot];
+    if (row >= 0 &&
+        !(Neighbour{Geometry::key(tree, point, node * span), tree.index_offset + row} < worst)) {
+      return false;
+    }
+    if (counted != nullptr && (!by_groups || tree.admits_all(walk.groups, tree.groups[slot])) &&
+        (row >= 0 || lies_within<Geometry>(tree, slot, walk.low, reach))) {
+      *counted += least(span, tree.size - node * span);
+      return false;
+    }
+    return true;
   };
   auto const visit_leaf = [&](std::int64_t leaf) {
     float estimates[width] = {};
@@ -83,7 +132,7 @@ KOKKOS_FORCEINLINE_FUNCTION Ending stream(Task const& task, std::int64_t query, 
     for (; count > 0; --count, passed /= width) {
       std::int64_t const place = leaf * width + passed % width;
       std::int64_t const row = tree.rows[place];
-      if (Geometry::plain || task.eligibility.admits(query, row)) {
+      if (!by_groups || task.eligibility.admits(query, row)) {
         Neighbour const neighbour{Geometry::key(tree, point, place), tree.index_offset + row};
         if (neighbour < worst) {
           take(neighbour);
@@ -125,7 +174,7 @@ KITH_HOT_FUNCTION bool select(Task const& task, std::int64_t query, Neighbour* h
   };
   constexpr bool fine = std::is_same_v<typename Geometry::Real, double>;
   for (bool hasty = fine;; hasty = false) {
-    Ending const ending = stream<Geometry>(task, query, worst, fine && hasty, take);
+    Ending const ending = stream<Geometry>(task, query, worst, fine && hasty, nullptr, take);
     if (ending == Ending::given_up) {
       return false;
     }
@@ -148,15 +197,14 @@ KITH_HOT_FUNCTION bool collect(Task const& task, std::int64_t query) {
   bool counted = output.pool.used == nullptr;
   for (Neighbour* list = counted ? output.pool.items + output.pool.starts[query] : nullptr;;) {
     std::int64_t count = 0;
-    Ending const ending =
-        stream<Geometry>(task, query, worst, false, [&](Neighbour const& neighbour) {
-          if (neighbour.index != skipped) {
-            if (counted) {
-              list[count] = neighbour;
-            }
-            ++count;
-          }
-        });
+    Ending const ending = stream<Geometry>(task, query, worst, false, counted ? nullptr : &count,
+                                           [&](Neighbour const& neighbour) {
+                                             if (!counted) {
+                                               ++count;
+                                             } else if (neighbour.index != skipped) {
+                                               list[count++] = neighbour;
+                                             }
+                                           });
     if (ending == Ending::given_up) {
       return false;
     }
@@ -165,6 +213,12 @@ KITH_HOT_FUNCTION bool collect(Task const& task, std::int64_t query) {
       return true;
     }
     counted = true;
+    // A query's own row is at key 0, and may have been counted with its node.
+    std::int64_t const own = skipped - task.tree.index_offset;
+    if (skipped >= 0 && own >= 0 && own < task.tree.references.rows && worst.key >= 0 &&
+        task.eligibility.admits(query, own)) {
+      --count;
+    }
     if ((list = output.reserve(query, count)) == nullptr) {
       return true;
     }
@@ -200,13 +254,12 @@ void launch_collect(ExecutionSpace const& space, Task const& task) {
 } // namespace
 
 void select_by_keys(ExecutionSpace const& space, Task const& task, Neighbour* heaps) {
-  with_finest_geometry(task.tree, task.eligibility.restricts(), [&](auto geometry) {
-    launch_select<decltype(geometry)>(space, task, heaps);
-  });
+  with_finest_geometry(
+      task.tree, [&](auto geometry) { launch_select<decltype(geometry)>(space, task, heaps); });
 }
 
 void collect_by_keys(ExecutionSpace const& space, Task const& task) {
-  with_finest_geometry(task.tree, task.eligibility.restricts(),
+  with_finest_geometry(task.tree,
                        [&](auto geometry) { launch_collect<decltype(geometry)>(space, task); });
 }
 

@@ -10,7 +10,7 @@ constexpr std::int64_t most_blurred_leaves = 64;
 std::int64_t count_blurred_leaves(ExecutionSpace const& space, TreeView const& tree) {
   std::int64_t count = 0;
   Kokkos::parallel_reduce(
-      "Kith::Tree::count_blurred", range(space, divide_up(tree.references.rows, width)),
+      "Kith::Tree::count_blurred", range(space, divide_up(tree.size, width)),
       KOKKOS_LAMBDA(std::int64_t leaf, std::int64_t & sum) {
         Placement const& placement = tree.placement;
         float widest = 0;
@@ -29,7 +29,7 @@ std::int64_t count_blurred_leaves(ExecutionSpace const& space, TreeView const& t
 /// `below` is the number of points, or of nodes on the level below.
 void fill_level(ExecutionSpace const& space, TreeView const& tree, int level, std::int64_t below) {
   Kokkos::parallel_for(
-      "Kith::Tree::fill_fine_level", range(space, round_up(divide_up(below, width), width)),
+      "Kith::Tree::fill_fine_level", range(space, slots_above(below)),
       KOKKOS_LAMBDA(std::int64_t node) {
         std::int64_t const axes = tree.placement.axes;
         FineStrip* const to = tree.fine_boxes + 2 * (tree.slot_of(level, node) / width * axes);
@@ -71,7 +71,7 @@ void add_fine_boxes(ExecutionSpace const& space, TreeView& tree, Workspace& stor
   std::int64_t const strips = 2 * groups * tree.placement.axes;
   storage.reset(space, strips * std::int64_t{sizeof(FineStrip)});
   tree.fine_boxes = storage.take<FineStrip>(strips);
-  std::int64_t below = tree.references.rows;
+  std::int64_t below = tree.size;
   for (int level = 0; level < tree.height; ++level, below = divide_up(below, width)) {
     fill_level(space, tree, level, below);
   }

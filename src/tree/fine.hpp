@@ -43,8 +43,8 @@ struct Fine : Coarse {
 
 /// As with_geometry(), but with the fine boxes if the tree has them.
 template <class Function>
-void with_finest_geometry(TreeView const& tree, bool restricted, Function const& function) {
-  with_geometry(tree.placement, restricted, [&](auto geometry) {
+void with_finest_geometry(TreeView const& tree, Function const& function) {
+  with_geometry(tree.placement, tree.groups != nullptr, [&](auto geometry) {
     using Coarse = std::conditional_t<std::is_same_v<decltype(geometry), Geometry<3, true>>,
                                       Geometry<3, true>, Geometry<most_axes, false>>;
     tree.fine_boxes != nullptr ? function(Fine<Coarse>()) : function(geometry);

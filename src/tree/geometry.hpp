@@ -29,7 +29,7 @@ struct ShortPair {
 };
 
 /// Estimates and keys. A plain geometry is Euclidean, has exactly `Axes` axes and serves
-/// no restriction. The other kind has at most that many, and asks the placement for the rest.
+/// no groups. The other kind has at most that many, and asks the placement for the rest.
 template <int Axes, bool Plain, bool Periodic = !Plain>
 struct Geometry {
   static constexpr int axes = Axes;
@@ -134,9 +134,9 @@ struct Geometry {
 
 /// Calls `function` with the fastest geometry that serves.
 template <class Function>
-void with_geometry(Placement const& placement, bool restricted, Function const& function) {
-  bool const plain = !restricted && (placement.metric == Metric::euclidean ||
-                                     placement.metric == Metric::sqeuclidean);
+void with_geometry(Placement const& placement, bool by_groups, Function const& function) {
+  bool const plain = !by_groups && (placement.metric == Metric::euclidean ||
+                                    placement.metric == Metric::sqeuclidean);
   if (plain && placement.axes == 3) {
     placement.periodic ? function(Geometry<3, true, true>()) : function(Geometry<3, true>());
   } else if (plain && placement.axes == 2 && !placement.periodic) {

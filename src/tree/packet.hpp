@@ -14,12 +14,13 @@ struct Packet {
   alignas(on_gpu ? 4 : 64) float positions[axes][packet_size];
   /// A reference with a lower estimate is in the shortlist, or not yet seen. 0 for an idle lane.
   Bits limits[packet_size];
-  float margins[packet_size]; ///< Twice the slack, and a little.
+  float margins[packet_size];                             ///< Twice the slack, and a little.
+  std::int64_t groups[Geometry::plain ? 1 : packet_size]; ///< If the tree has groups.
 
   /// Reads the query at a place in the task's order, and returns its slack.
   KOKKOS_FORCEINLINE_FUNCTION static double read(Task const& task, std::int64_t place,
                                                  double (&point)[axes], float (&position)[axes]) {
-    task.is_self() ? Geometry::read(task.tree, place, point)
+    task.is_self() ? Geometry::read(task.tree, task.first_place + place, point)
                    : task.tree.placement.read(task.queries, task.order[place], point);
     return Geometry::place(task.tree.placement, point, position);
   }
@@ -44,6 +45,26 @@ struct Packet {
         walk.low[axis] = lane == 0 ? position[axis] : smaller(walk.low[axis], position[axis]);
         walk.high[axis] = lane == 0 ? position[axis] : larger(walk.high[axis], position[axis]);
       }
+      if (!Geometry::plain && task.tree.groups != nullptr) {
+        GroupRange const group = task.group_of(task.order[place]);
+        groups[lane] = group.low;
+        walk.groups = lane == 0 ? group : walk.groups;
+        walk.groups.include(group);
+      }
+    }
+  }
+
+  /// Makes the estimates infinite for the queries that may have nothing of these groups.
+  KOKKOS_FORCEINLINE_FUNCTION void strike(TreeView const& tree, GroupRange const& theirs,
+                                          float (&estimates)[packet_size]) const {
+    // As TreeView::admits_some(), in a form that becomes vector operations.
+    bool const own = tree.own_groups;
+    if (own || theirs.low == theirs.high) {
+      KITH_EACH_LANE
+      for (int lane = 0; lane < packet_size; ++lane) {
+        bool const among = (theirs.low <= groups[lane]) & (groups[lane] <= theirs.high);
+        estimates[lane] = among == own ? estimates[lane] : HUGE_VALF;
+      }
     }
   }
 
@@ -62,6 +83,11 @@ struct Packet {
             add(estimates[lane], Geometry::gap(q, q, low, high, tree.placement.sides[axis]));
       }
     });
+    if constexpr (!Geometry::plain) {
+      if (tree.groups != nullptr) {
+        strike(tree, tree.groups[tree.slot_of(level, node)], estimates);
+      }
+    }
     Bits signs = 0;
     KITH_EACH_LANE
     for (int lane = 0; lane < packet_size; ++lane) {

@@ -57,6 +57,16 @@ void place_as(ExecutionSpace const& space, Placement const& placement, Points co
 
 } // namespace
 
+bool Placement::widen_range() {
+  constexpr double factor = 16;
+  if (!periodic || most_boxes >= 0x1p36) {
+    return false;
+  }
+  most_boxes *= factor;
+  least_slack *= factor;
+  return true;
+}
+
 int axes_for(Metric metric, std::int64_t columns) {
   switch (metric) {
   case Metric::haversine:

@@ -22,6 +22,7 @@ KOKKOS_FORCEINLINE_FUNCTION double clamped(double value, double bound) {
 struct Placement {
   /// Positions are clamped to this, so that every estimate is finite.
   static constexpr double farthest = 0x1p60;
+  static constexpr double farthest_finely = 0x1p500;
 
   Metric metric = Metric::euclidean;
   Norm norm = Norm::squares;
@@ -32,9 +33,13 @@ struct Placement {
   double scale = 1;    ///< A power of two.
   double rounding = 0; ///< A query's slack for each unit of its position.
   double least_slack = 0;
+  double most_boxes = 0x1p12; ///< From the centre, for a point that is in range.
   double centre[most_axes] = {};
   double box[most_axes] = {};  ///< 0 for an open axis.
   float sides[most_axes] = {}; ///< The box scaled; FLT_MAX for an open axis.
+
+  /// Takes in points that are more boxes away, for more slack. Returns false if it cannot.
+  bool widen_range();
 
   /// Reads a point, with zeros after its last column.
   template <int Axes>
@@ -81,7 +86,7 @@ struct Placement {
         double value = embedded[i] - centre[i];
         bool out_of_range = !is_finite(embedded[i]);
         if (Periodic && box[i] > 0) {
-          out_of_range = out_of_range || !(::fabs(value) / box[i] <= 0x1p12);
+          out_of_range = out_of_range || !(::fabs(value) / box[i] <= most_boxes);
           value = wrap(value, box[i]);
         }
         value = out_of_range ? 0.0 : clamped(value * scale, farthest);
@@ -107,7 +112,7 @@ struct Placement {
     }
     KITH_EACH
     for (double& value : position) {
-      value = clamped(value * scale, 0x1p500);
+      value = clamped(value * scale, farthest_finely);
     }
   }
 
@@ -128,6 +133,16 @@ struct Placement {
     reach = (reach * scale + slack) * (1 + 0x1p-19);
     double const limit = norm == Norm::squares ? reach * reach : reach;
     return limit < FLT_MAX ? same_bits<Bits>(static_cast<float>(limit)) : infinite;
+  }
+
+  /// A reference whose position is nearer than this has at most this key. A Minkowski distance
+  /// needs a norm that is no less. It is too short to reach a clamped position from afar.
+  KOKKOS_FORCEINLINE_FUNCTION double sure_reach(double key, double slack) const {
+    double reach = most(key, 0.0);
+    if (norm == Norm::squares && metric != Metric::minkowski) {
+      reach = ::sqrt(metric == Metric::haversine ? reach / metrics::Haversine::key_factor : reach);
+    }
+    return least((reach - 0x1p-530) * scale * (1 - 0x1p-19) - slack, farthest / 4) * (1 - 0x1p-19);
   }
 };
 

@@ -17,7 +17,7 @@ constexpr std::int64_t alignment_bytes = 10 * Workspace::alignment;
 
 /// Beyond this many steps a scan answers a query sooner. A GPU gives a whole team to each query
 /// of a scan but one thread to each of these, so the fewer they are the sooner it pays.
-int most_steps(Task const& task) {
+int most_steps(Task const& task, std::int64_t rows_per_step = 64) {
   std::int64_t const rows = task.tree.references.rows;
   std::int64_t const usual = (384 + 4 * task.output.length) << (task.tree.placement.axes / 2);
   constexpr std::int64_t filling = 8192;
@@ -25,7 +25,8 @@ int most_steps(Task const& task) {
   bool const left_over = task.count < task.queries.rows;
   bool const stragglers = waiting <= (left_over ? warp_size : 4) && rows > 1 << 16;
   return narrow<int>(std::min<std::int64_t>(
-      std::max(stragglers ? usual / 6 : usual, rows / 64 * waiting / filling), INT32_MAX));
+      std::max(stragglers ? usual / 6 : usual, rows / rows_per_step * waiting / filling),
+      INT32_MAX));
 }
 
 /// The task for all queries of a search, but for their order.
@@ -40,15 +41,13 @@ Task task_for(TreeView const& tree, Search const& search) {
   return task;
 }
 
-std::uint32_t const* order_queries(ExecutionSpace const& space, Task const& task,
-                                   Workspace& workspace) {
+void order_queries(ExecutionSpace const& space, Task const& task, std::uint32_t* order,
+                   Workspace workspace) {
   Placement const& placement = task.tree.placement;
-  auto* const order = workspace.take<std::uint32_t>(task.count);
   auto* const positions = workspace.take<float>(task.count * placement.axes);
   place_all(space, placement, task.queries, positions, workspace.take<PlacementStatus>(1));
   order_by_curve(space, placement, task.queries, task.tree.fine_boxes != nullptr, positions, order,
                  workspace);
-  return order;
 }
 
 /// Runs `kernels` on a task, which then holds the queries that they left.
@@ -66,13 +65,12 @@ void attempt(ExecutionSpace const& space, Task& task, Workspace& workspace,
   task.count = fetch(space, task.unanswered.size);
 }
 
-void select(Search const& search, Task& task, Workspace& workspace) {
+void select(Search const& search, Task& task, Workspace& workspace, Workspace& heaps) {
   // Estimates only bound a Minkowski distance, so they do not tell which are the nearest.
   if (task.output.length <= most_selected && task.tree.placement.metric != Metric::minkowski) {
     attempt(search.space, task, workspace, [&] { select_by_estimates(search.space, task); });
   }
   attempt(search.space, task, workspace, [&] {
-    Workspace& heaps = *search.workspace;
     std::int64_t const each = task.output.length * std::int64_t{sizeof(Neighbour)};
     std::int64_t const size = std::max<std::int64_t>(
         batch_size(search.working_memory, Eighths::lists, heaps, task.count, each), 1);
@@ -93,42 +91,65 @@ void collect(ExecutionSpace const& space, Task& task, Workspace& workspace) {
     task.output.length = length;
     attempt(space, task, workspace, [&] { select_by_estimates(space, task); });
   }
-  attempt(space, task, workspace, [&] { collect_by_keys(space, task); });
+  attempt(space, task, workspace, [&] {
+    // The scan would take every key of a query that is given up, with no filter.
+    task.most_steps = most_steps(task, 4);
+    collect_by_keys(space, task);
+  });
 }
 
 } // namespace
 
-std::vector<std::int64_t> search_tree(TreeView const& tree, Search const& search,
-                                      Workspace& workspace) {
+std::vector<std::int64_t> search_tree(TreeView const& whole, EligibleTree const* eligible,
+                                      Search const& search, Workspace& heaps) {
+  TreeView const& tree = eligible != nullptr ? eligible->view() : whole;
   Points const& queries = search.queries.points;
   Points const& references = tree.references;
+  Workspace& workspace = *search.workspace;
   int const axes = tree.placement.axes;
+  // A self-search takes the order of a tree that has all its queries, a part at a time.
   bool const is_self = queries.data == references.data && queries.type == references.type &&
-                       queries.rows == references.rows && is_contiguous(queries) &&
-                       batch_size(search.working_memory, Eighths::lists, workspace, 1,
-                                  queries.rows * list_bytes, alignment_bytes) > 0;
+                       queries.rows == references.rows && is_contiguous(queries);
+  std::uint32_t const* const own_order = tree.size == whole.size ? tree.rows : whole.rows;
+  bool const regroups = tree.own_groups && !(is_self && tree.size == whole.size);
+  bool const sorts = !is_self || regroups;
   // Ordering takes a fixed part, and a part that grows with the count.
-  std::int64_t const fixed = alignment_bytes + (is_self ? 0 : order_bytes(1, axes));
+  std::int64_t const fixed = alignment_bytes + (sorts ? order_bytes(1, axes) : 0);
   std::int64_t const each =
-      list_bytes + (is_self ? 0 : 4 * (axes + 1) + divide_up(order_bytes(1 << 20, axes), 1 << 20));
-  std::int64_t const size = is_self ? queries.rows
-                                    : batch_size(search.working_memory, Eighths::lists, workspace,
-                                                 queries.rows, each, fixed);
+      list_bytes + (sorts ? 4 * (axes + 1) + divide_up(order_bytes(1 << 20, axes), 1 << 20) : 0);
+  // The more queries are ordered together, the more of their walks they share.
+  std::int64_t const size =
+      warp_size * batch_size(search.working_memory, Eighths::scan, workspace,
+                             divide_up(queries.rows, warp_size), warp_size * each, fixed);
   std::vector<std::int64_t> left(narrow<std::size_t>(size == 0 ? queries.rows : 0));
   std::iota(left.begin(), left.end(), 0);
 
   for (std::int64_t first = 0; size > 0 && first < queries.rows; first += size) {
     workspace.reset(search.space, fixed + size * each);
-    Task task = task_for(tree, search.slice({first, std::min(size, queries.rows - first)}));
-    task.order = is_self ? tree.rows : order_queries(search.space, task, workspace);
+    std::int64_t const count = std::min(size, queries.rows - first);
+    Task task = task_for(tree, is_self ? search : search.slice({first, count}));
+    task.count = count;
+    task.first_place = is_self ? first : 0;
+    auto* const order = workspace.take<std::uint32_t>(sorts ? count : 0);
+    task.order = is_self ? own_order + first : order;
+    // Each sort gets a copy of the workspace, so that what it takes is free again afterwards.
+    if (!is_self) {
+      order_queries(search.space, task, order, workspace);
+    }
+    if (regroups) {
+      Workspace sorting = workspace;
+      eligible->order_by_group(search.space, task.eligibility.query_groups, task.order, order,
+                               count, sorting);
+      task.order = order;
+    }
     if (task.output.is_nearest()) {
-      select(search, task, workspace);
+      select(search, task, workspace, heaps);
     } else {
       collect(search.space, task, workspace);
     }
     if (task.count > 0) {
       for (std::uint32_t const query : fetch(search.space, task.order, task.count)) {
-        left.push_back(first + query);
+        left.push_back((is_self ? 0 : first) + query);
       }
     }
   }

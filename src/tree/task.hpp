@@ -22,6 +22,7 @@ struct Task {
   Points queries;
   std::uint32_t const* order = nullptr; ///< The `count` queries to take, near ones together.
   std::int64_t count = 0;
+  std::int64_t first_place = 0;       ///< Where a self-search starts, in the tree's order.
   double const* thresholds = nullptr; ///< For each query; may be null.
   Eligibility eligibility;
   Output output;
@@ -32,7 +33,10 @@ struct Task {
     return thresholds != nullptr ? thresholds[query] : HUGE_VAL;
   }
   /// Whether the queries are the references, in the tree's order.
-  KOKKOS_FORCEINLINE_FUNCTION bool is_self() const { return order == tree.rows; }
+  KOKKOS_FORCEINLINE_FUNCTION bool is_self() const { return order == tree.rows + first_place; }
+  KOKKOS_FORCEINLINE_FUNCTION GroupRange group_of(std::int64_t query) const {
+    return {eligibility.query_groups[query], eligibility.query_groups[query]};
+  }
 };
 
 /// The longest lists that select_by_estimates() finds.

@@ -7,30 +7,13 @@
 namespace kith::tree {
 namespace {
 
-/// The groups of siblings on each level.
-std::vector<std::int64_t> groups_by_level(std::int64_t rows) {
-  std::vector<std::int64_t> groups{divide_up(rows, width * width)};
-  while (groups.back() > 1) {
-    groups.push_back(divide_up(groups.back(), width));
-  }
-  return groups;
-}
-
-std::int64_t count_groups(std::int64_t rows) {
-  std::int64_t count = 0;
-  for (std::int64_t const groups : groups_by_level(rows)) {
-    count += groups;
-  }
-  return count;
-}
-
 template <int Axes>
 void fill_leaves(ExecutionSpace const& space, TreeView const& tree, float const* positions) {
   Kokkos::parallel_for(
-      "Kith::Tree::fill_leaves", range(space, round_up(tree.references.rows, width)),
+      "Kith::Tree::fill_leaves", range(space, round_up(tree.size, width)),
       KOKKOS_LAMBDA(std::int64_t place) {
         std::int64_t const axes = tree.placement.axes;
-        bool const missing = place >= tree.references.rows;
+        bool const missing = place >= tree.size;
         float const* const from = positions + (missing ? 0 : tree.rows[place]) * axes;
         float position[Axes]; // Read first, so that no load waits for the store before it.
         KITH_EACH
@@ -42,6 +25,23 @@ void fill_leaves(ExecutionSpace const& space, TreeView const& tree, float const*
           if (axis < axes) {
             tree.leaves[place / width * axes + axis].value[place % width] = position[axis];
           }
+        }
+      });
+}
+
+/// The same with no table of positions.
+void place_in_leaves(ExecutionSpace const& space, TreeView const& tree) {
+  Kokkos::parallel_for(
+      "Kith::Tree::place_in_leaves", range(space, round_up(tree.size, width)),
+      KOKKOS_LAMBDA(std::int64_t place) {
+        std::int64_t const axes = tree.placement.axes;
+        double point[most_axes];
+        float position[most_axes];
+        tree.placement.read(tree.references, tree.rows[least(place, tree.size - 1)], point);
+        tree.placement.place<false, true>(point, position);
+        for (int axis = 0; axis < axes; ++axis) {
+          tree.leaves[place / width * axes + axis].value[place % width] =
+              place < tree.size ? position[axis] : HUGE_VALF;
         }
       });
 }
@@ -70,8 +70,7 @@ KOKKOS_INLINE_FUNCTION std::int32_t first_copy(TreeView const& tree, int level, 
 /// `below` is the number of points, or of nodes on the level below.
 void fill_level(ExecutionSpace const& space, TreeView const& tree, int level, std::int64_t below) {
   Kokkos::parallel_for(
-      "Kith::Tree::fill_level", range(space, round_up(divide_up(below, width), width)),
-      KOKKOS_LAMBDA(std::int64_t node) {
+      "Kith::Tree::fill_level", range(space, slots_above(below)), KOKKOS_LAMBDA(std::int64_t node) {
         std::int64_t const axes = tree.placement.axes;
         std::int64_t const slot = tree.slot_of(level, node);
         auto const children = static_cast<int>(least<std::int64_t>(below - node * width, width));
@@ -100,60 +99,97 @@ void fill_level(ExecutionSpace const& space, TreeView const& tree, int level, st
       });
 }
 
-} // namespace
-
-std::int64_t Tree::bytes(std::int64_t rows, int axes) {
-  return 4 * (round_up(rows, width) * (axes + 1) + count_groups(rows) * width * (2 * axes + 1)) +
-         4 * Workspace::alignment;
+std::int64_t node_bytes(std::int64_t size, int axes) {
+  return 4 * (round_up(size, width) * axes + count_slots(size) * (2 * axes + 1)) +
+         3 * Workspace::alignment;
 }
 
+constexpr std::int64_t sample_bytes = 8 * most_samples * most_axes + 3 * Workspace::alignment;
+
+} // namespace
+
+std::int64_t count_slots(std::int64_t size) {
+  return slots_above(size) + (size > width * width ? count_slots(divide_up(size, width)) : 0);
+}
+
+std::int64_t Tree::bytes(std::int64_t rows, int axes) {
+  return 4 * round_up(rows, width) + node_bytes(rows, axes);
+}
+
+/// The nodes are made once the sort has given its memory back.
 std::int64_t Tree::building_bytes(std::int64_t rows, int axes) {
-  return 4 * rows * axes + order_bytes(rows, axes) + 8 * most_samples * most_axes +
-         3 * Workspace::alignment;
+  return 4 * rows * axes + sample_bytes +
+         most<std::int64_t>(order_bytes(rows, axes) - node_bytes(rows, axes), 0);
 }
 
 Tree::Tree(ExecutionSpace const& space, References const& references, Options const& options) {
   std::int64_t const rows = references.points.rows;
   int const axes = axes_for(options.metric, references.points.columns);
   Workspace building("Kith::Tree::building");
-  building.reset(space, building_bytes(rows, axes));
+  building.reset(space, 4 * rows * axes + sample_bytes);
   view_.references = references.points;
   view_.index_offset = references.index_offset;
+  view_.size = rows;
   view_.placement =
       choose_placement(space, references, options, building.take<double>(most_samples * most_axes));
   auto* const positions = building.take<float>(rows * axes);
   auto const place = [&, status = building.take<PlacementStatus>(1)] {
     return place_all(space, view_.placement, references.points, positions, status);
   };
-  PlacementStatus const status = place();
-  if (status.out_of_range != 0) {
-    return;
+  PlacementStatus status = place();
+  for (; status.out_of_range != 0; status = place()) {
+    if (!view_.placement.widen_range()) {
+      return;
+    }
   }
   view_.holds_references = status.moved == 0 && axes == references.points.columns;
 
-  storage_.reset(space, bytes(rows, axes));
-  view_.rows = storage_.take<std::uint32_t>(round_up(rows, width));
-  view_.leaves = storage_.take<Strip>(divide_up(rows, width) * axes);
-  view_.boxes = storage_.take<Strip>(2 * count_groups(rows) * axes);
-  view_.copies = storage_.take<std::int32_t>(count_groups(rows) * width);
-  if (order_by_curve(space, view_.placement, references.points, !view_.holds_references, positions,
-                     view_.rows, building)) {
-    place();
+  rows_ = uninitialised<Vector<std::uint32_t>>(space, "Kith::Tree::rows", round_up(rows, width));
+  {
+    Workspace sorting("Kith::Tree::sorting");
+    sorting.reset(space, order_bytes(rows, axes));
+    if (order_by_curve(space, view_.placement, references.points, !view_.holds_references,
+                       positions, rows_.data(), sorting)) {
+      place();
+    }
   }
-  axes <= 3 ? fill_leaves<3>(space, view_, positions)
-            : fill_leaves<most_axes>(space, view_, positions);
-  std::int64_t below = rows;
-  std::int64_t first = 0;
-  for (std::int64_t const groups : groups_by_level(rows)) {
-    view_.first_group[view_.height] = narrow<std::int32_t>(first);
-    fill_level(space, view_, view_.height++, below);
-    first += groups;
-    below = divide_up(below, width);
-  }
+  pack(space, positions);
   space.fence();
   building = Workspace({});
   add_fine_boxes(space, view_, fine_storage_);
   space.fence();
+}
+
+Tree::Tree(ExecutionSpace const& space, TreeView const& whole, Vector<std::uint32_t> rows,
+           std::int64_t size)
+    : rows_(std::move(rows)), view_(whole) {
+  view_.size = size;
+  view_.fine_boxes = nullptr;
+  pack(space, nullptr);
+  if (whole.fine_boxes != nullptr) {
+    add_fine_boxes(space, view_, fine_storage_);
+  }
+}
+
+void Tree::pack(ExecutionSpace const& space, float const* positions) {
+  int const axes = view_.placement.axes;
+  storage_.reset(space, node_bytes(view_.size, axes));
+  view_.rows = rows_.data();
+  view_.leaves = storage_.take<Strip>(divide_up(view_.size, width) * axes);
+  view_.boxes = storage_.take<Strip>(2 * count_slots(view_.size) / width * axes);
+  view_.copies = storage_.take<std::int32_t>(count_slots(view_.size));
+  positions == nullptr ? place_in_leaves(space, view_)
+  : axes <= 3          ? fill_leaves<3>(space, view_, positions)
+                       : fill_leaves<most_axes>(space, view_, positions);
+  view_.height = 0;
+  std::int64_t below = view_.size;
+  std::int64_t first = 0;
+  do {
+    view_.first_group[view_.height] = narrow<std::int32_t>(first);
+    fill_level(space, view_, view_.height++, below);
+    first += slots_above(below) / width;
+    below = divide_up(below, width);
+  } while (below > width);
 }
 
 } // namespace kith::tree

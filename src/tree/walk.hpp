@@ -15,6 +15,7 @@ public:
 
   typename Geometry::Real low[Geometry::axes] = {};
   typename Geometry::Real high[Geometry::axes] = {};
+  GroupRange groups{}; ///< Of the queries, if the tree has groups.
 
   KOKKOS_FORCEINLINE_FUNCTION explicit Walk(WalkStack& stack) : stack_(stack) {}
 
@@ -37,6 +38,12 @@ public:
       ++taken_;
       parent_ = nearest;
     }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void start_at_root(TreeView const& tree) {
+    level_ = tree.height - 1;
+    Children children = estimate_children(tree);
+    push(children);
   }
 
   /// Opens at most one node, so that the threads of a GPU stay in step, and may give a leaf.
@@ -102,6 +109,14 @@ private:
     KITH_EACH_LANE
     for (int i = 0; i < width; ++i) {
       children.tagged[i] = (same_bits<Bits>(estimates[i]) & -width) | i;
+    }
+    if (!Geometry::plain && tree.groups != nullptr) {
+      GroupRange const* const theirs = tree.groups + tree.slot_of(level_, parent_ * width);
+      KITH_EACH
+      for (int i = 0; i < width; ++i) {
+        children.tagged[i] =
+            tree.admits_some(groups, theirs[i]) ? children.tagged[i] : infinite | i;
+      }
     }
     return children;
   }

@@ -29,7 +29,7 @@ public:
   template <class Visit>
   __device__ __forceinline__ bool run(std::int32_t home, int span, Bits const& limit,
                                       Visit const& visit) {
-    auto const leaves = static_cast<std::int32_t>(divide_up(tree_.references.rows, width));
+    auto const leaves = static_cast<std::int32_t>(divide_up(tree_.size, width));
     std::int32_t const first = most(home - span, 0);
     std::int32_t const last = least(home + span, leaves - 1);
     for (int step = 0; step <= 2 * span; ++step) {
