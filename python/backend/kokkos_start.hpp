@@ -7,7 +7,11 @@
 #include <kith/error.hpp>
 #include <kith/points.hpp>
 
+#include <unistd.h>
+
+#include <cstdlib>
 #include <string>
+#include <thread>
 
 namespace kith::python {
 
@@ -102,6 +106,33 @@ public:
 
 #endif
 
+#if defined(KOKKOS_ENABLE_OPENMP) && defined(__GNUC__) && !defined(__clang__) &&                   \
+    !defined(KOKKOS_ENABLE_CUDA)
+
+/// As it was when this module was loaded: see _spinning.py.
+inline bool const spin_is_set =
+    std::getenv("OMP_WAIT_POLICY") != nullptr || std::getenv("GOMP_SPINCOUNT") != nullptr;
+
+/// Once it is loaded, GNU OpenMP shortens its spin only if it has more threads than there are
+/// cores. A team that sleeps for ever makes that so, where Kith has a thread on each.
+inline void shorten_spin(Backend const& backend) {
+  if (spin_is_set || backend.concurrency < 2 || backend.concurrency != omp_get_num_procs()) {
+    return;
+  }
+  std::thread([] {
+#pragma omp parallel num_threads(2)
+    for (;;) {
+      pause();
+    }
+  }).detach();
+}
+
+#else
+
+inline void shorten_spin(Backend const&) {}
+
+#endif
+
 inline Backend start_kokkos(int gpu) {
 #if KOKKOS_VERSION < 30700
   Kokkos::InitArguments settings;
@@ -117,6 +148,7 @@ inline Backend start_kokkos(int gpu) {
   Kokkos::initialize(settings);
   Backend backend{ExecutionSpace::name(), {built_for, 0}, 0, ExecutionSpace().concurrency()};
   describe_gpu(backend);
+  shorten_spin(backend);
   return backend;
 }
 

@@ -1,5 +1,6 @@
 """Exact k-nearest-neighbour search on CPUs, GPUs and clusters."""
 
+from . import _spinning  # noqa: F401  # isort: skip  # It must load the compiled module.
 from . import _core
 from ._distributed import DistributedIndex
 from ._index import Index, release_memory, search

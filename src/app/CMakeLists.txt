@@ -22,6 +22,7 @@ add_executable(kith-program
   search_files.cpp
   shared_file.cpp
   spelling.cpp
+  spinning.cpp
   supervisor.cpp)
 set_target_properties(kith-program PROPERTIES OUTPUT_NAME kith)
 kith_compile_options(kith-program)

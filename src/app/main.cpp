@@ -1,5 +1,6 @@
 #include "app/commands.hpp"
 #include "app/launcher.hpp"
+#include "app/spinning.hpp"
 
 #include <csignal>
 #include <cstdio>
@@ -63,5 +64,6 @@ int run(int argc, char** argv) {
 } // namespace kith::app
 
 int main(int argc, char** argv) {
+  kith::app::restore_environment();
   return kith::app::run(argc, argv);
 }

@@ -132,10 +132,12 @@ std::int64_t MemoryPlan::reference_bytes(Holding holding, std::int64_t rows) con
     // The slice, what is sent of it, the region, and the copies of those two on the host. The
     // addresses are gone by the time that the tree is built, which takes more.
     std::int64_t const copies = machine_.staged ? 5 : 3;
-    return fixed + rows * (copies * point + 16 + 3 * restriction) + planner_.built_bytes(rows);
+    return fixed + rows * (copies * point + 16 + 3 * restriction) +
+           planner_.built_bytes(rows, problem_.restricted);
   }
   std::int64_t const copies = holding == Holding::resident ? 1 : machine_.gpu ? 3 : 2;
-  return fixed + rows * (copies * point + restriction) + planner_.built_bytes(rows);
+  return fixed + rows * (copies * point + restriction) +
+         planner_.built_bytes(rows, problem_.restricted);
 }
 
 std::int64_t MemoryPlan::piece_of(std::int64_t queries) const {
@@ -249,16 +251,18 @@ Plan MemoryPlan::divide(Method const& method) const {
     spare -= more * bytes_within();
   }
   // Beyond this a scan gains nothing, and even a pass over streamed references takes longer to
-  // search than to read. A tree goes on gaining.
+  // search than to read. A tree goes on gaining, and needs little working memory.
+  bool const by_tree = holding_ == Holding::resident && method.algorithm == Algorithm::tree;
   std::int64_t ample = machine_.gpu ? (holding_ == Holding::streamed ? 1 << 20 : 1 << 18) : 1 << 16;
   if (holding_ == Holding::regions) {
     ample = std::int64_t{machine_.ranks} << 24U;
-  } else if (holding_ == Holding::resident && method.algorithm == Algorithm::tree) {
+  } else if (by_tree) {
     ample = machine_.ranks == 1 ? 1 << 24 : 1 << 21;
   }
   std::int64_t const least = batch_bytes(holding_, 1);
-  std::int64_t const for_batch = std::min(
-      {least + spare / 2, free_.host / 2, working_limit_ > 0 ? working_limit_ / 4 : INT64_MAX});
+  std::int64_t const for_batch =
+      std::min({least + (by_tree ? spare / 8 * 7 : spare / 2), free_.host / 2,
+                working_limit_ > 0 ? working_limit_ / 4 : INT64_MAX});
   plan.batch = greatest(1, std::min(most, ample), [&](std::int64_t queries) {
     return batch_bytes(holding_, queries) <= for_batch;
   });

@@ -4,7 +4,7 @@
 #include "scan/prepare.hpp"
 #include "scan/schedule.hpp"
 #include "tree/costs.hpp"
-#include "tree/tree.hpp"
+#include "tree/eligible.hpp"
 
 #include <fmt/core.h>
 
@@ -55,18 +55,25 @@ bool Planner::may_use_tree(std::int64_t references) const {
          tree::axes_for(options_.metric, dimension_) > 0;
 }
 
-std::int64_t Planner::built_bytes(std::int64_t references) const {
-  std::int64_t bytes =
+std::int64_t Planner::built_bytes(std::int64_t references, bool restricted) const {
+  std::int64_t const bytes =
       inspects_rows(definition_) ? references * std::int64_t{sizeof(RowStatistics)} : 0;
-  if (options_.filter != Filter::none) {
-    bytes += PreparedReferences::bytes(references, dimension_,
-                                       filter_row(options_.filter).format(definition_, nullptr));
+  std::int64_t const prepared =
+      options_.filter == Filter::none
+          ? 0
+          : PreparedReferences::bytes(references, dimension_,
+                                      filter_row(options_.filter).format(definition_, nullptr));
+  if (!may_use_tree(references)) {
+    return bytes + prepared;
   }
-  if (may_use_tree(references)) {
-    int const axes = tree::axes_for(options_.metric, dimension_);
-    bytes += tree::Tree::bytes(references, axes) + tree::Tree::building_bytes(references, axes);
-  }
-  return bytes;
+  // Under a limit, a shard drops its prepared copy before it builds a tree.
+  int const axes = tree::axes_for(options_.metric, dimension_);
+  std::int64_t const building = tree::Tree::building_bytes(references, axes);
+  std::int64_t const fine =
+      tree::rounds_points(options_, type_) ? tree::Tree::fine_bytes(references, axes) : 0;
+  return bytes + tree::Tree::bytes(references, axes) +
+         std::max(building + (options_.memory > 0 ? 0 : prepared), prepared + fine) +
+         (restricted ? tree::EligibleTree::bytes(references, axes) + fine : 0);
 }
 
 Filter Planner::filter_of(Way way) const {

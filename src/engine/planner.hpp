@@ -90,7 +90,7 @@ public:
   /// Whether this search is answered sooner in regions than if every query went to every rank.
   bool regions_pay(Problem const& problem) const;
   /// The most that a shard builds beside its references and its working memory.
-  std::int64_t built_bytes(std::int64_t references) const;
+  std::int64_t built_bytes(std::int64_t references, bool restricted = false) const;
 
 private:
   /// Each is a way to search a shard.

@@ -30,6 +30,9 @@ void Shard::prepare(Context const& context, Method const& method) {
   if (method.algorithm != Algorithm::tree) {
     cascade_.prepare(context.space, stored_.view(), context.planner->usable(method.filter));
   } else if (!tree_) {
+    if (context.planner->options().memory > 0) { // The plan has no room for both.
+      cascade_ = {};
+    }
     tree_.emplace(context.space, stored_.view(), context.planner->options());
   }
   // A value that is not finite is out of range in the tree, and in any format that rounds.

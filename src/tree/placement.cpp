@@ -67,6 +67,11 @@ bool Placement::widen_range() {
   return true;
 }
 
+bool rounds_points(Options const& options, ElementType type) {
+  return !options.box.empty() || options.metric == Metric::haversine ||
+         type == ElementType::float64;
+}
+
 int axes_for(Metric metric, std::int64_t columns) {
   switch (metric) {
   case Metric::haversine:
@@ -95,8 +100,7 @@ Placement choose_placement(ExecutionSpace const& space, References const& refere
   placement.columns = narrow<int>(references.points.columns);
   placement.axes = axes_for(metric, placement.columns);
   placement.periodic = !options.box.empty();
-  bool const rounds = placement.periodic || metric == Metric::haversine ||
-                      references.points.type == ElementType::float64;
+  bool const rounds = rounds_points(options, references.points.type);
   placement.rounding = (placement.periodic ? 11 : rounds ? 1.1 : 0) * roundoff;
 
   std::vector<double> const rows = sample(space, placement, references.points, scratch);

@@ -14,6 +14,9 @@ enum class Norm { squares, sum, largest };
 /// The axes of the tree for this metric and number of columns, or 0 if there can be none.
 int axes_for(Metric metric, std::int64_t columns);
 
+/// Whether positions differ from points by more than a scale. Only then can there be fine boxes.
+bool rounds_points(Options const& options, ElementType type);
+
 /// Within ±`bound`, even if it was NaN.
 KOKKOS_FORCEINLINE_FUNCTION double clamped(double value, double bound) {
   return least(most(value, -bound), bound);

@@ -116,6 +116,10 @@ std::int64_t Tree::bytes(std::int64_t rows, int axes) {
   return 4 * round_up(rows, width) + node_bytes(rows, axes);
 }
 
+std::int64_t Tree::fine_bytes(std::int64_t rows, int axes) {
+  return 2 * count_slots(rows) * axes * std::int64_t{sizeof(double)};
+}
+
 /// The nodes are made once the sort has given its memory back.
 std::int64_t Tree::building_bytes(std::int64_t rows, int axes) {
   return 4 * rows * axes + sample_bytes +

@@ -83,16 +83,17 @@ public:
   Tree(ExecutionSpace const& space, TreeView const& whole, Vector<std::uint32_t> rows,
        std::int64_t size);
 
-  /// The memory that a tree keeps, and what more it takes while it is built or for fine boxes.
+  /// The memory that a tree keeps, and what more it takes while it is built, and for fine boxes.
   static std::int64_t bytes(std::int64_t rows, int axes);
   static std::int64_t building_bytes(std::int64_t rows, int axes);
+  static std::int64_t fine_bytes(std::int64_t rows, int axes);
 
   /// False if a reference is out of range. Nothing is built then.
   bool is_usable() const { return view_.height > 0; }
   TreeView const& view() const { return view_; }
 
 private:
-  /// Without `positions`, the references are placed again.
+  /// Makes the nodes. Without `positions`, it places the references again.
   void pack(ExecutionSpace const& space, float const* positions);
 
   Vector<std::uint32_t> rows_;

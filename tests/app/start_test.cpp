@@ -13,6 +13,20 @@ TEST_F(Start, HelpIsPrintedOnce) {
   EXPECT_EQ(succeed("search --help", 2), help);
 }
 
+TEST_F(Start, ThreadsSpinBrieflyUnlessTheUserChooses) {
+  auto const settings = [&](std::string const& variables) {
+    return shell("env -u OMP_WAIT_POLICY OMP_DISPLAY_ENV=verbose " + variables + " " +
+                 command("--help"))
+        .err;
+  };
+  if (!holds(settings(""), "GOMP_SPINCOUNT")) {
+    GTEST_SKIP() << "needs GNU OpenMP";
+  }
+  EXPECT_TRUE(holds(settings(""), "GOMP_SPINCOUNT = '1000'"));
+  EXPECT_TRUE(holds(settings("GOMP_SPINCOUNT=7"), "GOMP_SPINCOUNT = '7'"));
+  EXPECT_TRUE(holds(settings("OMP_WAIT_POLICY=passive"), "GOMP_SPINCOUNT = '0'"));
+}
+
 TEST_F(Start, InfoCountsTheRanks) {
   EXPECT_TRUE(holds(succeed("info"), "1 (1 on this node)"));
   EXPECT_TRUE(holds(succeed("info", 3), "3 (3 on this node)"));

@@ -118,6 +118,17 @@ TEST(Planner, StreamsWhatDoesNotFitAndKeepsWithinTheBudget) {
   }
 }
 
+TEST(Planner, HoldsACloudWithItsTreeInFiveTimesItsSize) {
+  Receiver const receiver;
+  Options options;
+  options.memory = 60'000'000;
+  Plan const plan = planner_for(avx2_node(), 3, options)
+                        .plan(from_files(avx2_node(), {1'000'000, 1'000'000, 3, 17}, receiver));
+  EXPECT_EQ(plan.holding, Holding::resident);
+  EXPECT_EQ(plan.method.algorithm, Algorithm::tree);
+  EXPECT_GT(plan.batch, 20'000);
+}
+
 TEST(Planner, DividesAGpuOnlyAmongTheRanksOnIt) {
   Receiver const receiver;
   Machine machine = hopper();

@@ -1,5 +1,8 @@
 """Threads, signals, forks and exits."""
 
+import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import oracle
@@ -31,6 +34,22 @@ def test_threads_build_search_and_drop_indexes() -> None:
 
     with ThreadPoolExecutor(4) as pool:
         assert len(list(pool.map(work, range(24)))) == 24
+
+
+@pytest.mark.parametrize(("given", "spins"), [({}, 1000), ({"OMP_WAIT_POLICY": "passive"}, 0)])
+def test_threads_spin_briefly_unless_the_user_chooses(given: dict[str, str], spins: int) -> None:
+    environment = {name: value for name, value in os.environ.items() if "OMP_" not in name}
+    result = subprocess.run(
+        [sys.executable, "-c", "import os, kith; os.system('echo [$GOMP_SPINCOUNT]')"],
+        env={**environment, **given, "OMP_DISPLAY_ENV": "verbose"},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert result.stdout == "[]\n"
+    if "GOMP_SPINCOUNT" not in result.stderr:
+        pytest.skip("needs GNU OpenMP")
+    assert f"GOMP_SPINCOUNT = '{spins}'" in result.stderr
 
 
 def test_ctrl_c_from_a_thread_that_runs_meanwhile() -> None:

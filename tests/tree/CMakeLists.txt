@@ -1,5 +1,5 @@
-kith_add_test(kith-test-tree SOURCES compare.cpp features_test.cpp choice_test.cpp search_test.cpp
-              LIBRARIES kith)
+kith_add_test(kith-test-tree SOURCES compare.cpp features_test.cpp choice_test.cpp growth_test.cpp
+              search_test.cpp LIBRARIES kith)
 
 if(TARGET kith-benchmark-tree)
   # It fails if a result is wrong.

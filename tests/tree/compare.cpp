@@ -35,7 +35,9 @@ Outcome run_as(Trial const& trial, Options const& options) {
     return outcome_of(index.search(space, arguments..., trial.restriction));
   };
   auto const radius = [&](auto const&... arguments) {
-    return outcome_of(index.radius(space, arguments..., trial.restriction));
+    return trial.counts ? Outcome{values_of(index.count(space, arguments..., trial.restriction)),
+                                  {1, {}, {}}}
+                        : outcome_of(index.radius(space, arguments..., trial.restriction));
   };
   Outcome outcome;
   if (trial.queries) {

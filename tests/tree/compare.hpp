@@ -21,7 +21,7 @@ PointSet uniform(ElementType type, std::int64_t rows, std::int64_t columns, std:
 
 /// What a search gave.
 struct Outcome {
-  std::vector<std::int64_t> offsets; ///< In a radius search.
+  std::vector<std::int64_t> offsets; ///< In a radius search; or its counts.
   Answer answer;
   std::int64_t by_tree = 0; ///< The queries that the tree answered.
 };
@@ -35,6 +35,7 @@ struct Trial {
   Self self = Self::exclude; ///< If there are no queries.
   std::int64_t k = 10;
   std::optional<Radii> radii; ///< If given, k is not used.
+  bool counts = false;        ///< Whether those within the radii are only counted.
   Options options;
   Restriction restriction;
   bool float32_distances = false;
