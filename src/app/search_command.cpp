@@ -54,15 +54,24 @@ Request request_of(Arguments const& arguments, Inputs const& inputs) {
   return request;
 }
 
+/// Under a limit, a batch is written in this many parts at least, so that it can be larger.
+std::int64_t writes_per_batch(Communicator const& comm, Arguments const& arguments,
+                              Request const& request) {
+  return arguments.memory > 0 && comm.size() == 1 && request.kind == Kind::nearest ? 8 : 1;
+}
+
 /// It has the memory that writing takes, and as yet does nothing.
-Receiver receiver_of(Arguments const& arguments, Inputs const& inputs) {
+Receiver receiver_of(Communicator const& comm, Arguments const& arguments, Inputs const& inputs,
+                     Request const& request) {
   // A number is held on the host, and twice as text.
   constexpr std::int64_t written_bytes = 80;
+  std::int64_t const writes = writes_per_batch(comm, arguments, request);
   bool const values = arguments.command == Command::regress || !arguments.probabilities.empty();
   return {[](Batch const& /*batch*/) {}, 0,
-          narrow<std::int64_t>(8 * (inputs.known.classes.size() + inputs.known.targets.size())),
+          narrow<std::int64_t>(8 * (inputs.known.classes.size() + inputs.known.targets.size())) +
+              (writes > 1 ? written_bytes * request.k : 0),
           values ? written_bytes * narrow<std::int64_t>(inputs.label_names.size()) : 0,
-          written_bytes};
+          written_bytes / writes};
 }
 
 Account account_of(Runtime const& runtime, Arguments const& arguments, Inputs const& inputs,
@@ -139,7 +148,7 @@ private:
     Request counting = request_;
     counting.kind = Kind::count;
     counting.progress = only_checks();
-    Receiver receiver = receiver_of(arguments_, inputs_);
+    Receiver receiver = receiver_of(comm_, arguments_, inputs_, request_);
     std::int64_t total = 0;
     receiver.take = [&](Batch const& batch) {
       comm_.together([&] {
@@ -159,7 +168,7 @@ private:
       supervisor_.check(done - static_cast<double>(outputs_.done()));
       return true;
     };
-    Receiver receiver = receiver_of(arguments_, inputs_);
+    Receiver receiver = receiver_of(comm_, arguments_, inputs_, request_);
     receiver.done = outputs_.done();
     receiver.take = [this](Batch const& batch) { take(batch); };
     index_.answer({}, request_, inputs_.restriction, receiver);
@@ -175,7 +184,9 @@ private:
     }
     std::int64_t const before = outputs_.done();
     std::int64_t const longest = runs_in(batch.done - before, comm_.size());
-    std::int64_t const length = runs_in(neighbours_per_write, request_.k);
+    std::int64_t const length =
+        std::min(runs_in(neighbours_per_write, request_.k),
+                 runs_in(longest, writes_per_batch(comm_, arguments_, request_)));
     for (std::int64_t first = 0; first < longest; first += length) {
       Range const rows = Range{first, length}.within({0, batch.count});
       write(slice_of(batch, rows), first + length >= longest ? batch.done
@@ -238,7 +249,8 @@ void run_search(Runtime const& runtime, Arguments const& given) {
   double const opening = watch.seconds();
   IndexBase const index = open_index(comm, arguments, inputs);
   Request const request = request_of(arguments, inputs);
-  Plan const plan = index.plan(request, inputs.restriction, receiver_of(arguments, inputs));
+  Plan const plan = index.plan(request, inputs.restriction,
+                               receiver_of(runtime.comm, arguments, inputs, request));
   Account account = account_of(runtime, arguments, inputs, request);
   account.filter = index.filter();
   account.plan = plan;

@@ -103,7 +103,8 @@ TEST(TreeGrowth, CountsWholeNodesOnlyWithinTheRadius) {
       }
       trial.self = variant == 3 ? Self::first : Self::exclude;
       trial.counts = true;
-      trial.radii = sphere ? 0.7 : metric == Metric::sqeuclidean ? 100 : variant >= 3 ? 6 : 10;
+      double const radius = sphere ? 0.7 : variant >= 3 ? 6 : 10;
+      trial.radii = metric == Metric::sqeuclidean ? radius * radius : radius;
       EXPECT_TRUE(trial.agrees()) << variant;
     }
   }
