@@ -32,9 +32,11 @@ void expect_all_kinds_by_tree(Trial trial) {
   EXPECT_TRUE(trial.agrees());
   trial.radii = 0.1;
   EXPECT_TRUE(trial.agrees());
-  trial.radii = 0.6;
+  trial.radii = 0.13;
   trial.counts = true;
   EXPECT_TRUE(trial.agrees());
+  trial.radii = 0.6;
+  EXPECT_TRUE(trial.agrees(0)); // A GPU scans so few queries sooner.
 }
 
 TEST(TreeGrowth, PassesNoReferenceThatIsNotAllowed) {
