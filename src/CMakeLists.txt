@@ -76,6 +76,7 @@ add_library(kith
   tree/by_keys.cpp
   tree/components.cpp
   tree/costs.cpp
+  tree/eligible.cpp
   tree/fine.cpp
   tree/order.cpp
   tree/pairs.cpp

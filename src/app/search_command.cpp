@@ -34,15 +34,24 @@ Request request_of(Arguments const& arguments, Inputs const& inputs) {
   return request;
 }
 
+/// Under a limit, a batch is written in this many parts at least, so that it can be larger.
+std::int64_t writes_per_batch(Communicator const& comm, Arguments const& arguments,
+                              Request const& request) {
+  return arguments.memory > 0 && comm.size() == 1 && request.kind == Kind::nearest ? 8 : 1;
+}
+
 /// It has the memory that writing takes, and as yet does nothing.
-Receiver receiver_of(Arguments const& arguments, Inputs const& inputs) {
+Receiver receiver_of(Communicator const& comm, Arguments const& arguments, Inputs const& inputs,
+                     Request const& request) {
   // A number is held on the host, and twice as text.
   constexpr std::int64_t written_bytes = 80;
+  std::int64_t const writes = writes_per_batch(comm, arguments, request);
   bool const values = arguments.command == Command::regress || !arguments.probabilities.empty();
   return {[](Batch const& /*batch*/) {}, 0,
-          narrow<std::int64_t>(8 * (inputs.known.classes.size() + inputs.known.targets.size())),
+          narrow<std::int64_t>(8 * (inputs.known.classes.size() + inputs.known.targets.size())) +
+              (writes > 1 ? written_bytes * request.k : 0),
           values ? written_bytes * narrow<std::int64_t>(inputs.label_names.size()) : 0,
-          written_bytes};
+          written_bytes / writes};
 }
 
 /// A search, from opening its outputs to giving them their names. Calls are collective.
@@ -92,7 +101,7 @@ private:
     Request counting = request_;
     counting.kind = Kind::count;
     counting.progress = only_checks();
-    Receiver receiver = receiver_of(arguments_, inputs_);
+    Receiver receiver = receiver_of(comm_, arguments_, inputs_, request_);
     std::int64_t total = 0;
     receiver.take = [&](Batch const& batch) {
       comm_.together([&] {
@@ -112,7 +121,7 @@ private:
       supervisor_.check(done - static_cast<double>(outputs_.done()));
       return true;
     };
-    Receiver receiver = receiver_of(arguments_, inputs_);
+    Receiver receiver = receiver_of(comm_, arguments_, inputs_, request_);
     receiver.done = outputs_.done();
     receiver.take = [this](Batch const& batch) { take(batch); };
     index_.answer({}, request_, inputs_.restriction, receiver);
@@ -128,7 +137,9 @@ private:
     }
     std::int64_t const before = outputs_.done();
     std::int64_t const longest = runs_in(batch.done - before, comm_.size());
-    std::int64_t const length = runs_in(neighbours_per_write, request_.k);
+    std::int64_t const length =
+        std::min(runs_in(neighbours_per_write, request_.k),
+                 runs_in(longest, writes_per_batch(comm_, arguments_, request_)));
     for (std::int64_t first = 0; first < longest; first += length) {
       Range const rows = Range{first, length}.within({0, batch.count});
       write(slice_of(batch, rows), first + length >= longest ? batch.done
@@ -185,9 +196,10 @@ private:
 void run_search(Runtime const& runtime, Arguments const& given) {
   run_job(
       runtime, given,
-      [](Job const& job) {
-        return job.index.plan(request_of(job.arguments, job.inputs), job.inputs.restriction,
-                              receiver_of(job.arguments, job.inputs));
+      [&](Job const& job) {
+        Request const request = request_of(job.arguments, job.inputs);
+        return job.index.plan(request, job.inputs.restriction,
+                              receiver_of(runtime.comm, job.arguments, job.inputs, request));
       },
       [](Job const& job, Account& account) {
         SearchJob(job.index, request_of(job.arguments, job.inputs), job.inputs, job.fingerprints,

@@ -194,7 +194,7 @@ void launch_join(ExecutionSpace const& space, Linking const& linking, Joiners co
 
 void join_balls(ExecutionSpace const& space, Linking const& linking, Joiners const& joiners,
                 std::int64_t count) {
-  with_finest_geometry(linking.tree, false, [&](auto geometry) {
+  with_finest_geometry(linking.tree, [&](auto geometry) {
     launch_join<decltype(geometry)>(space, linking, joiners, count);
   });
 }
@@ -259,7 +259,7 @@ void launch_survey(ExecutionSpace const& space, Linking const& linking, Survey c
 
 void survey_balls(ExecutionSpace const& space, Linking const& linking, Survey survey) {
   survey.own = survey.queries.data == linking.tree.references.data;
-  with_finest_geometry(linking.tree, false, [&](auto geometry) {
+  with_finest_geometry(linking.tree, [&](auto geometry) {
     launch_survey<decltype(geometry)>(space, linking, survey);
   });
 }
