@@ -6,10 +6,27 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 
+#include <array>
+#include <cstring>
+#include <string>
 #include <string_view>
 
 namespace kith::python {
 namespace {
+
+/// The size in Kokkos's report of a failed allocation, whose wording differs between versions.
+std::string size_in(std::string_view report) {
+  for (auto const& [before, after, unit] : {std::array{"Allocation of size ", " failed", "iB"},
+                                            std::array{"failed to allocate ", " (label", ""}}) {
+    std::size_t const start = report.find(before);
+    std::size_t const end = report.find(after, start);
+    if (end != std::string_view::npos) {
+      std::string const size(report.substr(start, end - start).substr(std::strlen(before)));
+      return size.back() == 'B' ? size : size + unit;
+    }
+  }
+  return "more";
+}
 
 void translate(std::exception_ptr const& thrown, void*) {
   try {
@@ -21,7 +38,11 @@ void translate(std::exception_ptr const& thrown, void*) {
     if (std::string_view(error.what()).find("failed to allocate") == std::string_view::npos) {
       throw;
     }
-    PyErr_SetString(PyExc_MemoryError, error.what());
+    PyErr_Format(PyExc_MemoryError,
+                 "out of memory: Kith needed %s for one array. Ask for fewer queries or neighbours "
+                 "at a time, or take the result in parts with on_batch=. If the references are too "
+                 "large, give Index borrow=True and memory=BYTES, so that it streams them.",
+                 size_in(error.what()).c_str());
   }
 }
 

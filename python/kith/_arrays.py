@@ -21,16 +21,27 @@ _PINNED = (3, 11)
 _GPU_OF = {2: 2, 13: 2, 10: 10}  # CUDA, CUDA's managed memory, ROCm.
 _STORED = frozenset(np.dtype(name) for name in ("f2", "f4", "f8", "i1", "u1"))
 _WIDER = {"b1": "u1", "i2": "f4", "u2": "f4", "i4": "f8", "u4": "f8"}
+_CONVERTED = ("bool", "int16", "uint16", "int32", "uint32", "int64", "uint64")
+_JAX = ("jax", "jaxlib")
 
 
 def _library(array: object) -> str:
     """The library that defines the array's class, or the known one from which that derives."""
     names = [kind.__module__.partition(".")[0] for kind in type(array).__mro__]
-    return next((name for name in names if name in ("torch", "cupy", "jax", "jaxlib")), names[0])
+    return next((name for name in names if name in ("torch", "cupy", *_JAX)), names[0])
+
+
+def _jax_has_64_bits() -> bool:
+    return bool(importlib.import_module("jax").config.jax_enable_x64)
 
 
 def _is_foreign(array: object) -> bool:
-    return hasattr(array, "__dlpack_device__") and not isinstance(array, np.ndarray)
+    # Arrow's arrays all have the method, but it raises for lists.
+    return (
+        hasattr(array, "__dlpack_device__")
+        and not isinstance(array, np.ndarray)
+        and _library(array) != "pyarrow"
+    )
 
 
 def on_gpu(array: ArrayLike) -> bool:
@@ -53,12 +64,49 @@ def _from_gpu(array: ArrayLike) -> _core.Array:
         raise ValueError(f"an array cannot be shared through DLPack: {error}") from error
 
 
+def _check_lengths(lengths: NDArray[Any], name: str) -> None:
+    """The length of a missing row is negative."""
+    if lengths.min() < 0:
+        raise ValueError(f"row {lengths.argmin()} of the {name} is missing. Drop or fill it.")
+    if (odd := np.flatnonzero(lengths != lengths[0])).size:
+        raise ValueError(
+            f"row {odd[0]} of the {name} has {lengths[odd[0]]} values, but row 0 has "
+            f"{lengths[0]}. Give rows of one length."
+        )
+
+
+def _is_arrow_list(array: ArrayLike) -> bool:
+    return _library(array) == "pyarrow" and "list<" in str(getattr(array, "type", ""))
+
+
+def _from_arrow(column: ArrayLike, name: str) -> NDArray[Any]:
+    """A column of lists as a matrix, which shares its memory if it is in one chunk."""
+    compute = importlib.import_module("pyarrow.compute")
+    flat = np.asarray(compute.list_flatten(column))  # A missing value becomes a NaN.
+    if len(column) == 0:
+        return flat.reshape(0, getattr(column.type, "list_size", 0))
+    _check_lengths(np.asarray(compute.list_value_length(column).fill_null(-1)), name)
+    return flat.reshape(len(column), -1)
+
+
+def _from_rows(rows: NDArray[Any], name: str) -> NDArray[Any]:
+    """Stacks an array of arrays, which is how pandas and Polars give a column of lists."""
+    is_row = [isinstance(row, list | tuple) or np.ndim(row) > 0 for row in rows]
+    if not any(is_row):
+        return rows
+    lengths = [len(row) if present else -1 for row, present in zip(rows, is_row, strict=True)]
+    _check_lengths(np.array(lengths), name)
+    return np.array(rows.tolist())
+
+
 def to_numpy(array: ArrayLike, name: str) -> NDArray[Any]:
     """Copies only what is on a GPU or is not an array."""
     if type(array) is np.ndarray:
         return array
     if on_gpu(array):
         return _from_gpu(array).numpy()
+    if _is_arrow_list(array):
+        return _from_arrow(array, name)
     if np.ma.is_masked(array):
         raise ValueError(f"the {name} have masked values. Fill them, or drop their rows.")
     if hasattr(array, "toarray"):
@@ -94,24 +142,62 @@ def _from_host(array: NDArray[Any]) -> _core.Array:
     return _core.Array(array if array.flags.aligned else array.copy(), CPU)
 
 
-def points(array: ArrayLike, name: str) -> _core.Array:
+def _stored_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    native = dtype.newbyteorder("=")
+    return native if native in _STORED else np.dtype(_WIDER.get(native.str[1:], "f8"))
+
+
+def _converted_on_gpu(array: ArrayLike) -> ArrayLike:
+    """Integers and booleans in a type that Kith stores, converted by their own library.
+
+    Where that may round them, they go to the host, whose conversion is checked.
+    """
+    name = str(getattr(array, "dtype", "")).rpartition(".")[2]
+    if name not in _CONVERTED:
+        return array
+    library, wider = _library(array), _stored_type(np.dtype(name)).name
+    if library == "torch":
+        converted = array.to(getattr(importlib.import_module("torch"), wider))
+    elif library == "cupy" or (library in _JAX and (wider != "float64" or _jax_has_64_bits())):
+        converted = array.astype(wider)
+    else:
+        return to_numpy(array, "points")
+    large = name.endswith("64") and 0 not in array.shape and abs(converted).max() >= 2.0**53
+    return to_numpy(array, "points") if large else converted
+
+
+def _shape_error(given: ArrayLike, shape: tuple[int, ...], name: str) -> ValueError:
+    if not shape:
+        return ValueError(
+            f"the {name} are of type {type(given).__name__}. Give an array with a row for each "
+            "point."
+        )
+    advice = (
+        "Use reshape(1, -1) for one point, or reshape(-1, 1) for points of one column."
+        if len(shape) == 1
+        else f"To make a point of each item, use reshape({shape[0]}, -1)."
+    )
+    return ValueError(
+        f"the {name} have the shape {shape}, but must have a row for each point. {advice}"
+    )
+
+
+def points(given: ArrayLike, name: str) -> _core.Array:
     """Shares the memory of any array of a type that Kith stores."""
+    array = _converted_on_gpu(given) if type(given) is not np.ndarray and on_gpu(given) else given
     stays = type(array) is not np.ndarray and on_gpu(array)
     if not stays:
         array = to_numpy(array, name)
+        if array.dtype not in _STORED and array.ndim > 0:
+            if array.dtype == object and array.ndim == 1:
+                array = _from_rows(array, name)
+            array = _exactly(array, _stored_type(array.dtype), name)
     if len(array.shape) != 2:
-        raise ValueError(
-            f"the {name} have the shape {tuple(array.shape)}, but must have a row for each point. "
-            "For one point use reshape(1, -1)."
-        )
+        raise _shape_error(given, tuple(array.shape), name)
     if stays:
         shared = _from_gpu(array)
         shared.check_points()
         return shared
-    if array.dtype not in _STORED:
-        native = array.dtype.newbyteorder("=")
-        wider = native if native in _STORED else _WIDER.get(native.str[1:], "f8")
-        array = _exactly(array, wider, name)
     return _from_host(array)
 
 
@@ -161,7 +247,7 @@ class ToJax:
         return self._jax.device_put(result.numpy(), self._jax.devices("cpu")[0])
 
     def check_holds(self, largest: int) -> None:
-        if largest >> 31 and not self._jax.config.jax_enable_x64:
+        if largest >> 31 and not _jax_has_64_bits():
             raise ValueError(f"JAX would cut {largest} to 32 bits. Switch jax_enable_x64 on.")
 
 
@@ -176,7 +262,7 @@ def home_of(array: ArrayLike) -> Home:
     if not _is_foreign(array):
         return _as_numpy
     library, gpu = _library(array), on_gpu(array)
-    if library in ("jax", "jaxlib"):
+    if library in _JAX:
         return ToJax(gpu)
     if library in ("torch", "cupy"):
         take = importlib.import_module(library).from_dlpack

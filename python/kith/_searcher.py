@@ -70,7 +70,7 @@ def options_of(given: Settings) -> tuple[Settings, _core.Options]:
     if p != 2 and metric != "minkowski":
         raise ValueError(f'p is for metric="minkowski", but the metric is "{metric}".')
     plain = Settings(
-        metric="manhattan" if metric == "cityblock" else str(metric),
+        metric=str(metric),
         p=float(p),
         box=[] if box is None else vector(box, "sides of the box", np.float64).tolist(),
         packed_bits=bool(given["packed_bits"]),

@@ -84,6 +84,17 @@ std::string_view name_of(Algorithm algorithm) {
 }
 
 Metric metric_named(std::string_view name) {
+  // What SciPy, scikit-learn and vector databases call them.
+  static Names<Metric> const aliases{{Metric::euclidean, "l2"},
+                                     {Metric::inner_product, "ip"},
+                                     {Metric::inner_product, "dot"},
+                                     {Metric::manhattan, "l1"},
+                                     {Metric::manhattan, "cityblock"}};
+  for (auto const& [metric, alias] : aliases) {
+    if (alias == name) {
+      return metric;
+    }
+  }
   return named("metric", metric_names(), name);
 }
 

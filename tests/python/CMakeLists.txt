@@ -12,5 +12,10 @@ add_test(NAME kith-test-python-np3
          COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 ${MPIEXEC_PREFLAGS}
                  ${Python_EXECUTABLE} ${MPIEXEC_POSTFLAGS} -m mpi4py
                  ${CMAKE_CURRENT_SOURCE_DIR}/ranks.py)
-set_tests_properties(kith-test-python kith-test-python-np3 PROPERTIES TIMEOUT 600
+foreach(package sklearn scipy)
+  add_test(NAME kith-test-python-${package}
+           COMMAND ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/upstream.py ${package})
+endforeach()
+set_tests_properties(kith-test-python kith-test-python-np3 kith-test-python-sklearn
+                     kith-test-python-scipy PROPERTIES TIMEOUT 600
                      ENVIRONMENT "${path};${KITH_MPI_TEST_ENVIRONMENT}")

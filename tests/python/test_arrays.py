@@ -10,7 +10,7 @@ from oracle import Array, assert_same, grid_points
 from scipy import sparse
 
 import kith
-from kith import _core
+from kith import _arrays, _core
 
 REFERENCES = grid_points(600, 10)
 QUERIES = grid_points(30, 10, seed=1)
@@ -40,6 +40,7 @@ LAYOUTS: dict[str, Callable[[Array], Any]] = {
     "unaligned": in_records,
     "list": lambda array: array.tolist(),
     "dlpack": Foreign,
+    "array of rows": lambda array: np.fromiter(array, object),
 }
 
 
@@ -92,8 +93,12 @@ def test_capsules_go_in_and_out() -> None:
 @pytest.mark.parametrize(
     ("queries", "message"),
     [
-        (QUERIES[0], "reshape"),
-        (QUERIES[None], "shape"),
+        (QUERIES[0], r"reshape\(1, -1\) for one point, or reshape\(-1, 1\)"),
+        (QUERIES.reshape(30, 2, 5), r"reshape\(30, -1\)"),
+        ("queries.npy", "of type str. Give an array"),
+        (np.zeros(3, "f4,f4"), "real numbers"),
+        (np.array([[1, 2], [3]], object), "row 1 of the queries has 1 values, but row 0 has 2"),
+        (np.array([[1, 2], None], object), "row 1 of the queries is missing"),
         (QUERIES[:, :3], "3 columns"),
         (np.where(QUERIES[0, 0] == QUERIES, np.inf, QUERIES), "queries, row 0, column 0"),
         (QUERIES + 1j, "real numbers"),
@@ -107,3 +112,53 @@ def test_capsules_go_in_and_out() -> None:
 def test_bad_arrays(queries: Any, message: str) -> None:
     with pytest.raises(ValueError, match=message):
         kith.Index(REFERENCES).search(queries, 1)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "int32"])
+@pytest.mark.parametrize("kind", ["list", "large list", "fixed size"])
+def test_arrow_list_columns(kind: str, dtype: str) -> None:
+    pa = pytest.importorskip("pyarrow")
+    rows = np.vstack([QUERIES, REFERENCES]).astype(dtype)
+    column = pa.FixedSizeListArray.from_arrays(rows.ravel(), 10)
+    if kind != "fixed size":
+        lists = pa.ListArray if kind == "list" else pa.LargeListArray
+        column = lists.from_arrays(np.arange(0, rows.size + 1, 10), rows.ravel())
+    chunked = pa.chunked_array([column[30:100], column[100:100], column[100:]])
+    assert_same(kith.Index(chunked).search(column[:30], 5), EXPECTED)
+    for whole in (column[30:], pa.chunked_array([column[30:]])):
+        assert np.shares_memory(_arrays.to_numpy(whole, "references"), rows)
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([[1, 2], [3, 4], [5]], "row 2 of the references has 1 values"),
+        ([[1, 2], None], "row 1 of the references is missing"),
+        ([[1, 2], [3, None]], "row 1, column 1"),
+        ([["a"]], "real numbers"),
+        ([1, 2], "reshape"),
+    ],
+)
+def test_bad_arrow_columns(rows: Any, message: str) -> None:
+    with pytest.raises(ValueError, match=message):
+        kith.Index(pytest.importorskip("pyarrow").array(rows))
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_list_columns_of_data_frames(library: str) -> None:
+    column = pytest.importorskip(library).Series(REFERENCES.tolist())
+    assert_same(kith.Index(column).search(QUERIES, 5), EXPECTED)
+
+
+@pytest.mark.parametrize(
+    ("alias", "name"),
+    [("l2", "euclidean"), ("l1", "manhattan"), ("ip", "inner_product"), ("dot", "inner_product")],
+)
+def test_other_names_of_metrics(alias: str, name: str) -> None:
+    assert_same(*(kith.search(REFERENCES, QUERIES, 5, metric=metric) for metric in (alias, name)))
+
+
+def test_running_out_of_memory() -> None:
+    vast = np.broadcast_to(np.zeros(2), (1 << 45, 2))  # Beyond any address space.
+    with pytest.raises(MemoryError, match=r"needed (5.243e\+05 GiB|512 TiB) .* memory="):
+        kith.Index(vast)

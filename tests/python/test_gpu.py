@@ -11,6 +11,7 @@ import pytest
 from oracle import Array, assert_same, grid_points
 
 import kith
+from kith import _arrays
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
@@ -57,6 +58,30 @@ def test_results_stay_where_the_queries_are(library: Library, dtype: str) -> Non
     del index, queries
     gc.collect()
     assert_same(tuple(map(library.take, found)), EXPECTED)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int16", "int32", "int64"])
+def test_integers_are_converted_as_on_the_host(library: Library, dtype: str) -> None:
+    # Beyond 2**24, float32 would merge the points.
+    shift = 1 << 28 if dtype in ("int32", "int64") else 0
+    references, queries = ((x.astype(int) + shift).astype(dtype) for x in (REFERENCES, QUERIES))
+    given = library.give(queries)
+    found = kith.Index(library.give(references)).search(given, 5)
+    assert (type(found.indices), found.indices.device) == (type(given), given.device)
+    assert_same(tuple(map(library.take, found)), kith.Index(references).search(queries, 5))
+
+    converted = _arrays._converted_on_gpu(given)
+    needs_64_bits = shift > 0 and "jax" in type(given).__module__
+    assert type(converted) is (np.ndarray if needs_64_bits else type(given))
+
+
+@pytest.mark.parametrize("name", ["torch", "cupy"])
+@pytest.mark.parametrize("value", [2**53 + 1, 2**63 - 1])
+def test_integers_that_would_change_are_refused(name: str, value: int) -> None:
+    module = on_gpu(name)
+    array = module.asarray(np.array([[0], [value]]))
+    with pytest.raises(ValueError, match=f"hold {value}"):
+        kith.Index(array.cuda() if name == "torch" else array)
 
 
 def test_empty_results(library: Library) -> None:
@@ -116,7 +141,7 @@ def test_work_queued_on_a_cupy_stream_comes_first() -> None:
 
 def test_other_gpu_types_are_refused() -> None:
     torch = on_gpu("torch")
-    for dtype in (torch.bfloat16, torch.int64):
+    for dtype in (torch.bfloat16, torch.complex64):
         with pytest.raises(ValueError, match="float16, float32"):
             kith.Index(torch.zeros((3, 2), dtype=dtype, device="cuda"))
 

@@ -51,3 +51,14 @@ def test_a_fitted_estimator_still_predicts() -> None:
     classifier = load("classifier")
     assert classifier.predict([[8, 1], [0, 1]]).tolist() == ["c", "a"]
     assert_allclose(classifier.predict_proba([[8, 1]]), [[0, 1 / 8, 7 / 8]])
+
+
+def test_the_other_estimators_still_work() -> None:
+    fitted, query = load("estimators"), [[8, 1]]
+    # Two neighbours with p=3, and the targets 1, 2, 4, 8, 16.
+    assert fitted["regressor"].predict(query).tolist() == [6]
+    # One neighbour, and the labels (0, 5), (1, 5), (2, 6), (1, 7), (0, 7).
+    assert fitted["outputs"].predict(query).tolist() == [[2, 6]]
+    assert fitted["nearest"].radius_neighbors(query)[1][0].tolist() == [2, 3]  # Within 5.
+    assert fitted["transformer"].transform(query).toarray().tolist() == [[0, 0, 1, 5, 0]]
+    assert fitted["unfitted"].fit(POINTS, list("abcde")).predict(query).tolist() == ["c"]

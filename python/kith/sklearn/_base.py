@@ -1,131 +1,158 @@
-"""Fitting and k-neighbour queries, which all the estimators share."""
+"""Mixins that go before a class of scikit-learn's, and replace its fitting and its searches."""
 
-import warnings
-from typing import Any
+import inspect
+from collections.abc import Callable, Iterator
+from numbers import Integral
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn import get_config
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.neighbors._base import NeighborsBase
+from sklearn.utils import gen_batches
+from sklearn.utils.validation import validate_data
 
-from .._arrays import ArrayLike, choice, whole
+from .._arrays import ArrayLike
 from .._index import Index
-from .._runtime import backend
+from ._metrics import as_points, metric_of, warn_of_fallback, with_kith_metrics
 
-_ALIASES = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan"}
-_ALIASES |= {"infinity": "chebyshev", "p": "minkowski"}
-_NAMES_OF_P = {1: "manhattan", 2: "euclidean", np.inf: "chebyshev"}
+# Not "brute", for which scikit-learn's classifiers would search without calling kneighbors.
+_KITH = "kith"
+_DENSE_VALUES = 1 << 24
 
 
-class NeighboursBase(BaseEstimator):
-    def __init__(
-        self,
-        *,
-        n_neighbors: int | None,
-        algorithm: str,
-        leaf_size: int,
-        metric: str,
-        p: float | None,
-        metric_params: dict[str, Any] | None,
-        n_jobs: int | None,
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.algorithm = algorithm
-        self.leaf_size = leaf_size
-        self.metric = metric
-        self.p = p
-        self.metric_params = metric_params
-        self.n_jobs = n_jobs
+class Searched(NeighborsBase):
+    """`index_` is None unless the estimator is fitted and Kith searches for it."""
 
-    def _check_parameters(self) -> None:
-        if self.n_neighbors is not None:
-            whole(self.n_neighbors, "n_neighbors", 1)
-        choice(self.algorithm, "algorithm", ("auto", "brute", "kd_tree", "ball_tree"))
-        if self.leaf_size != 30:
-            raise ValueError("leaf_size is not supported: Kith sizes its own leaves. Leave it out.")
-        if self.n_jobs not in (None, -1) and self.n_jobs != backend().concurrency:
-            raise ValueError(
-                f"n_jobs={self.n_jobs!r} is not supported: Kith uses all its threads. Give None or "
-                "-1, and set OMP_NUM_THREADS to use fewer."
-            )
-        if not isinstance(self.metric, str) or self.metric in ("inner_product", "precomputed"):
-            raise ValueError(f"metric={self.metric!r} is not supported. Name a distance.")
+    index_: Index | None = None
+    _parameter_constraints: ClassVar[dict[str, Any]]
 
-    def _resolve_metric(self) -> None:
-        metric = _ALIASES.get(self.metric, self.metric)
-        extra = dict(self.metric_params or {})
-        parameters = {}
-        if metric == "minkowski":
-            p = extra.pop("p", self.p)
-            if not isinstance(p, int | float | np.number):
-                raise ValueError(f"p is {p!r}, but it must be a number.")
-            metric = _NAMES_OF_P.get(float(p), metric)
-            parameters = {"p": p} if metric == "minkowski" else {}
-        if unsupported := [name for name, value in extra.items() if value is not None]:
-            raise ValueError(f"metric_params {unsupported} are not supported for {metric}.")
-        self.effective_metric_ = metric
-        self.effective_metric_params_: dict[str, Any] = parameters
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if not inspect.isabstract(cls):  # A mixin's rules would hide those of the estimator.
+            cls._parameter_constraints = with_kith_metrics(cls._parameter_constraints)
 
-    def _fit(self, rows: NDArray[Any]) -> None:
-        def index(algorithm: str) -> Index:
-            return Index(
-                rows,
-                self.effective_metric_,
-                algorithm=algorithm,
-                distance_type=np.float64,
-                **self.effective_metric_params_,
-            )
+    def _fit(self, X: ArrayLike, y: ArrayLike = None) -> Any:
+        vars(self).pop("index_", None)
+        X = X._fit_X if isinstance(X, Searched) and X.index_ is not None else X
+        metric = "a fitted estimator" if isinstance(X, NeighborsBase) else metric_of(self, X)
+        if isinstance(metric, str):
+            super()._fit(X, y)
+            warn_of_fallback(metric, stacklevel=4)
+            return self
+        # With these scikit-learn checks the data and encodes the labels, and builds nothing.
+        given = {"algorithm": self.algorithm, "metric": self.metric}
+        vars(self).update(algorithm="brute", metric="euclidean")
+        try:
+            super()._fit(X, y)
+        finally:
+            vars(self).update(given)
+        self._fit_method = _KITH
+        self.effective_metric_, self.effective_metric_params_ = metric
+        self.index_ = metric.index(self._fit_X)
+        return self
 
-        self._check_parameters()
-        self._resolve_metric()
-        if self.algorithm in ("auto", "brute"):
-            self.index_ = index("automatic" if self.algorithm == "auto" else "scan")
+    def _ask(
+        self, X: ArrayLike, ask: Callable[[ArrayLike, slice], tuple[Any, ...]]
+    ) -> tuple[Any, ...]:
+        """Joins the answers for the batches of queries, of which dense ones are a single one."""
+        answers = [ask(rows, part) for rows, part in self._batches(X)]
+        if len(answers) == 1:
+            return tuple(answers[0])
+        return tuple(map(np.concatenate, zip(*answers, strict=True)))
+
+    def _batches(self, X: ArrayLike) -> Iterator[tuple[NDArray[Any] | None, slice]]:
+        if X is not None:
+            X = validate_data(self, X, accept_sparse="csr", reset=False)
+        if sparse.issparse(X):
+            for part in gen_batches(X.shape[0], max(_DENSE_VALUES // X.shape[1], 1)):
+                yield as_points(X[part].toarray()), part
         else:
-            try:
-                self.index_ = index("tree")
-            except ValueError as no_tree:
-                self.index_ = index("scan")
-                warnings.warn(f"Kith scans instead, for the same answer: {no_tree}", stacklevel=3)
-        self.n_samples_fit_ = len(rows)
+            yield None if X is None else as_points(X), slice(None)
 
-    def _queries(self, X: ArrayLike) -> ArrayLike:
-        check_is_fitted(self)
-        return None if X is None else validate_data(self, X, reset=False)
+    # A pickle holds the fitted rows once, in the index.
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        if self.index_ is not None:
+            del state["_fit_X"]
+        return state
 
-    def _graph(
-        self, mode: str, distances: ArrayLike, indices: ArrayLike, offsets: ArrayLike
-    ) -> Any:
-        weighted = choice(mode, "mode", ("connectivity", "distance"))
-        arrays = get_config().get("sparse_interface") == "sparray"
-        return (sparse.csr_array if arrays else sparse.csr_matrix)(
-            (distances if weighted else np.ones(len(indices)), indices, offsets),
-            shape=(len(offsets) - 1, self.n_samples_fit_),
-        )
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = {"radius": None, **state}
+        if (index := state.get("index_")) is not None:
+            state.update(_fit_X=index.__getstate__()["references"], _fit_method=_KITH, _tree=None)
+        # Kith 0.1.0 had its own names for the labels and the targets.
+        if "_outputs" in state:
+            labels = np.column_stack([numbers for _, numbers in state.pop("_outputs")])
+            state["_y"] = labels if state["outputs_2d_"] else labels.ravel()
+        if "_targets" in state:
+            state["_y"] = state.pop("_targets")
+        super().__setstate__(state)
 
+
+class Nearest(Searched):
     def kneighbors(
         self, X: ArrayLike = None, n_neighbors: int | None = None, return_distance: bool = True
     ) -> Any:
         """The distances and indices of each row's neighbours. Without X, of each fitted row's."""
-        found = self._search(X, n_neighbors)
-        return tuple(found) if return_distance else found[1]
+        index = self.index_
+        k = self.n_neighbors if n_neighbors is None else n_neighbors
+        if index is None or not isinstance(k, Integral) or not 0 < k <= len(index) - (X is None):
+            # It also has the errors that scripts expect.
+            return super().kneighbors(X, n_neighbors, return_distance)
+        found = self._ask(X, lambda rows, _: index.search(rows, int(k)))
+        return found if return_distance else found[1]
 
-    def kneighbors_graph(
-        self, X: ArrayLike = None, n_neighbors: int | None = None, mode: str = "connectivity"
+
+class Within(Searched):
+    def radius_neighbors(
+        self,
+        X: ArrayLike = None,
+        radius: ArrayLike = None,
+        return_distance: bool = True,
+        sort_results: bool = False,
+    ) -> Any:
+        """Arrays that hold an array for each row: its neighbours' distances, and their indices.
+
+        Kith gives them nearest first, whatever `sort_results` is.
+        """
+        if self.index_ is None or (sort_results and not return_distance):
+            return super().radius_neighbors(X, radius, return_distance, sort_results)
+        distances, indices, offsets = self._within(self.index_, X, radius)
+        found = _rows(indices, offsets)
+        return (_rows(distances, offsets), found) if return_distance else found
+
+    def radius_neighbors_graph(
+        self,
+        X: ArrayLike = None,
+        radius: ArrayLike = None,
+        mode: str = "connectivity",
+        sort_results: bool = False,
     ) -> Any:
         """The same as a sparse matrix, of ones or with mode="distance" of distances."""
-        distances, indices = self._search(X, n_neighbors)
-        offsets = np.arange(0, indices.size + 1, indices.shape[1])
-        return self._graph(mode, distances.ravel(), indices.ravel(), offsets)
+        if self.index_ is None or mode not in ("connectivity", "distance"):
+            return super().radius_neighbors_graph(X, radius, mode, sort_results)
+        distances, indices, offsets = self._within(self.index_, X, radius)
+        arrays = get_config().get("sparse_interface") == "sparray"
+        return (sparse.csr_array if arrays else sparse.csr_matrix)(
+            (distances if mode == "distance" else np.ones(len(indices)), indices, offsets),
+            shape=(len(offsets) - 1, self.n_samples_fit_),
+        )
 
-    def _search(self, X: ArrayLike, k: int | None = None) -> tuple[ArrayLike, ArrayLike]:
-        queries = self._queries(X)
-        k = self.n_neighbors if k is None else k
-        if k is None:
-            raise ValueError("n_neighbors is None. Give a number here or to the constructor.")
-        if whole(k, "n_neighbors", 1) > self.n_samples_fit_ - (X is None):
-            raise ValueError(
-                f"n_neighbors = {k} is too many for n_samples_fit = {self.n_samples_fit_}."
-            )
-        return self.index_.search(queries, k)
+    def _within(self, index: Index, X: ArrayLike, radius: ArrayLike) -> tuple[Any, Any, Any]:
+        if radius is None and self.radius is None:
+            raise ValueError("radius is None. Give a number here or to the constructor.")
+        radii = np.asarray(self.radius if radius is None else radius, np.float64)
+
+        def ask(rows: ArrayLike, part: slice) -> tuple[Any, ...]:
+            distances, indices, offsets = index.radius(rows, radii[part] if radii.ndim else radii)
+            return distances, indices, np.diff(offsets)
+
+        distances, indices, counts = self._ask(X, ask)
+        return distances, indices, np.concatenate([[0], np.cumsum(counts)])
+
+
+def _rows(flat: NDArray[Any], offsets: NDArray[np.int64]) -> NDArray[np.object_]:
+    ends = offsets.tolist()
+    return np.fromiter(map(flat.__getitem__, map(slice, ends, ends[1:])), object, len(ends) - 1)

@@ -1,0 +1,274 @@
+"""SciPy's arguments, shapes and padding around an Index."""
+
+import importlib
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._arrays import ArrayLike, choice
+from .._index import Index
+from .._pairs import Pairs, pairs_of
+from .._searcher import NeighboursWithin
+from ._counts import Floats, pairs_within, weight_within
+
+_ENTRY = np.dtype([("i", np.intp), ("j", np.intp), ("v", np.float64)], align=True)
+
+
+class KDTree:
+    """As scipy.spatial.KDTree. Equal distances go by lower index.
+
+    Every answer is exact and uses all of Kith's threads, so `leafsize`, `compact_nodes`,
+    `balanced_tree`, `eps` and `workers` have no effect. The nodes are not exposed.
+    """
+
+    def __init__(
+        self,
+        data: ArrayLike,
+        leafsize: int = 10,
+        compact_nodes: bool = True,
+        copy_data: bool = False,
+        balanced_tree: bool = True,
+        boxsize: ArrayLike = None,
+    ) -> None:
+        self.data = _finite(data, "data")
+        if self.data.ndim != 2:
+            raise ValueError(
+                f"data must be of shape (n, m), for n points of m columns, not {self.data.shape}."
+            )
+        if copy_data:
+            self.data = self.data.copy()
+        self.n, self.m = self.data.shape
+        self.leafsize = leafsize
+        self.boxsize = None if boxsize is None else np.full(self.m, boxsize, np.float64)
+        self._indexes: dict[float, Index] = {}
+        self._index(2)  # A bad box is reported now.
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_indexes": {}}
+
+    @cached_property
+    def mins(self) -> Floats:
+        return self.data.min(axis=0) if self.n else np.zeros(self.m)
+
+    @cached_property
+    def maxes(self) -> Floats:
+        return self.data.max(axis=0) if self.n else np.zeros(self.m)
+
+    def query(
+        self,
+        x: ArrayLike,
+        k: ArrayLike = 1,
+        eps: float = 0.0,
+        p: float = 2.0,
+        distance_upper_bound: float = math.inf,
+        workers: int = 1,
+    ) -> tuple[Any, Any]:
+        """The distances and indices of the k nearest points, or of those whose ranks k lists.
+
+        One that is missing, or not nearer than the bound, has an infinite distance and index n.
+        """
+        most, ranks = _ranks(k)
+        rows, shape = self._rows(x)
+        there = min(most, self.n)
+        if there == 0:
+            distances, indices = np.empty((len(rows), 0)), np.empty((len(rows), 0), np.intp)
+        else:
+            distances, indices = self._index(p).search(rows, there)
+        if distance_upper_bound != math.inf:
+            missing = ~(distances < distance_upper_bound)
+            distances[missing], indices[missing] = math.inf, self.n
+        if there < most:
+            padding = (0, 0), (0, most - there)
+            distances = np.pad(distances, padding, constant_values=math.inf)
+            indices = np.pad(indices, padding, constant_values=self.n)
+        if ranks is not None:
+            distances, indices = distances[:, ranks - 1], indices[:, ranks - 1]
+        if ranks is not None or most > 1:
+            shape += (indices.shape[1],)
+        elif not shape:
+            return distances.item(), self._index_type(indices.item())
+        return distances.reshape(shape), indices.reshape(shape)
+
+    _index_type: type = np.intp
+
+    def query_ball_point(
+        self,
+        x: ArrayLike,
+        r: ArrayLike,
+        p: float = 2.0,
+        eps: float = 0.0,
+        workers: int = 1,
+        return_sorted: bool | None = None,
+        return_length: bool = False,
+    ) -> Any:
+        """A list of the indices within r of x; for several x, an array of lists.
+
+        Those that SciPy leaves in no order are nearest first.
+        """
+        rows, shape = self._rows(x)
+        radii = np.asarray(r, np.float64)
+        if radii.ndim > 0:
+            radii = np.broadcast_to(radii, shape).ravel()
+        if return_length:
+            return self._index(p).count(rows, radii).reshape(shape)[()]
+        by_index = bool(shape) if return_sorted is None else return_sorted
+        lists = self._lists(self._index(p).radius(rows, radii), by_index)
+        return np.fromiter(lists, object, len(rows)).reshape(shape) if shape else next(lists)
+
+    def query_ball_tree(
+        self, other: "KDTree", r: float, p: float = 2.0, eps: float = 0.0
+    ) -> list[list[int]]:
+        """For each point of this tree, the indices of the other's points within r."""
+        other = self._alike(other)
+        return list(other._lists(other._index(p).radius(self.data, float(r)), by_index=True))
+
+    def query_pairs(
+        self, r: float, p: float = 2.0, eps: float = 0.0, output_type: str = "set"
+    ) -> Any:
+        """The pairs (i, j) within r, with i < j, as a "set" or as the rows of an "ndarray"."""
+        choice(output_type, "output_type", ("set", "ndarray"))
+        first, second, _ = pairs_of(self._index(p).radius(radius=float(r)))
+        once = np.flatnonzero(first < second)
+        if output_type == "set":
+            return set(zip(first[once].tolist(), second[once].tolist(), strict=True))
+        return np.column_stack([first[once], second[once]])
+
+    def count_neighbors(
+        self,
+        other: "KDTree",
+        r: ArrayLike,
+        p: float = 2.0,
+        weights: ArrayLike = None,
+        cumulative: bool = True,
+    ) -> Any:
+        """How many pairs of a point of each tree are within r, which is a number or a list.
+
+        weights: two arrays, either of which may be None, or one if `other` is this tree.
+        cumulative: if false, a pair counts only for the first radius that reaches it.
+        """
+        queries, given = self._alike(other).data, np.asarray(r, np.float64)
+        if given.ndim > 1 or np.isnan(given).any():
+            raise ValueError("r must be a number or a flat list of numbers, without NaN.")
+        radii = given.ravel()
+        if not cumulative and (radii[1:] < radii[:-1]).any():
+            raise ValueError("r must be non-decreasing if cumulative is False.")
+        both = self._weights(other, weights)
+        rising = np.unique(radii[radii >= 0])
+        totals = np.zeros(len(rising) + 1, np.intp if both is None else np.float64)
+        if len(rising) > 0:
+            job = self._index(p), queries, rising
+            totals[1:] = pairs_within(*job) if both is None else weight_within(*job, *both)
+        counts = totals[np.searchsorted(rising, radii, side="right")]
+        counts = counts if cumulative else np.diff(counts, prepend=0)
+        if given.ndim > 0:
+            return counts
+        return int(counts[0]) if both is None else counts[0]
+
+    def sparse_distance_matrix(
+        self, other: "KDTree", max_distance: float, p: float = 2.0, output_type: str = "dok_matrix"
+    ) -> Any:
+        """The distances of at most max_distance, with a row for each point of this tree.
+
+        output_type: "dok_matrix", "coo_matrix", "dok_array", "coo_array", "dict" or "ndarray".
+        """
+        formats = "dok_matrix", "coo_matrix", "dok_array", "coo_array", "dict", "ndarray"
+        choice(output_type, "output_type", formats)
+        found = self._alike(other)._index(p).radius(self.data, float(max_distance))
+        return _matrix(pairs_of(found), (self.n, other.n), output_type)
+
+    def _index(self, p: float) -> Index:
+        if p not in self._indexes:
+            if not p >= 1:
+                raise ValueError(f"p is {p}, but only 1 <= p <= infinity gives a distance.")
+            images = None if self.boxsize is None else "nearest"
+            self._indexes[p] = Index(self.data, "minkowski", p=p, box=self.boxsize, images=images)
+        return self._indexes[p]
+
+    def _rows(self, x: ArrayLike) -> tuple[Floats, tuple[int, ...]]:
+        """The queries as a matrix, and the shape in which they came."""
+        queries = _finite(x, "x")
+        if queries.shape[-1] != self.m:
+            raise ValueError(
+                f"x must consist of vectors of length {self.m}, but has the shape {queries.shape}."
+            )
+        return queries.reshape(-1, self.m), queries.shape[:-1]
+
+    def _alike(self, other: "KDTree") -> "KDTree":
+        """The other tree, which may be SciPy's, in this one's box."""
+        if other.m != self.m:
+            raise ValueError(f"the trees have {self.m} and {other.m} columns, but must agree.")
+        if isinstance(other, KDTree) and np.array_equal(other.boxsize, self.boxsize):  # type: ignore[arg-type]
+            return other
+        return KDTree(other.data, boxsize=self.boxsize)
+
+    def _weights(self, other: "KDTree", given: ArrayLike) -> tuple[Floats, Floats] | None:
+        if not isinstance(given, tuple):
+            if given is not None and other is not self:
+                raise ValueError("for two different trees, give weights as a tuple of two arrays.")
+            given = given, given
+        if all(part is None for part in given):
+            return None
+        mine, theirs = (
+            np.ones(tree.n) if part is None else np.asarray(part, np.float64)
+            for tree, part in zip((self, other), given, strict=True)
+        )
+        if (mine.shape, theirs.shape) != ((self.n,), (other.n,)):
+            raise ValueError(
+                f"the weights have the shapes {mine.shape} and {theirs.shape}, for {self.n} and "
+                f"{other.n} points."
+            )
+        return mine, theirs
+
+    def _lists(self, found: NeighboursWithin, by_index: bool) -> Iterator[list[int]]:
+        indices = found.indices
+        if by_index:  # One sort orders all rows.
+            starts = pairs_of(found).queries * self.n
+            indices = np.sort(starts + indices) - starts
+        ends = found.offsets.tolist()
+        return map(indices.tolist().__getitem__, map(slice, ends, ends[1:]))
+
+
+class cKDTree(KDTree):  # noqa: N801
+    """As scipy.spatial.cKDTree, whose one nearest index is a plain int."""
+
+    _index_type = int
+
+
+def _finite(given: ArrayLike, name: str) -> Floats:
+    array = np.asarray(given)
+    if array.dtype.kind == "c":
+        raise TypeError(f"{name} must be real: a KDTree does not take complex data.")
+    array = np.ascontiguousarray(array, np.float64)
+    if not np.isfinite(array).all():
+        place = np.argwhere(~np.isfinite(array))[0].tolist()
+        raise ValueError(f"{name} must be finite, but {name}{place} is {array[tuple(place)]}.")
+    return array
+
+
+def _ranks(k: ArrayLike) -> tuple[int, NDArray[Any] | None]:
+    """How many neighbours to find, and if k is a list, which to return."""
+    if type(k) is int and k > 0:
+        return k, None
+    ranks = np.asarray(k)
+    numbers = ranks.dtype.kind in "iuf" and ranks.ndim < 2 and ranks.size > 0
+    if not numbers or (ranks < 1).any() or (ranks % 1 != 0).any():
+        raise ValueError(f"k must be an integer or a sequence of integers, from 1, but is {k!r}.")
+    return int(ranks.max()), ranks.astype(np.intp) if ranks.ndim else None
+
+
+def _matrix(pairs: Pairs, shape: tuple[int, int], output_type: str) -> Any:
+    rows, columns, distances = pairs
+    if output_type == "ndarray":
+        entries = np.empty(len(rows), _ENTRY)
+        entries["i"], entries["j"], entries["v"] = pairs
+        return entries
+    if output_type == "dict":
+        places = zip(rows.tolist(), columns.tolist(), strict=True)
+        return dict(zip(places, distances.tolist(), strict=True))
+    layout, kind = output_type.split("_")
+    coordinates = getattr(importlib.import_module("scipy.sparse"), f"coo_{kind}")
+    return coordinates((distances, (rows, columns)), shape=shape).asformat(layout)

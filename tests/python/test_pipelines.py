@@ -1,0 +1,36 @@
+"""Other libraries take Kith's neighbours as docs/drop-in.md says. A test skips without its own."""
+
+import numpy as np
+import oracle
+import pytest
+from sklearn.datasets import make_blobs
+
+import kith
+from kith.sklearn import KNeighborsTransformer
+
+pytestmark = pytest.mark.filterwarnings("ignore", "error::kith.sklearn.FallbackWarning")
+
+POINTS = make_blobs(300, 20, centers=3, random_state=0)[0].astype(np.float32)
+
+
+def test_scanpy_takes_the_transformer() -> None:
+    scanpy = pytest.importorskip("scanpy")
+    ours, theirs = scanpy.AnnData(POINTS), scanpy.AnnData(POINTS)
+    transformer = KNeighborsTransformer(n_neighbors=14)  # scanpy counts the cell itself.
+    scanpy.pp.neighbors(ours, transformer=transformer)
+    scanpy.pp.neighbors(theirs, n_neighbors=15, transformer="sklearn")
+    assert sum(transformer.index_.statistics().values()) >= len(POINTS)
+    for name in ("distances", "connectivities"):
+        np.testing.assert_allclose(
+            ours.obsp[name].toarray(), theirs.obsp[name].toarray(), atol=1e-4
+        )
+
+
+def test_umap_takes_a_search() -> None:
+    umap = pytest.importorskip("umap")
+    distances, indices = kith.search(POINTS, k=15, include_self=True)
+    assert (indices == oracle.search(POINTS, POINTS, 15)[1]).all()
+    ours = umap.UMAP(15, precomputed_knn=(indices, distances), n_epochs=11).fit(POINTS)
+    assert (ours._knn_indices == indices).all()
+    theirs = umap.UMAP(15, n_epochs=11).fit(POINTS)  # For so few points its own search is exact.
+    np.testing.assert_allclose(ours.graph_.toarray(), theirs.graph_.toarray(), atol=1e-4)
