@@ -3,6 +3,7 @@
 import numpy as np
 import oracle
 import pytest
+from sklearn import neighbors
 from sklearn.datasets import make_blobs
 
 import kith
@@ -15,15 +16,14 @@ POINTS = make_blobs(300, 20, centers=3, random_state=0)[0].astype(np.float32)
 
 def test_scanpy_takes_the_transformer() -> None:
     scanpy = pytest.importorskip("scanpy")
-    ours, theirs = scanpy.AnnData(POINTS), scanpy.AnnData(POINTS)
-    transformer = KNeighborsTransformer(n_neighbors=14)  # scanpy counts the cell itself.
+    ours, theirs, default = (scanpy.AnnData(POINTS) for _ in range(3))
+    transformer = KNeighborsTransformer(n_neighbors=15)
     scanpy.pp.neighbors(ours, transformer=transformer)
-    scanpy.pp.neighbors(theirs, n_neighbors=15, transformer="sklearn")
+    scanpy.pp.neighbors(theirs, transformer=neighbors.KNeighborsTransformer(n_neighbors=15))
+    scanpy.pp.neighbors(default, n_neighbors=15)
     assert sum(transformer.index_.statistics().values()) >= len(POINTS)
-    for name in ("distances", "connectivities"):
-        np.testing.assert_allclose(
-            ours.obsp[name].toarray(), theirs.obsp[name].toarray(), atol=1e-4
-        )
+    for other, name in (theirs, "distances"), (default, "connectivities"):
+        assert abs(ours.obsp[name] - other.obsp[name]).max() < 1e-4
 
 
 def test_umap_takes_a_search() -> None:

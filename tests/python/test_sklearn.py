@@ -101,7 +101,7 @@ def test_grid_search_over_a_pipeline() -> None:
     grid = {"kneighborsclassifier__n_neighbors": [1, 4, 15], "kneighborsclassifier__p": [1, 2]}
     a, b = (
         GridSearchCV(make_pipeline(StandardScaler(), each), grid, n_jobs=jobs).fit(POINTS, CLASSES)
-        for each, jobs in zip(both("KNeighborsClassifier"), (2, 1), strict=True)
+        for each, jobs in zip(both("KNeighborsClassifier", n_jobs=2), (2, 1), strict=True)
     )
     assert (a.cv_results_["mean_test_score"] == b.cv_results_["mean_test_score"]).all()
 

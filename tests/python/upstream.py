@@ -52,7 +52,7 @@ SUITES = {
                 "sparse queries to a tree must be refused, but Kith answers them"
             ),
             r"test_k_and_radius_neighbors_(train_is_not_query|duplicates)": (
-                "it relies on the order of unsorted radius results, and Kith's are nearest first"
+                "it relies on the order of unsorted radius results and of equal distances"
             ),
             r"test_auto_algorithm.*-(euclidean|correlation)-": (
                 "it reads which of scikit-learn's algorithms was chosen"

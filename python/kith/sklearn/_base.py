@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable, Iterator
-from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
@@ -26,6 +25,8 @@ class Searched(NeighborsBase):
     """`index_` is None unless the estimator is fitted and Kith searches for it."""
 
     index_: Index | None = None
+    algorithm: str
+    metric: Any
     _parameter_constraints: ClassVar[dict[str, Any]]
 
     def __init_subclass__(cls, **options: Any) -> None:
@@ -34,7 +35,7 @@ class Searched(NeighborsBase):
             cls._parameter_constraints = with_kith_metrics(cls._parameter_constraints)
 
     def _fit(self, X: ArrayLike, y: ArrayLike = None) -> Any:
-        vars(self).pop("index_", None)
+        self.__dict__.pop("index_", None)  # Even None would make it count as fitted.
         X = X._fit_X if isinstance(X, Searched) and X.index_ is not None else X
         metric = "a fitted estimator" if isinstance(X, NeighborsBase) else metric_of(self, X)
         if isinstance(metric, str):
@@ -42,15 +43,15 @@ class Searched(NeighborsBase):
             warn_of_fallback(metric, stacklevel=4)
             return self
         # With these scikit-learn checks the data and encodes the labels, and builds nothing.
-        given = {"algorithm": self.algorithm, "metric": self.metric}
-        vars(self).update(algorithm="brute", metric="euclidean")
+        given = self.algorithm, self.metric
+        self.algorithm, self.metric = "brute", "euclidean"
         try:
             super()._fit(X, y)
         finally:
-            vars(self).update(given)
+            self.algorithm, self.metric = given
         self._fit_method = _KITH
         self.effective_metric_, self.effective_metric_params_ = metric
-        self.index_ = metric.index(self._fit_X)
+        self.index_ = metric.index_of(self._fit_X)
         return self
 
     def _ask(
@@ -98,7 +99,8 @@ class Nearest(Searched):
         """The distances and indices of each row's neighbours. Without X, of each fitted row's."""
         index = self.index_
         k = self.n_neighbors if n_neighbors is None else n_neighbors
-        if index is None or not isinstance(k, Integral) or not 0 < k <= len(index) - (X is None):
+        most = len(index or ()) - (X is None)
+        if index is None or not isinstance(k, int | np.integer) or not 0 < k <= most:
             # It also has the errors that scripts expect.
             return super().kneighbors(X, n_neighbors, return_distance)
         found = self._ask(X, lambda rows, _: index.search(rows, int(k)))

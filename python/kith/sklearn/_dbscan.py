@@ -41,7 +41,7 @@ class DBSCAN(cluster.DBSCAN):
         self.core_sample_indices_ = np.flatnonzero(is_core)
         self.components_ = X[is_core]
         if is_core.any():
-            cores = metric.index(self.components_)
+            cores = metric.index_of(self.components_)
             labels = _friends_of_friends(cores, as_points(self.components_), radius)
             distances, nearest = cores.search(rows[~is_core], 1)
             self.labels_[is_core] = labels

@@ -29,7 +29,7 @@ class Metric(NamedTuple):
     name: str
     parameters: dict[str, Any]
 
-    def index(self, rows: NDArray[Any]) -> Index:
+    def index_of(self, rows: NDArray[Any]) -> Index:
         return Index(as_points(rows), self.name, distance_type=np.float64, **self.parameters)
 
 

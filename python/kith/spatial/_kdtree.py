@@ -2,9 +2,9 @@
 
 import importlib
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,8 @@ from .._index import Index
 from .._pairs import Pairs, pairs_of
 from .._searcher import NeighboursWithin
 from ._counts import Floats, pairs_within, weight_within
+
+T = TypeVar("T")
 
 _ENTRY = np.dtype([("i", np.intp), ("j", np.intp), ("v", np.float64)], align=True)
 
@@ -25,6 +27,8 @@ class KDTree:
     `balanced_tree`, `eps` and `workers` have no effect. The nodes are not exposed.
     """
 
+    _index_type: type = np.intp
+
     def __init__(
         self,
         data: ArrayLike,
@@ -34,7 +38,8 @@ class KDTree:
         balanced_tree: bool = True,
         boxsize: ArrayLike = None,
     ) -> None:
-        self.data = _finite(data, "data")
+        self.data = _real(data, "data")
+        _check_finite(self.data, "data")
         if self.data.ndim != 2:
             raise ValueError(
                 f"data must be of shape (n, m), for n points of m columns, not {self.data.shape}."
@@ -77,7 +82,7 @@ class KDTree:
         if there == 0:
             distances, indices = np.empty((len(rows), 0)), np.empty((len(rows), 0), np.intp)
         else:
-            distances, indices = self._index(p).search(rows, there)
+            distances, indices = _ask(self._index(p).search, rows, shape, there)
         if distance_upper_bound != math.inf:
             missing = ~(distances < distance_upper_bound)
             distances[missing], indices[missing] = math.inf, self.n
@@ -92,8 +97,6 @@ class KDTree:
         elif not shape:
             return distances.item(), self._index_type(indices.item())
         return distances.reshape(shape), indices.reshape(shape)
-
-    _index_type: type = np.intp
 
     def query_ball_point(
         self,
@@ -114,9 +117,9 @@ class KDTree:
         if radii.ndim > 0:
             radii = np.broadcast_to(radii, shape).ravel()
         if return_length:
-            return self._index(p).count(rows, radii).reshape(shape)[()]
+            return _ask(self._index(p).count, rows, shape, radii).reshape(shape)[()]
         by_index = bool(shape) if return_sorted is None else return_sorted
-        lists = self._lists(self._index(p).radius(rows, radii), by_index)
+        lists = self._lists(_ask(self._index(p).radius, rows, shape, radii), by_index)
         return np.fromiter(lists, object, len(rows)).reshape(shape) if shape else next(lists)
 
     def query_ball_tree(
@@ -190,7 +193,7 @@ class KDTree:
 
     def _rows(self, x: ArrayLike) -> tuple[Floats, tuple[int, ...]]:
         """The queries as a matrix, and the shape in which they came."""
-        queries = _finite(x, "x")
+        queries = _real(x, "x")
         if queries.shape[-1] != self.m:
             raise ValueError(
                 f"x must consist of vectors of length {self.m}, but has the shape {queries.shape}."
@@ -238,15 +241,26 @@ class cKDTree(KDTree):  # noqa: N801
     _index_type = int
 
 
-def _finite(given: ArrayLike, name: str) -> Floats:
+def _real(given: ArrayLike, name: str) -> Floats:
     array = np.asarray(given)
     if array.dtype.kind == "c":
         raise TypeError(f"{name} must be real: a KDTree does not take complex data.")
-    array = np.ascontiguousarray(array, np.float64)
+    return np.ascontiguousarray(array, np.float64)
+
+
+def _check_finite(array: Floats, name: str) -> None:
     if not np.isfinite(array).all():
         place = np.argwhere(~np.isfinite(array))[0].tolist()
         raise ValueError(f"{name} must be finite, but {name}{place} is {array[tuple(place)]}.")
-    return array
+
+
+def _ask(method: Callable[..., T], rows: Floats, shape: tuple[int, ...], reach: ArrayLike) -> T:
+    """The index finds a bad value sooner than NumPy would, but scripts expect SciPy's words."""
+    try:
+        return method(rows, reach)
+    except ValueError:
+        _check_finite(rows.reshape(*shape, rows.shape[1]), "x")
+        raise
 
 
 def _ranks(k: ArrayLike) -> tuple[int, NDArray[Any] | None]:
