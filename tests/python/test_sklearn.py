@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from sklearn import neighbors as theirs
 from sklearn.cluster import DBSCAN
 from sklearn.datasets import make_blobs
-from sklearn.manifold import TSNE
+from sklearn.manifold import TSNE, locally_linear_embedding
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -59,6 +59,7 @@ def test_check_estimator(name: str) -> None:
 def test_neighbours_and_graphs(queries: Any, parameters: dict[str, Any]) -> None:
     a, b = (each.fit(TRAIN) for each in both("NearestNeighbors", radius=9, **parameters))
     np.testing.assert_allclose(a.kneighbors(queries), b.kneighbors(queries))
+    assert searched(a) > 0
     within = (each.radius_neighbors(queries, sort_results=True) for each in (a, b))
     for found, expected in zip(*within, strict=True):
         assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
@@ -114,6 +115,14 @@ def test_graph_feeds_tsne() -> None:
         for each in both("KNeighborsTransformer", n_neighbors=16)
     )
     np.testing.assert_allclose(a, b, atol=1e-3)
+
+
+def test_scikit_learn_takes_a_fitted_estimator() -> None:
+    a, b = (
+        locally_linear_embedding(each.fit(TEST), n_neighbors=9, n_components=2)[1]
+        for each in both("NearestNeighbors")
+    )
+    assert a == pytest.approx(b)
 
 
 def test_graph_feeds_dbscan() -> None:

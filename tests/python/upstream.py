@@ -54,7 +54,7 @@ SUITES = {
             r"test_k_and_radius_neighbors_(train_is_not_query|duplicates)": (
                 "it relies on the order of unsorted radius results and of equal distances"
             ),
-            r"test_auto_algorithm.*-(euclidean|correlation)-": (
+            r"test_auto_algorithm.*-kd_tree": (
                 "it reads which of scikit-learn's algorithms was chosen"
             ),
             r"test_dbscan_sparse\[": (

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn import get_config
+from sklearn.base import ClassifierMixin
 from sklearn.neighbors._base import NeighborsBase
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import validate_data
@@ -16,8 +17,6 @@ from .._arrays import ArrayLike
 from .._index import Index
 from ._metrics import as_points, metric_of, warn_of_fallback, with_kith_metrics
 
-# Not "brute", for which scikit-learn's classifiers would search without calling kneighbors.
-_KITH = "kith"
 _DENSE_VALUES = 1 << 24
 
 
@@ -49,10 +48,15 @@ class Searched(NeighborsBase):
             super()._fit(X, y)
         finally:
             self.algorithm, self.metric = given
-        self._fit_method = _KITH
+        self._fit_method = self._method_name()
         self.effective_metric_, self.effective_metric_params_ = metric
         self.index_ = metric.index_of(self._fit_X)
         return self
+
+    def _method_name(self) -> str:
+        """With "brute", an estimator of scikit-learn's can be fitted to this one. But its
+        classifiers would then search by themselves, without calling kneighbors."""
+        return "kith" if isinstance(self, ClassifierMixin) else "brute"
 
     def _ask(
         self, X: ArrayLike, ask: Callable[[ArrayLike, slice], tuple[Any, ...]]
@@ -82,7 +86,8 @@ class Searched(NeighborsBase):
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = {"radius": None, **state}
         if (index := state.get("index_")) is not None:
-            state.update(_fit_X=index.__getstate__()["references"], _fit_method=_KITH, _tree=None)
+            rows = index.__getstate__()["references"]
+            state.update(_fit_X=rows, _fit_method=self._method_name(), _tree=None)
         # Kith 0.1.0 had its own names for the labels and the targets.
         if "_outputs" in state:
             labels = np.column_stack([numbers for _, numbers in state.pop("_outputs")])
