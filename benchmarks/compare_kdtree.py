@@ -34,6 +34,9 @@ def batch_jobs(n: int, columns: int, workers: int) -> dict[str, Job]:
         "query, k=10, boxsize": lambda kind: kind(points, boxsize=1).query(
             queries, 10, workers=workers
         )[1],
+        "query, k=10, distance_upper_bound": lambda kind: kind(points).query(
+            queries, 10, distance_upper_bound=r / 2, workers=workers
+        )[1],
         "query_ball_point": lambda kind: kind(points).query_ball_point(queries, r, workers=workers),
         "query_ball_point, return_length": lambda kind: kind(points).query_ball_point(
             queries, r, workers=workers, return_length=True

@@ -6,7 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = ["README.md", "docs/python.md", "docs/cpp.md", "docs/clusters.md", "docs/learning.md"]
-PAGES += ["docs/clustering.md"]
+PAGES += ["docs/clustering.md", "docs/drop-in.md"]
 
 
 def blocks(page: str, language: str) -> list[str]:

@@ -43,7 +43,10 @@ divided = kith.DistributedIndex(comm, flat[own], regions=True)
 assert_same(divided.search(k=3), tuple(part[own] for part in oracle.search(flat, None, 3)))
 assert (comm.allreduce(divided.exchange_statistics()["visits"]) > 0) == (comm.size > 1)
 assert (divided.clusters(1, 3) == kith.Index(flat).clusters(1, 3)[own]).all()
-assert (index.pair_counts([0, 6, 9], asked) == whole.pair_counts([0, 6, 9], np.vstack(comm.allgather(asked)))).all()
+assert (
+    index.pair_counts([0, 6, 9], asked)
+    == whole.pair_counts([0, 6, 9], np.vstack(comm.allgather(asked)))
+).all()
 
 large = grid_points(60_000, 7)
 streamed = kith.DistributedIndex(comm, large, whole_set=True, memory=400_000, batch=10)

@@ -37,7 +37,7 @@ def trees(request: pytest.FixtureRequest) -> list[tuple[Any, Any]]:
 def test_query(name: str, k: Any) -> None:
     a, b = (getattr(module, name)(POINTS) for module in (ours, theirs))
     for x in SHAPES:
-        for bound in (np.inf, 0.12, 0):
+        for bound in (np.inf, 1e300, 0.12, 0):
             answers = (tree.query(x, k, distance_upper_bound=bound) for tree in (a, b))
             for found, expected in zip(*answers, strict=True):
                 assert_alike(found, expected)
@@ -48,6 +48,11 @@ def test_the_bound_is_strict_and_a_radius_is_not() -> None:
     assert tree.query([0, 0], 3, distance_upper_bound=5)[1].tolist() == [0, 3, 3]
     assert tree.query([0, 0], 3, distance_upper_bound=np.nextafter(5, 6))[1].tolist() == [0, 1, 2]
     assert tree.query_ball_point([0, 0], 5) == [0, 1, 2]
+
+    tree = ours.KDTree(POINTS, boxsize=1)
+    for x, distance in zip(OTHERS, tree.query(OTHERS, [300])[0].ravel(), strict=True):
+        assert tree.query(x, [300], distance_upper_bound=distance)[1] == [300]
+        assert tree.query_ball_point(x, distance, return_length=True) == 300
 
 
 @pytest.mark.parametrize("p", [1, 2, 3, np.inf])
@@ -81,7 +86,7 @@ def test_sparse_distance_matrix(trees: Any, output_type: str) -> None:
 
 
 @pytest.mark.parametrize("cumulative", [True, False])
-@pytest.mark.parametrize("r", [0.3, [0.3], [0, 0.1, 0.1, 0.7, np.inf]], ids=str)
+@pytest.mark.parametrize("r", [0.3, [0.3], [0, 0.1, 0.1, 0.7, np.inf], np.linspace(0, 1, 500)])
 def test_count_neighbors(trees: Any, r: Any, cumulative: bool, monkeypatch: Any) -> None:
     monkeypatch.setattr("kith._pairs._BATCH", 1)
     mine, others = POINTS[:, 0], OTHERS[:, 1]

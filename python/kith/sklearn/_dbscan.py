@@ -2,8 +2,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 from sklearn import cluster
 from sklearn.utils.validation import _check_sample_weight, validate_data
 
@@ -40,12 +38,13 @@ class DBSCAN(cluster.DBSCAN):
         self.labels_ = np.full(len(X), -1, np.intp)
         self.core_sample_indices_ = np.flatnonzero(is_core)
         self.components_ = X[is_core]
+        # Index.clusters could find the core points too, but it takes no weights and names none.
         if is_core.any():
             cores = metric.index_of(self.components_)
-            labels = _friends_of_friends(cores, as_points(self.components_), radius)
-            distances, nearest = cores.search(rows[~is_core], 1)
+            labels = cores.clusters(radius)
+            nearest = cores.search(rows[~is_core], 1, max_distance=radius).indices.ravel()
             self.labels_[is_core] = labels
-            self.labels_[~is_core] = np.where(distances <= radius, labels[nearest], -1).ravel()
+            self.labels_[~is_core] = np.where(nearest < 0, -1, labels[nearest])
         return self
 
 
@@ -58,14 +57,3 @@ def _weight_within(
     for pairs in pairs_in_batches(index, rows, radius):
         sums += np.bincount(pairs.queries, weights[pairs.references], len(rows))
     return sums
-
-
-def _friends_of_friends(index: Index, rows: NDArray[Any], radius: float) -> NDArray[Any]:
-    """Clusters are numbered by their lowest index, an order that each merge keeps."""
-    count, labels = len(rows), np.arange(len(rows))
-    for pairs in pairs_in_batches(index, rows, radius):
-        ends = labels[pairs.queries], labels[pairs.references]
-        links = sparse.coo_array((np.ones(len(pairs.queries), bool), ends), (count, count))
-        count, merged = connected_components(links, directed=False)
-        labels = merged[labels]
-    return labels

@@ -1,4 +1,4 @@
-"""Cumulative pair counts, for count_neighbors."""
+"""Pair counts in bins, for count_neighbors."""
 
 from typing import Any
 
@@ -11,12 +11,12 @@ from .._pairs import pairs_in_batches
 Floats = NDArray[np.float64]
 
 
-def pairs_within(index: Index, queries: Floats, radii: Floats) -> NDArray[Any]:
-    """How many pairs are within each radius. The radii rise, from 0 at the least."""
-    return np.array([index.count(queries, radius).sum() for radius in radii], np.intp)
+def pairs_by_bin(index: Index, queries: Floats, radii: Floats) -> NDArray[Any]:
+    """How many pairs each radius is the first to reach. They rise, from 0 at the least."""
+    return np.asarray(index.pair_counts([-1, *radii], queries))
 
 
-def weight_within(
+def weight_by_bin(
     index: Index, queries: Floats, radii: Floats, of_references: Floats, of_queries: Floats
 ) -> NDArray[Any]:
     """The same, where a pair counts as the product of its weights."""
@@ -24,4 +24,4 @@ def weight_within(
     for pairs in pairs_in_batches(index, queries, radii[-1]):
         products = of_references[pairs.references] * of_queries[pairs.queries]
         sums += np.bincount(np.searchsorted(radii, pairs.distances), products, len(radii))
-    return np.cumsum(sums)
+    return sums

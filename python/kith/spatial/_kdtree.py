@@ -3,7 +3,8 @@
 import importlib
 import math
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,8 +13,8 @@ from numpy.typing import NDArray
 from .._arrays import ArrayLike, choice
 from .._index import Index
 from .._pairs import Pairs, pairs_of
-from .._searcher import NeighboursWithin
-from ._counts import Floats, pairs_within, weight_within
+from .._searcher import Neighbours, NeighboursWithin
+from ._counts import Floats, pairs_by_bin, weight_by_bin
 
 T = TypeVar("T")
 
@@ -78,14 +79,17 @@ class KDTree:
         """
         most, ranks = _ranks(k)
         rows, shape = self._rows(x)
-        there = min(most, self.n)
+        there = min(most, self.n) if distance_upper_bound > 0 else 0
+        bounded = distance_upper_bound != math.inf
         if there == 0:
             distances, indices = np.empty((len(rows), 0)), np.empty((len(rows), 0), np.intp)
         else:
-            distances, indices = _ask(self._index(p).search, rows, shape, there)
-        if distance_upper_bound != math.inf:
-            missing = ~(distances < distance_upper_bound)
-            distances[missing], indices[missing] = math.inf, self.n
+            search: Callable[..., Neighbours] = self._index(p).search
+            if bounded:  # SciPy's bound is strict, and Kith's is not.
+                search = partial(search, max_distance=math.nextafter(distance_upper_bound, 0))
+            distances, indices = _ask(search, rows, shape, there)
+        if bounded:
+            indices[indices < 0] = self.n
         if there < most:
             padding = (0, 0), (0, most - there)
             distances = np.pad(distances, padding, constant_values=math.inf)
@@ -161,12 +165,13 @@ class KDTree:
             raise ValueError("r must be non-decreasing if cumulative is False.")
         both = self._weights(other, weights)
         rising = np.unique(radii[radii >= 0])
-        totals = np.zeros(len(rising) + 1, np.intp if both is None else np.float64)
+        bins = np.zeros(len(rising) + 1, np.intp if both is None else np.float64)
         if len(rising) > 0:
             job = self._index(p), queries, rising
-            totals[1:] = pairs_within(*job) if both is None else weight_within(*job, *both)
-        counts = totals[np.searchsorted(rising, radii, side="right")]
-        counts = counts if cumulative else np.diff(counts, prepend=0)
+            bins[1:] = pairs_by_bin(*job) if both is None else weight_by_bin(*job, *both)
+        places = np.searchsorted(rising, radii, side="right")  # 0 for a negative radius.
+        is_new = np.diff(places, prepend=0) > 0
+        counts = np.cumsum(bins)[places] if cumulative else np.where(is_new, bins[places], 0)
         if given.ndim > 0:
             return counts
         return int(counts[0]) if both is None else counts[0]
@@ -231,8 +236,8 @@ class KDTree:
         if by_index:  # One sort orders all rows.
             starts = pairs_of(found).queries * self.n
             indices = np.sort(starts + indices) - starts
-        ends = found.offsets.tolist()
-        return map(indices.tolist().__getitem__, map(slice, ends, ends[1:]))
+        flat = memoryview(indices)  # Its slices are cheaper than an array's.
+        return (flat[first:end].tolist() for first, end in pairwise(found.offsets.tolist()))
 
 
 class cKDTree(KDTree):  # noqa: N801
