@@ -54,12 +54,21 @@ std::vector<std::int64_t> Classes::add(std::vector<std::string> const& spellings
   }
   std::sort(sorted.begin(), sorted.end());
   std::vector<std::int64_t> numbers(spellings.size());
+  std::optional<long double> last_value;
+  std::int64_t last_number = -1;
   for (auto const& [value, spelling, size, text, place] : sorted) {
     auto const [entry, is_new] = by_spelling_.try_emplace(spelling, io::length_of(names_));
     if (is_new) {
       names_.emplace_back(text);
     }
-    numbers[place] = entry->second;
+    std::int64_t const number = entry->second;
+    bool const split = value && value == last_value && number != last_number;
+    bool const merged = !value && names_[io::to_size(number)] != text;
+    bool const reordered =
+        !value && use_ == labels && last_number >= 0 && text < names_[io::to_size(last_number)];
+    new_rules_ = new_rules_ || split || merged || reordered;
+    last_value = value;
+    numbers[place] = last_number = number;
   }
   return numbers;
 }

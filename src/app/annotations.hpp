@@ -41,6 +41,9 @@ public:
   std::vector<std::string> const& names() const { return names_; }
   /// None unless all are different whole numbers.
   std::vector<std::int64_t> whole_values() const;
+  /// Whether they are divided or ordered otherwise than by their values or else their bytes, as
+  /// they were under checkpoints of version 1.
+  bool follow_new_rules() const { return new_rules_; }
 
 private:
   /// The class of each of a file's distinct spellings.
@@ -51,6 +54,7 @@ private:
   Use use_;
   std::optional<bool> merge_;
   std::optional<bool> numeric_;
+  bool new_rules_ = false;
   std::vector<std::string> names_;
   std::unordered_map<std::string, std::int64_t> by_spelling_;
 };

@@ -123,6 +123,12 @@ std::string Checkpoint::compare_with(Settings other, std::vector<Fingerprint> co
     std::string& now = values[name].second;
     now += (now.empty() ? "" : "; ") + value;
   }
+  if (version == 1) { // It always took the nearest image, and kept an open box as it was given.
+    values.erase("--images");
+    if (std::string& box = values["--box"].first; box.find_first_not_of("0,") == box.npos) {
+      box.clear();
+    }
+  }
   for (auto const& [name, pair] : values) {
     if (text_of(pair.first) != text_of(pair.second)) {
       return fmt::format("{} was {}, and is now {}", name, text_of(pair.first),

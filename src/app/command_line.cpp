@@ -122,7 +122,7 @@ void add_reading(CLI::App& command, Arguments& to) {
 }
 
 void add_threads(CLI::App& command, Arguments& to) {
-  add(command, "--threads", "N", "Threads of each rank [its share of the cores]",
+  add(command, "--threads", "N", "Threads of each rank [its part of the cores]",
       count_into(to.threads));
 }
 
@@ -171,7 +171,7 @@ void add_learning(CLI::App& command, Arguments& to) {
   add_file(command, "--out", to.out,
            "Predictions (.csv, .npy, .h5) [CSV on stdout, if none are scored]");
   if (command.get_name() == "classify") {
-    add_file(command, "--probabilities", to.probabilities, "Each class's share of the vote");
+    add_file(command, "--probabilities", to.probabilities, "Each class's fraction of the vote");
     command.add_flag("--confusion", to.confusion, "Print a confusion matrix for each k");
   }
 }

@@ -68,13 +68,13 @@ Cores find_cores(Communicator const& node) {
   }
   node.reduce(users, Reduction::sum);
 
-  double share = 1e-6; // So that three thirds make one.
+  double own = 1e-6; // So that three thirds make one.
   for (int const processor : mine) {
-    share += 1.0 / static_cast<double>(users[narrow<std::size_t>(processor)]);
+    own += 1.0 / static_cast<double>(users[narrow<std::size_t>(processor)]);
   }
   auto const used = std::count_if(users.begin(), users.end(), [](auto ranks) { return ranks > 0; });
   std::string const first_core = core_of(mine.front());
-  return {narrow<int>(mine.size()), std::max(1, static_cast<int>(share)),
+  return {narrow<int>(mine.size()), std::max(1, static_cast<int>(own)),
           narrow<int>(std::max<std::int64_t>(0, std::thread::hardware_concurrency() - used)),
           std::all_of(mine.begin(), mine.end(),
                       [&](int processor) { return core_of(processor) == first_core; })};

@@ -7,7 +7,7 @@ namespace kith::app {
 /// What a rank may use of its node's processors.
 struct Cores {
   int allowed = 1;       ///< The hardware threads that it may run on.
-  int share = 1;         ///< Its part of those, where other ranks may run on them too.
+  int own = 1;           ///< Its part of those, where other ranks may run on them too.
   int idle = 0;          ///< The node's hardware threads that no rank may run on.
   bool one_core = false; ///< Whether those allowed are all one physical core.
 };

@@ -93,10 +93,10 @@ bool Fingerprints::all_hashed() const {
 }
 
 void Fingerprints::hash_in_spare_time() {
-  constexpr double share = 0.03;
+  constexpr double fraction = 0.03;
   constexpr double least = 0.05; // So that the first checkpoint knows small files in full.
   constexpr double most = 10;    // So that a stop signal is heard.
-  hash_for(std::min(least + share * run_.seconds() - hashing_seconds_, most));
+  hash_for(std::min(least + fraction * run_.seconds() - hashing_seconds_, most));
 }
 
 void Fingerprints::hash_for(double seconds) {

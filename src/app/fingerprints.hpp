@@ -30,7 +30,7 @@ public:
   void require_unchanged() const;
 
   bool all_hashed() const;
-  /// Goes on hashing, as far as a small share of the run's time allows.
+  /// Goes on hashing, as far as a small fraction of the run's time allows.
   void hash_in_spare_time();
   /// Goes on hashing, for about this long at most.
   void hash_for(double seconds);

@@ -16,14 +16,17 @@ io::ReadOptions read_options(Arguments const& arguments) {
   return options;
 }
 
+} // namespace
+
 /// A file with a row for each of some points.
-class SideFile {
+class Inputs::SideFile {
 public:
-  SideFile(Runtime const& runtime, std::string const& path, Input const& points)
+  SideFile(Inputs& inputs, Runtime const& runtime, std::string const& path, Input const& points)
       : reader_(io::open_labels(path, points.rows())), path_(path) {
     for (std::string const& note : reader_->notes()) {
       runtime.say("note: " + note);
     }
+    inputs.note_new_rules(*reader_);
   }
 
   LabelColumns all() const { return {reader_.get(), 0, reader_->selection().labels.size()}; }
@@ -38,8 +41,6 @@ private:
   std::unique_ptr<io::Reader> reader_;
   std::string path_;
 };
-
-} // namespace
 
 void check_frame(char const* option, std::optional<std::int64_t> frame,
                  std::vector<Input const*> const& inputs) {
@@ -93,11 +94,24 @@ Inputs::Inputs(Runtime const& runtime, Arguments const& arguments)
     }
     radii = arguments.radius.value_or(0);
     if (!arguments.radii.empty()) {
-      SideFile const file(runtime, arguments.radii, queries());
+      SideFile const file(*this, runtime, arguments.radii, queries());
       radii = file.only("radii").numbers();
       radii.rounded = file.all().reader->labels_are_float32();
+      if (radii.rounded) {
+        new_reading = arguments.radii + ": a float32 radius covers all that rounds to it";
+      }
     }
+    note_new_rules(references.reader());
+    note_new_rules(queries().reader());
   });
+}
+
+void Inputs::note_new_rules(io::Reader const& reader) {
+  for (io::Source const& source : reader.sources()) {
+    if (!source.new_rule.empty()) {
+      new_reading = fmt::format("{}: {}", source.path, source.new_rule);
+    }
+  }
 }
 
 void Inputs::read_labels(Runtime const& runtime, Arguments const& arguments) {
@@ -108,7 +122,7 @@ void Inputs::read_labels(Runtime const& runtime, Arguments const& arguments) {
     LabelColumns columns{&input.reader(), 0,
                          own - (own > 0 && !arguments.group_column.empty() ? 1 : 0)};
     if (!path.empty()) {
-      file.emplace(runtime, path, input);
+      file.emplace(*this, runtime, path, input);
       columns = classifies ? file->only("labels") : file->all();
     }
     if (columns.count > 1 && classifies) {
@@ -122,6 +136,9 @@ void Inputs::read_labels(Runtime const& runtime, Arguments const& arguments) {
   };
   label_names = read(references, arguments.labels, known);
   class_values = classes.whole_values();
+  if (classes.follow_new_rules()) {
+    new_reading = "the labels: other spellings are equal";
+  }
   if (self()) {
     return;
   }
@@ -140,7 +157,7 @@ void Inputs::read_groups(Runtime const& runtime, Arguments const& arguments) {
   Classes groups(Classes::groups, arguments.merge_lookalikes);
   auto const read = [&](Input const& input, std::string const& path) {
     if (!path.empty()) {
-      return groups.read(SideFile(runtime, path, input).only("group ids"));
+      return groups.read(SideFile(*this, runtime, path, input).only("group ids"));
     }
     if (std::size_t const own = input.reader().selection().labels.size();
         own > 0 && !arguments.group_column.empty()) {
@@ -165,6 +182,9 @@ void Inputs::read_groups(Runtime const& runtime, Arguments const& arguments) {
   restriction.reference_groups = read(references, arguments.groups);
   if (!self()) {
     restriction.query_groups = read(queries(), arguments.query_groups);
+  }
+  if (groups.follow_new_rules()) {
+    new_reading = "the group ids: other spellings are equal";
   }
 }
 

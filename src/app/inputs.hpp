@@ -46,7 +46,13 @@ public:
   std::vector<std::int64_t> class_values; ///< As in io::ResultShape.
   Classes classes;                        ///< With those that only queries have.
 
+  /// Names an input that is read otherwise than under checkpoints of version 1, if there is one.
+  std::string new_reading;
+
 private:
+  class SideFile;
+
+  void note_new_rules(io::Reader const& reader);
   void read_labels(Runtime const& runtime, Arguments const& arguments);
   void read_groups(Runtime const& runtime, Arguments const& arguments);
 

@@ -9,7 +9,8 @@
 namespace kith::app {
 
 Outputs::Outputs(Runtime const& runtime, Arguments const& arguments, Fingerprints& inputs,
-                 std::vector<Destination> destinations, io::ResultShape shape, bool scores)
+                 std::vector<Destination> destinations, io::ResultShape shape, bool scores,
+                 std::string const& new_reading)
     : runtime_(runtime), comm_(runtime.comm), inputs_(inputs),
       destinations_(std::move(destinations)), shape_(std::move(shape)),
       checkpoints_(runtime, destinations_), keeps_(!scores) {
@@ -34,7 +35,7 @@ Outputs::Outputs(Runtime const& runtime, Arguments const& arguments, Fingerprint
     runtime.say("note: scores need every query, so this run keeps no checkpoints.");
   }
   if (arguments.resume && keeps_ && checkpoints_.complete()) {
-    take_up_checkpoint();
+    take_up_checkpoint(new_reading);
   } else if (checkpoints_.found()) {
     checkpoints_.allow_restart(!arguments.resume ? "--resume is not given"
                                : scores          ? "scores cannot be resumed"
@@ -43,10 +44,14 @@ Outputs::Outputs(Runtime const& runtime, Arguments const& arguments, Fingerprint
   open_unless_waiting();
 }
 
-void Outputs::take_up_checkpoint() {
+void Outputs::take_up_checkpoint(std::string const& new_reading) {
   Settings search = reached_.search;
   reached_ = checkpoints_.read(search, inputs_);
   reached_.search = std::move(search);
+  if (reached_.version == 1 && !new_reading.empty()) {
+    throw checkpoints_.refusal(
+        "an earlier Kith began this search, and the rules have changed for " + new_reading);
+  }
   if (reached_.queries < 0 || reached_.queries > shape_.queries ||
       reached_.outputs.size() != destinations_.size()) {
     throw checkpoints_.refusal("the checkpoint is damaged");

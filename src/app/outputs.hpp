@@ -12,9 +12,10 @@ class Outputs {
 public:
   /// Locks the files, and with --resume goes on from their checkpoints if there are any. What an
   /// earlier run kept is untouched until the first write(). A search with `scores` needs every
-  /// query, so it keeps no checkpoints.
+  /// query, so it keeps no checkpoints. `new_reading` is that of Inputs.
   Outputs(Runtime const& runtime, Arguments const& arguments, Fingerprints& inputs,
-          std::vector<Destination> destinations, io::ResultShape shape, bool scores);
+          std::vector<Destination> destinations, io::ResultShape shape, bool scores,
+          std::string const& new_reading);
 
   /// How many queries are written.
   std::int64_t done() const { return reached_.queries; }
@@ -40,7 +41,7 @@ public:
   void commit();
 
 private:
-  void take_up_checkpoint();
+  void take_up_checkpoint(std::string const& new_reading);
   void open_unless_waiting();
   void open();
   void join();

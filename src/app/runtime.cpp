@@ -30,7 +30,7 @@ Runtime::Runtime(Communicator const& world, int wanted_threads)
     threads = threads > 0 ? threads : count_in(variable);
   }
   bool const wants_more = threads > 0 ? threads > cores.allowed : cores.idle > 0;
-  threads = threads > 0 ? threads : cores.share;
+  threads = threads > 0 ? threads : cores.own;
 
   comm.together([&] { gpus = visible_gpus(); });
   if (!gpus.empty()) {

@@ -8,10 +8,10 @@
 
 namespace kith::app {
 
-/// Kokkos, started with this rank's share of its node. Collective to construct.
+/// Kokkos, started with this rank's part of its node. Collective to construct.
 class Runtime {
 public:
-  /// With 0 threads, OMP_NUM_THREADS decides, or else the rank's share of the cores.
+  /// With 0 threads, OMP_NUM_THREADS decides, or else the rank's part of the cores.
   Runtime(Communicator const& world, int wanted_threads);
   ~Runtime();
   Runtime(Runtime const&) = delete;

@@ -86,14 +86,14 @@ Account account_of(Runtime const& runtime, Arguments const& arguments, Inputs co
 }
 
 /// A search, from opening its outputs to giving them their names. Calls are collective.
-class SearchJob {
+class FileSearch {
 public:
-  SearchJob(IndexBase const& index, Request request, Inputs& inputs, Fingerprints& fingerprints,
-            Account& account)
+  FileSearch(IndexBase const& index, Request request, Inputs& inputs, Fingerprints& fingerprints,
+             Account& account)
       : comm_(account.runtime.comm), arguments_(account.arguments), index_(index),
         request_(std::move(request)), inputs_(inputs), account_(account),
         outputs_(account.runtime, arguments_, fingerprints, account.destinations,
-                 shape_of(account, inputs), !inputs.truth().empty()),
+                 shape_of(account, inputs), !inputs.truth().empty(), inputs.new_reading),
         supervisor_(comm_, outputs_, fingerprints, arguments_, account.sizes.queries) {
     account.resumed = outputs_.done();
   }
@@ -258,7 +258,7 @@ void run_search(Runtime const& runtime, Arguments const& given) {
     runtime.print(account.plan_text());
   } else {
     try {
-      SearchJob(index, request, inputs, fingerprints, account).run();
+      FileSearch(index, request, inputs, fingerprints, account).run();
     } catch (BadValue const& bad) {
       (bad.role() == Role::reference ? inputs.references : inputs.queries()).blame(bad);
     }

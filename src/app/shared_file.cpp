@@ -12,7 +12,7 @@ namespace {
 /// About the most that the leader holds of other ranks' rows on their way to a pipe.
 constexpr std::int64_t relayed_bytes = 16 << 20;
 
-/// Where each rank's share starts, and lastly where all end.
+/// Where each rank's part starts, and lastly where all end.
 std::vector<std::int64_t> starts_of(Communicator const& comm, std::int64_t first,
                                     std::int64_t mine) {
   std::vector<std::int64_t> starts = comm.gathered(mine);
@@ -97,15 +97,15 @@ Inspection inspect(Communicator const& comm, io::OutputFile const& file,
   Inspection mine;
   comm.together([&] {
     for (io::Span const& span : spans) {
-      Range const share = Partition({span.offset, span.count}, comm.size())[comm.rank()];
-      std::int64_t end = share.first;
-      file.read({share.first, share.count}, [&](std::int64_t offset, std::string_view bytes) {
+      Range const part = Partition({span.offset, span.count}, comm.size())[comm.rank()];
+      std::int64_t end = part.first;
+      file.read({part.first, part.count}, [&](std::int64_t offset, std::string_view bytes) {
         end = offset + io::length_of(bytes);
         mine.checksum ^= io::checksum_of(offset, bytes);
         mine.lines = mine.lines && bytes.find('\0') == std::string_view::npos &&
                      (end < span.offset + span.count || bytes.back() == '\n');
       });
-      mine.complete = mine.complete && end == share.end();
+      mine.complete = mine.complete && end == part.end();
     }
   });
   return {combined_checksum(comm, mine.checksum), comm.all(mine.complete), comm.all(mine.lines)};

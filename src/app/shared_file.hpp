@@ -25,7 +25,7 @@ struct Inspection {
   bool lines = true;    ///< Whether each span ends a line, and has no zero byte.
 };
 
-/// Each rank reads a share.
+/// Each rank reads a part.
 Inspection inspect(Communicator const& comm, io::OutputFile const& file,
                    std::vector<io::Span> const& spans);
 

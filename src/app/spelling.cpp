@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <utf8proc.h>
 
+#include <array>
 #include <cmath>
 #include <cstdlib>
 #include <memory>
@@ -12,10 +13,35 @@
 namespace kith::app {
 namespace {
 
-/// Text that is not UTF-8 stays as it is.
+/// In UTF-8, from Windows-1252: Latin-1 with 32 other characters in the place of control codes.
+std::string from_latin_1(std::string const& text) {
+  constexpr std::u16string_view from_0x80 =
+      u"\u20ac\x81\u201a\u0192\u201e\u2026\u2020\u2021\u02c6\u2030\u0160\u2039\u0152\x8d\u017d\x8f"
+      u"\x90\u2018\u2019\u201c\u201d\u2022\u2013\u2014\u02dc\u2122\u0161\u203a\u0153\x9d\u017e"
+      u"\u0178";
+  static_assert(from_0x80.size() == 32);
+  std::string converted;
+  for (char const letter : text) {
+    auto const byte = static_cast<unsigned char>(letter);
+    std::array<utf8proc_uint8_t, 4> bytes{};
+    auto const count = utf8proc_encode_char(
+        byte >= 0x80 && byte < 0xa0 ? from_0x80[byte - 0x80U] : byte, bytes.data());
+    converted.append(bytes.begin(), bytes.begin() + count);
+  }
+  return converted;
+}
+
+/// Text that is not UTF-8 is taken for Latin-1, which keeps different texts apart whatever they
+/// are.
 std::string mapped(std::string const& text, utf8proc_uint8_t* (*map)(utf8proc_uint8_t const*)) {
-  std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> const result(
-      map(reinterpret_cast<utf8proc_uint8_t const*>(text.c_str())), std::free);
+  auto const attempt = [&](std::string const& utf8) {
+    return std::unique_ptr<utf8proc_uint8_t, void (*)(void*)>(
+        map(reinterpret_cast<utf8proc_uint8_t const*>(utf8.c_str())), std::free);
+  };
+  auto result = attempt(text);
+  if (!result) {
+    result = attempt(from_latin_1(text));
+  }
   return result ? reinterpret_cast<char const*>(result.get()) : text;
 }
 

@@ -44,6 +44,15 @@ bool has_one_of(std::string_view name, Choices choices) {
                      [&](std::string const& word) { return is_one_of(word, choices); });
 }
 
+/// Also as the end of a longer word, as in `pickuplat`.
+bool has_ending(std::string_view name, Choices endings) {
+  Words const words = words_of(name);
+  return std::any_of(words.begin(), words.end(), [&](std::string const& word) {
+    return std::any_of(endings.begin(), endings.end(),
+                       [&](std::string_view ending) { return ends_with(word, ending); });
+  });
+}
+
 } // namespace
 
 bool names_an_id(std::string_view name) {
@@ -56,7 +65,8 @@ bool names_an_id(std::string_view name) {
   // With a number, as in index_1 and index_2, these more likely name a series of features.
   bool const numbered = std::any_of(name.begin(), name.end(), is_digit);
   return words.front() == "id" || is_one_of(words.back(), {"id", "ids", "uuid", "guid"}) ||
-         starts_with(name, "Unnamed: 0") || whole == "indexlevel" ||
+         starts_with(name, "Unnamed: 0") || whole == "indexlevel" || name == "level_0" ||
+         (words.back() == "no" && ends_with(name, ".")) || // Without the stop it may be a gas.
          (!numbered && is_one_of(whole, {"index", "idx", "identifier", "name", "rowname",
                                          "rownames", "rownum", "rownumber", "rowindex"})) ||
          (ends_with(whole, "id") &&
@@ -72,12 +82,13 @@ bool names_a_label(std::string_view name) {
 }
 
 bool names_a_latitude(std::string_view name) {
-  return has_one_of(name, {"lat", "lats", "latitude", "latitudes", "glat", "dec", "declination"});
+  return has_ending(name, {"lat", "lats", "latitude", "latitudes"}) ||
+         has_one_of(name, {"dec", "decj", "dej", "declination"});
 }
 
 bool names_a_longitude(std::string_view name) {
-  return has_one_of(
-      name, {"lon", "lons", "long", "lng", "longitude", "longitudes", "glon", "ra", "ascension"});
+  return has_ending(name, {"lon", "lons", "long", "lng", "longitude", "longitudes"}) ||
+         has_one_of(name, {"ra", "raj", "ascension"});
 }
 
 bool names_positions(std::string_view name) {

@@ -49,6 +49,7 @@ void set_ids_aside(Columns& columns, Numbers& wanted, bool labels) {
   };
   if (auto const id = std::find_if(wanted.begin(), wanted.end(), is_id); id != wanted.end()) {
     columns.id = columns.id.value_or(*id);
+    columns.new_rule = id_rule;
     wanted.erase(std::remove_if(id, wanted.end(), is_id), wanted.end());
   }
 }
@@ -135,6 +136,7 @@ Columns by_references(std::string const& path, Columns columns, ReadOptions cons
   if (columns.coordinates.empty() && columns.count == like.count && !like.names.empty()) {
     Columns same = like;
     same.names.clear();
+    same.new_rule = columns.new_rule;
     return same;
   }
   if (columns.count != like.count) {
@@ -158,6 +160,14 @@ void put_latitude_first(std::string const& path, Columns& columns, ReadOptions c
     };
     if (northing(pair[0]) < northing(pair[1])) {
       std::swap(pair[0], pair[1]);
+      columns.new_rule = "the names of its columns say which is the latitude";
+    }
+    // Maps have the longitude as x, but a table of latitudes and longitudes may be named so too.
+    if (options.columns.empty() && !options.like &&
+        lower_case(columns.names[to_size(pair[0])]) == "x" &&
+        lower_case(columns.names[to_size(pair[1])]) == "y") {
+      fail(path, "x may be the longitude or the latitude. Name the latitude first, with "
+                 "--columns y,x or --columns x,y.");
     }
   } else if (options.like && options.columns.empty() &&
              !std::is_sorted(options.like->coordinates.begin(), options.like->coordinates.end())) {

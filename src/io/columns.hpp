@@ -4,6 +4,9 @@
 
 namespace kith::io {
 
+/// For Columns::new_rule.
+inline constexpr std::string_view id_rule = "a column that is named like an id names the rows";
+
 /// Refuses a number of columns past the limit. Call it before allocating anything of that size.
 void check_column_count(std::string const& path, std::int64_t count);
 

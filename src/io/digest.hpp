@@ -22,7 +22,7 @@ void read_span(std::string const& path, int descriptor, Span span,
 /// The XXH3 hash of a span of a file, seeded by its offset.
 std::uint64_t hash_of(std::string const& path, Span span);
 
-/// The share that bytes at `offset` have in the CRC-32 of their file. The shares' exclusive or is
+/// The term that bytes at `offset` add to the CRC-32 of their file. The terms' exclusive or is
 /// the same however the bytes are divided, so any number of processes can write them in any order.
 std::uint32_t checksum_of(std::int64_t offset, std::string_view bytes);
 

@@ -18,17 +18,25 @@ class FileSet final : public Reader {
 public:
   FileSet(std::vector<std::string> paths, ReadOptions options)
       : paths_(std::move(paths)), options_(std::move(options)), readers_(paths_.size()) {
+    bool starts_unnamed = false;
     for (std::size_t i = 0; i < paths_.size(); ++i) {
       Reader const& part = open(i);
+      sources_.push_back(part.sources().front());
+      std::vector<std::string> const& names = part.selection().names;
+      if (starts_unnamed && !names.empty() && !options_.like->names.empty() &&
+          names != options_.like->names) {
+        sources_.back().new_rule = "its columns are matched by name";
+      }
+      starts_unnamed =
+          i == 0 ? options_.like.value_or(part.selection()).names.empty() : starts_unnamed;
       // Files with headers must be matched to each other even after one that has none.
-      if (!options_.like || (options_.like->names.empty() && !part.selection().names.empty())) {
+      if (!options_.like || (options_.like->names.empty() && !names.empty())) {
         options_.like = part.selection();
       }
       holds_float64_ |= part.holds_float64();
       for (std::string& note : part.notes()) {
         notes_.push_back(std::move(note));
       }
-      sources_.push_back(part.sources().front());
       starts_.push_back(starts_.back() + part.rows());
     }
   }

@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace kith::io {
@@ -19,6 +20,9 @@ struct Columns {
   std::vector<std::int64_t> coordinates{};
   std::optional<std::int64_t> id{};
   std::vector<std::int64_t> labels{};
+  /// The rule, if any, by which the file is read otherwise than by a Kith that wrote checkpoints of
+  /// version 1. Their rows would not match those that are found now.
+  std::string_view new_rule{};
 
   std::vector<std::int64_t> first_labels(std::size_t width) const {
     return {labels.data(), labels.data() + width};
@@ -48,6 +52,7 @@ struct Source {
   Box box{};
   bool has_frames = false; ///< Whether ReadOptions::frame applies to it.
   std::vector<std::int64_t> coordinates{};
+  std::string_view new_rule{}; ///< As in Columns.
 };
 
 /// The rows of a file of points. Every failure is a kith::Error that names the file.

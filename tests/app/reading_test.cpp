@@ -118,6 +118,10 @@ TEST_F(Reading, AsksWhetherLookalikeLabelsAreOneClass) {
   write("r.csv", "x,y\n0,caf\u00e9\n");
   write("q.csv", "x,y\n0,cafe\u0301\n");
   EXPECT_EQ(succeed(classify), "k=1 accuracy=100.00%\n");
+  write("q.csv", "x,y\n0,caf\xe9\n");
+  EXPECT_EQ(succeed(classify), "k=1 accuracy=100.00%\n");
+  write("q.csv", "x,y\n0,caf\xe8\n");
+  EXPECT_EQ(succeed(classify), "k=1 accuracy=0.00%\n");
   write("q.csv", "x,y\n0,CAF\u00c9.\n");
   EXPECT_TRUE(failed(run(classify), 1, "--lookalikes same or --lookalikes different"));
   EXPECT_EQ(succeed(classify + " --lookalikes same"), "k=1 accuracy=100.00%\n");
@@ -125,8 +129,23 @@ TEST_F(Reading, AsksWhetherLookalikeLabelsAreOneClass) {
 }
 
 TEST_F(Reading, FindsLatitudeByItsName) {
-  write("r.csv", "lon,lat\n0.1,0.9\n0.5,0.9\n");
-  EXPECT_TRUE(holds(succeed("search --ref r.csv -k 1 --metric haversine"), "0,0,1,0.2476"));
+  std::string const search = "search --ref r.csv -k 1 --metric haversine";
+  for (std::string const names : {"lon,lat", "pickuplon,pickuplat", "RAJ2000,DEJ2000"}) {
+    write("r.csv", names + "\n0.1,0.9\n0.5,0.9\n");
+    EXPECT_TRUE(holds(succeed(search), "0,0,1,0.2476")) << names;
+  }
+  write("r.csv", "x,y\n0.1,0.9\n0.5,0.9\n");
+  EXPECT_TRUE(failed(run(search), 1, "--columns y,x"));
+  EXPECT_TRUE(holds(succeed(search + " --columns y,x"), "0,0,1,0.2476"));
+}
+
+TEST_F(Reading, StopsAtARowOfMissingValues) {
+  for (std::string const table :
+       {"a,b\n1,2\n,\n3,5\n", "a\n1\n\"\"\n3\n", "a\tb\n1\t2\n\t\n3\t5\n"}) {
+    write("r.csv", table);
+    EXPECT_TRUE(failed(run("search --ref r.csv -k 1"), 1, "line 3: the row has no values"))
+        << table;
+  }
 }
 
 } // namespace

@@ -246,8 +246,8 @@ TEST_F(Resume, IsNamedBeforeLongWorkIsDropped) {
 
 #ifdef KITH_HAS_HDF5
 TEST_F(Resume, ChecksAndFinishesHdf5) {
-  for (std::string const job : {"search -k 5 --ann-benchmarks", "radius -r 1.5"}) {
-    std::string const start_of = job + " --ref r.npy --query q.npy --out ";
+  for (std::string const search : {"search -k 5 --ann-benchmarks", "radius -r 1.5"}) {
+    std::string const start_of = search + " --ref r.npy --query q.npy --out ";
     int const process = start("exec " + command(start_of + "o.h5 --batch 4 --checkpoint-every 0"));
     for (int waited = 0; waited < 60'000 && !fs::exists(folder / "o.h5.checkpoint"); ++waited) {
       std::this_thread::sleep_for(1ms);

@@ -38,6 +38,56 @@ TEST_F(ResumeVersion1, TakesAnOptionThatItLacksAsNotGiven) {
   EXPECT_TRUE(holds(run(search + " --resume").err, "resuming with 12 of 20"));
 }
 
+TEST_F(ResumeVersion1, RefusesOnlyInputsThatAreNowReadOtherwise) {
+  struct Case {
+    std::string references, queries, metric;
+    bool grouped, differs;
+  };
+  std::string const rows = "0.5,0.25\n0.75,1.5\n0.25,0.5\n";
+  std::string const named = "7,0.5\n3,0.25\n9,1.5\n";
+  std::string const original = read("o.csv.checkpoint");
+  std::string const kept = read("o.csv.partial");
+  for (auto const& [references, queries, metric, grouped, differs] : std::vector<Case>{
+           {"a,b\n" + rows, "0.5,0.5", "manhattan", false, false},
+           {"id,b\n" + named, "0.5,0.5", "manhattan", false, true},
+           {"lat,lon\n" + rows, "0.5,0.5", "haversine", false, false},
+           {"# lon,lat\n" + rows, "lon,lat\n0.5,0.5", "haversine", false, true},
+           {"lon,lat\n" + rows, "lon,lat\n0.5,0.5", "haversine", false, true},
+           {"side,l,r\nnode,1,2\n,,\n0,0.5,0.5\n1,1.5,2.5\n2,3.5,1.5\n", "0.5,0.5", "manhattan",
+            false, true},
+           {"a,g\n0,1.1\n5,1.2\n3,1.1\n", "0.5,1.1", "manhattan", true, false},
+           {"a,g\n0,1.1\n5,1.10\n3,1.1\n", "0.5,1.1", "manhattan", true, true},
+           {"a,g\n0,\u00e9\n5,e\u0301\n3,b\n", "a,g\n0.5,b", "manhattan", true, true}}) {
+    std::string table = queries + "\n";
+    for (int row = 1; row < 20; ++row) {
+      table += queries.substr(queries.find('\n') + 1) + "\n";
+    }
+    write("r.csv", references);
+    write("q.csv", table);
+    shell("touch -d @1700000000 r.csv q.csv");
+    auto saved = nlohmann::json::parse(original);
+    auto const known_as = [](std::string const& name, std::string const& text) {
+      return name + ", " + std::to_string(text.size()) + " bytes, changed at 1700000000.000000000";
+    };
+    saved["bytes"].erase(1);
+    saved["search"].update({{"--ref", known_as("r.csv", references)},
+                            {"--query", known_as("q.csv", table)},
+                            {"--metric", metric},
+                            {"--distances", ""},
+                            {"--box", "0"},
+                            {"--group-column", grouped ? "g" : ""},
+                            {"--see", grouped ? "own" : ""}});
+    write("o.csv.checkpoint", saved.dump());
+    write("o.csv.partial", kept);
+    Outcome const outcome =
+        run("search --ref r.csv --query q.csv -k 3 --out o.csv --resume --metric " + metric +
+            (grouped ? " --group-column g --see own" : ""));
+    EXPECT_TRUE(differs ? failed(outcome, 1, "the rules have changed")
+                        : holds(outcome.err, "resuming with 12 of 20"))
+        << references;
+  }
+}
+
 TEST_F(ResumeVersion1, RefusesWhatItCanTellIsWrong) {
   EXPECT_TRUE(failed(run(search), 1, "run its command with --resume"));
   std::string rows = read("o.csv.partial");

@@ -37,7 +37,7 @@ TEST_F(Text, ReadsATableAsPeopleSaveIt) {
            "  1.5   2\t-3 \n\n\t4 0.5  6\n \n",
            "1.5 , 2,\t-3\n4, 0.5, 6\n",
            "\"a, m\",\"b\nwide\",\"c \"\"x\"\"\"\n\"1.5\",\"2\",\"-3\"\n\" 4 \",0.5,6\n",
-           "a,b,c,\n1.5,2,-3,\n,,,\n4,0.5,6,\n,,,\n",
+           "a,b,c,\n1.5,2,-3,\n4,0.5,6,\n,,,\n",
            "a,b,c\n1.5,2,-3,\n4,0.5,6,\n",
            "# 1 2, \"3\n1.5,2,-3\n#7,8,9\n4,0.5,6\n",
            "# step 5\n1.5 2 -3\n4 0.5 6\n",
@@ -123,8 +123,8 @@ TEST_F(Text, RefusesWhatIsNoTable) {
 
 TEST_F(Text, SaysWhatItLeavesOut) {
   EXPECT_TRUE(notes("Title\na,b\n1,2\n", "1 line(s) above the table"));
-  EXPECT_TRUE(notes("1,2\n,\n3,4\n", "no values skipped, the first on line 2"));
-  EXPECT_TRUE(notes("1\t2\n\t\n3\t4\n", "no values skipped"));
+  EXPECT_TRUE(notes("1,2\n3,4\n,\n", "no values skipped, the first on line 3"));
+  EXPECT_TRUE(notes("1\t2\n3\t4\n\t\n", "no values skipped"));
   EXPECT_TRUE(notes("1,2,\n3,4,\n", "empty column"));
   EXPECT_TRUE(notes("1,2\n#5,6\n3,4\n", "1 comment(s)"));
   EXPECT_TRUE(notes(",a\n0,1\n", "column 0 names the rows"));

@@ -10,6 +10,8 @@
 namespace kith::io {
 namespace {
 
+constexpr std::string_view header_rule = "another line is its header";
+
 /// A line at the top of the file.
 struct TopLine {
   Position start;
@@ -44,12 +46,19 @@ public:
     if (shape.ends_empty) {
       note("the empty column at the end of each line is not used.");
     }
+    std::string const chosen = options.columns + options.id_column + options.label_columns;
+    if (shape.dialect.aligned && std::any_of(chosen.begin(), chosen.end(), is_digit)) {
+      table_.columns.new_rule = "an empty column between tabs is not counted";
+    }
     read_top();
   }
 
   Table table() && {
     if (auto const header = find_header()) {
       take_names(top_[*header]);
+      if (*header + 1 == plain_row_ && plain_row_ < top_.size() && !is_header(fields(*header))) {
+        table_.columns.new_rule = header_rule;
+      }
       note_title(*header);
       take_second_header(*header + 1);
       if (numeric_count_ == 0 && !options_.header) {
@@ -63,6 +72,7 @@ public:
       note_title(first_row);
       if (has_numbers_as_names(first_row)) {
         take_names(top_[first_row]);
+        table_.columns.new_rule = header_rule;
         note(shown(top_[first_row].text) + " is read as a header.");
       } else if (!options_.header) {
         take_commented_names();
@@ -280,6 +290,7 @@ private:
         names[column] += ' ' + unquoted(cells[column]);
       }
       table_.columns.id = 0;
+      table_.columns.new_rule = header_rule;
       table_.start = closed ? next.end() : top_[line].end;
       note(shown(top_[line].text) + " is read as a second line of the header.");
     } else if (!options_.header &&
@@ -300,6 +311,7 @@ private:
     if (length_of(cells) == width() && width() > 1 && numbers_in(cells) == 0 &&
         (names_an_id(cells.front()) || (has(names_a_latitude) && has(names_a_longitude)))) {
       take_names({{}, table_.start, comment_});
+      table_.columns.new_rule = header_rule;
     }
   }
 

@@ -126,6 +126,9 @@ Table bare_points(Input const& file, ReadOptions const& options) {
     if ((!options.id_column.empty() &&
          ColumnFinder(file->path(), columns).find(trimmed(options.id_column)) == 0) ||
         (!columns.names.empty() && names_an_id(columns.names.front()))) {
+      if (!columns.id && options.id_column.empty()) {
+        columns.new_rule = id_rule;
+      }
       columns.id = 0;
     }
     std::int64_t const x = columns.id || table.text_first ? 1 : 0;

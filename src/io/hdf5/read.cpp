@@ -221,6 +221,9 @@ std::unique_ptr<Reader> open_hdf5(InputFile const& file, std::string const& data
   }
   Records records = array_records(title, shape[0], shape[1], type->stored);
   check_storage(session, id, transposed, records);
+  if (transposed && (!options.labels_for || shape[1] > 1)) {
+    records.columns.new_rule = "a MATLAB array has MATLAB's rows";
+  }
   records.box = hdf5::snapshot_box(session, root, name, shape[1]);
   std::vector<std::string> marks = missing_marks(session, id, type->id);
   records.fetch =

@@ -19,23 +19,24 @@ constexpr std::string_view other_formats =
     // Vectors, arrays, tensors and indexes.
     " ann annoy asdf b2nd bbin bin binary blosc bp bvec bvecs ckpt dbin dvecs f16 f16bin f32 f64"
     " f64bin faiss fbin fvec ggml gguf hbin hnsw i32 i32bin i64 i64bin i8bin ibin idx index ivec"
-    " keras lvecs mm mmap mtx n5 npz onnx pb pt pth raw safetensors tfrecord tfrecords u32bin"
-    " u64bin u8bin ubin usearch zarr"
+    " float16 float32 float64 i8 int8 int32 int64 ivf keras lvecs mm mmap mtx n5 npz onnx pb pt pth"
+    " raw safetensors tdb tfrecord tfrecords tiledb torch u8 u32 u32bin u64 u64bin u8bin ubin uint8"
+    " uint32 uint64 usearch zarr"
     // Scientific containers.
-    " cdf fit fits fts grb grib grib2 h4 h5ad h5md h5mu h5part h5seurat hdf hdf4 he5 jld jld2 loom"
-    " mat nc nc3 nc4 netcdf nwb nxs root"
+    " bam cdf cgns dcm exo fit fits fts grb grib grib2 h4 h5ad h5md h5mu h5part h5seurat hd5 hdf"
+    " hdf4 he5 jld jld2 jls loom mat matlab mrc nc nc3 nc4 netcdf nii nwb nxs root silo"
     // Tables and databases.
     " accdb arff arrow arrows avro db dbf dta duckdb fea feather fst ftr gnumeric ipc lance libsvm"
     " lmdb mdb numbers ods orc parq parquet pq pqt psv qs rda rdata rds sas7bdat sav sql sqlite"
-    " sqlite3 ssv svm xls xlsb xlsm xlsx xpt"
+    " geoparquet rdb sqlite3 ssv svm xls xlsb xlsm xlsx xlt xltx xpt"
     // Serialised objects and marked-up text.
     " bson cbor dill geojson htm html ini ipynb joblib json json5 jsonl markdown md mpk msgpack"
-    " ndjson pck pickle pkl proto rst tex toml xml yaml yml"
+    " mpack ndjson pck pickle pk pkl proto rst tex toml xml yaml yml"
     // Graphs, point clouds, meshes and molecules.
     " cif dcd dot e57 extxyz gexf glb gltf gml gpkg graphml gro gsd gv kml lammpstrj las laz mol2"
-    " obj off pcd pdb ply sdf shp stl traj trr vtk vtp vtu xdmf xtc xyz"
-    // Documents and images.
-    " bmp doc docx eps gif jpeg jpg odt pdf png ppt pptx ps rtf svg tif tiff webp ";
+    " obj off pcd pdb ply sdf shp stl traj trr vti vtk vtp vtu xdmf xtc xyz"
+    // Documents and media.
+    " avi bmp doc docx eps gif jpeg jpg mp3 mp4 odt pdf png ppt pptx ps rtf svg tif tiff wav webp ";
 
 std::optional<OutputFormat> written_format(std::string const& extension) {
   static std::map<std::string, OutputFormat> const formats{

@@ -129,6 +129,11 @@ std::vector<Block> index_rows(Table& table) {
     if (kind != LineKind::row) {
       continue;
     }
+    if (empty_rows.count > 0) {
+      // pandas writes a row of missing values so. Without it, later rows would get other indices.
+      fail(line_title(*table.file, empty_rows.first_line),
+           "the row has no values. Fill it in, or remove it if it is not a point.");
+    }
     long_rows.add(lines.end().line - lines.start().line > 1, lines);
     if (blocks.empty() || lines.start().offset - blocks.back().start.offset >= block_bytes) {
       blocks.push_back({rows, lines.start()});

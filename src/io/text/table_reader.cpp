@@ -22,7 +22,8 @@ public:
   bool holds_float64() const override { return true; }
   std::vector<std::string> notes() const override { return table_.notes; }
   std::vector<Source> sources() const override {
-    return {{table_.file->path(), table_.box, table_.has_frames, table_.columns.coordinates}};
+    return {{table_.file->path(), table_.box, table_.has_frames, table_.columns.coordinates,
+             table_.columns.new_rule}};
   }
 
   void read(std::int64_t first, std::int64_t count, void* out) override {
