@@ -71,49 +71,49 @@ struct Turn {
   }
 };
 
-/// Runs work on a new thread, which can hand errands back to the one that waits for it.
-class Deputy {
+/// Runs work on a new thread, which can hand tasks back to the one that waits for it.
+class Worker {
 public:
   void run(std::function<void()> const& work) {
     auto finished = std::async(std::launch::async, [&] {
       struct End {
-        Deputy& deputy;
-        ~End() { deputy.send({}); }
+        Worker& worker;
+        ~End() { worker.send({}); }
       };
       End const end{*this};
       current = this;
       work();
     });
-    for (auto errand = receive(); errand.valid(); errand = receive()) {
-      errand();
+    for (auto task = receive(); task.valid(); task = receive()) {
+      task();
     }
     finished.get();
   }
 
   void hand_back(std::function<void()> const& work) {
-    std::packaged_task<void()> errand(work);
-    std::future<void> done = errand.get_future();
-    send(std::move(errand));
+    std::packaged_task<void()> task(work);
+    std::future<void> done = task.get_future();
+    send(std::move(task));
     done.get();
   }
 
-  static inline thread_local Deputy* current = nullptr;
+  static inline thread_local Worker* current = nullptr;
 
 private:
-  void send(std::packaged_task<void()> errand) {
+  void send(std::packaged_task<void()> task) {
     std::lock_guard const lock(guard_);
-    errand_ = std::move(errand);
+    task_ = std::move(task);
     arrived_.notify_one();
   }
   std::packaged_task<void()> receive() {
     std::unique_lock lock(guard_);
-    arrived_.wait(lock, [&] { return errand_.has_value(); });
-    return *std::exchange(errand_, std::nullopt);
+    arrived_.wait(lock, [&] { return task_.has_value(); });
+    return *std::exchange(task_, std::nullopt);
   }
 
   std::mutex guard_;
   std::condition_variable arrived_;
-  std::optional<std::packaged_task<void()>> errand_; ///< One that is not valid ends the work.
+  std::optional<std::packaged_task<void()>> task_; ///< One that is not valid ends the work.
 };
 
 /// The caller holds runtime.turn.
@@ -136,7 +136,7 @@ void run(std::function<void()> const& work, int gpu = -1) {
   // After a fork GNU OpenMP waits for ever for the pool that the forking thread had in the parent.
   // A new thread gets a new pool.
   if (runtime.forked && built_for == DeviceType::cpu) {
-    Deputy().run(on_this_thread);
+    Worker().run(on_this_thread);
   } else {
     on_this_thread();
   }
@@ -190,7 +190,7 @@ void out_of_turn(std::function<void()> const& work) {
     runtime.turn.unlock();
     work();
   };
-  Deputy::current != nullptr ? Deputy::current->hand_back(unlocked) : unlocked();
+  Worker::current != nullptr ? Worker::current->hand_back(unlocked) : unlocked();
 }
 
 void dispose(std::shared_ptr<void> object) {

@@ -35,8 +35,8 @@ Array array_from(Tensor const& tensor, DeviceType device) {
 
 template <class... Framework>
 nb::ndarray<Framework...> tensor_of(Array const& array) {
-  nb::capsule const owner(new std::shared_ptr<void>(array.owner), [](void* share) noexcept {
-    delete static_cast<std::shared_ptr<void>*>(share);
+  nb::capsule const owner(new std::shared_ptr<void>(array.owner), [](void* held) noexcept {
+    delete static_cast<std::shared_ptr<void>*>(held);
   });
   std::array const shape{narrow<std::size_t>(array.rows), narrow<std::size_t>(array.columns)};
   std::array const strides{array.row_stride, array.column_stride};

@@ -14,7 +14,7 @@ from ._runtime import CPU, stream_on
 ArrayLike: TypeAlias = Any
 """Whatever NumPy takes, or an array with DLPack support. Results are of the same library."""
 
-Home: TypeAlias = Callable[[_core.Array], ArrayLike]
+Converter: TypeAlias = Callable[[_core.Array], ArrayLike]
 """Turns a result into an array of the caller's library, on the caller's device."""
 
 _PINNED = (3, 11)
@@ -171,8 +171,8 @@ def _as_numpy(result: _core.Array) -> NDArray[Any]:
     return array.view(np.int64) if array.dtype == np.int64 else array
 
 
-def home_of(array: ArrayLike) -> Home:
-    """It keeps no reference to the array."""
+def converter_for(array: ArrayLike) -> Converter:
+    """Turns results into arrays of this one's library and device, and keeps no hold on it."""
     if not _is_foreign(array):
         return _as_numpy
     library, gpu = _library(array), on_gpu(array)

@@ -6,7 +6,7 @@ from numpy.typing import DTypeLike
 from . import _core
 from ._arrays import ArrayLike, whole
 from ._ranks import Communicator, handle_of, together
-from ._searcher import Searcher, Settings, arrays_of, options_of
+from ._searcher import STREAM, Searcher, Settings, arrays_of, options_of
 
 
 def _free(comm: Communicator) -> None:
@@ -15,7 +15,7 @@ def _free(comm: Communicator) -> None:
 
 
 class DistributedIndex(Searcher):
-    """References divided among the ranks of an mpi4py communicator, in any shares.
+    """References divided among the ranks of an mpi4py communicator, in slices of any size.
 
     Construction, searches and summary() are collective. Each rank gives its own queries, which may
     be none, and gets their neighbours among the references of all ranks. Radii, masks and group ids
@@ -68,6 +68,8 @@ class DistributedIndex(Searcher):
                 )
             )
             arrays, use = arrays_of(references, borrow or whole_set, streams=whole_set)
+            if whole_set and use != STREAM:  # Each rank's copy would count as its slice.
+                raise ValueError("whole_set needs references on the host. Give each rank a slice.")
             _core.start(-1)
             self._describe(references, arrays[0], distance_type)
             return arrays, use, options, whole(batch, "batch")
@@ -90,6 +92,18 @@ class DistributedIndex(Searcher):
     ) -> tuple[_core.Question, _core.Array | None]:
         prepare = super()._prepare
         return together(self._comm, lambda: prepare(kind, queries, *arguments))
+
+    def _ask(self, *arguments: ArrayLike) -> ArrayLike:
+        # No pause follows the last batch, at which the others would hear that a callback raised.
+        failed = True
+        try:
+            result = super()._ask(*arguments)
+            failed = False
+        finally:
+            failures = self._comm.allreduce(failed)
+        if failures:
+            raise ValueError("the search was cancelled.")
+        return result
 
     def _own_size(self) -> int:
         return self._rows

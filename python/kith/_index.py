@@ -93,7 +93,7 @@ class _OneSearch(Index):
     _borrowing = BORROW_ONCE
 
 
-_OF_A_SEARCH = ("include_self", "allowed", "groups", "reference_groups", "query_groups", "progress")
+_OF_A_SEARCH = tuple(Searcher.search.__kwdefaults__ or ())
 
 
 def search(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arrays import ArrayLike, choice, home_of, points, values, vector, whole
+from ._arrays import ArrayLike, choice, converter_for, points, values, vector, whole
 from ._ranks import Communicator, handle_of, together
 
 T = TypeVar("T")
@@ -36,7 +36,7 @@ def _predict(
         choice(weights, "weights", ("uniform", "distance")),
         0 if k is None else whole(k, "k", 1),
     )
-    return home_of(indices)(result)
+    return converter_for(indices)(result)
 
 
 def vote(
@@ -59,7 +59,7 @@ def probabilities(
     weights: str = "uniform",
     k: int | None = None,
 ) -> ArrayLike:
-    """Each class's share of the weight, as in vote()."""
+    """Each class's fraction of the weight, as in vote()."""
     known = _labels(labels, "labels")
     return _predict(_PROBABILITIES, neighbours, known, whole(classes, "classes", 1), weights, k)
 
@@ -124,7 +124,7 @@ class Scaling(NamedTuple):
     def apply(self, rows: ArrayLike) -> ArrayLike:
         """(rows - origin) / unit, in float64."""
         origin, unit = (vector(part, "scaling", np.float64).tolist() for part in self)
-        return home_of(rows)(_core.scaled(points(rows, "points"), origin, unit))
+        return converter_for(rows)(_core.scaled(points(rows, "points"), origin, unit))
 
 
 def fit_scaling(

@@ -9,10 +9,10 @@ from numpy.typing import DTypeLike, NDArray
 from . import _core
 from ._arrays import (
     ArrayLike,
-    Home,
+    Converter,
     ToJax,
     choice,
-    home_of,
+    converter_for,
     on_gpu,
     points,
     to_numpy,
@@ -21,7 +21,7 @@ from ._arrays import (
 )
 
 _NEAREST, _WITHIN, _COUNT = range(3)
-_COPY, BORROW, BORROW_ONCE, _STREAM = range(4)
+_COPY, BORROW, BORROW_ONCE, STREAM = range(4)
 
 
 class Neighbours(NamedTuple):
@@ -100,9 +100,10 @@ def arrays_of(references: ArrayLike, borrow: bool, streams: bool) -> tuple[list[
     shards = is_sharded(references)
     parts = list(references) if shards else [references]
     if borrow and streams and not any(map(on_gpu, parts)):
-        return [points(part, "references") for part in parts], _STREAM
+        return [points(part, "references") for part in parts], STREAM
     if shards:
-        joined = np.concatenate([to_numpy(part, "references") for part in parts])
+        # Each is converted first, since joining may round an integer.
+        joined = np.concatenate([points(part, "references").numpy() for part in parts])
         return [points(joined, "references")], BORROW
     return [points(references, "references")], BORROW if borrow else _COPY
 
@@ -128,7 +129,7 @@ class Searcher:
     """
 
     _searcher: _core.Searcher
-    _home: Home
+    _convert: Converter
     _float64: bool
     _follows_queries: bool  # Whether float64 queries make the distances float64.
 
@@ -138,7 +139,7 @@ class Searcher:
         float64 = wants_float64(distance_type)
         self._follows_queries = float64 is None
         self._float64 = rows.is_float64 if float64 is None else float64
-        self._home = home_of(references[0] if is_sharded(references) else references)
+        self._convert = converter_for(references[0] if is_sharded(references) else references)
 
     def __len__(self) -> int:
         return self._searcher.size
@@ -229,14 +230,14 @@ class Searcher:
         *arguments: ArrayLike,
     ) -> ArrayLike:
         question, rows = self._prepare(kind, queries, *arguments)
-        home = self._home if queries is None else home_of(queries)
+        convert = self._convert if queries is None else converter_for(queries)
 
         def result_of(arrays: list[_core.Array]) -> ArrayLike:
-            if isinstance(home, ToJax):
-                home.check_holds(max(self.index_offset + len(self) - 1, arrays[0].rows))
+            if isinstance(convert, ToJax):
+                convert.check_holds(max(self.index_offset + len(self) - 1, arrays[0].rows))
             if kind == _COUNT:
-                return home(arrays[0])
-            return (Neighbours if kind == _NEAREST else NeighboursWithin)(*map(home, arrays))
+                return convert(arrays[0])
+            return (Neighbours if kind == _NEAREST else NeighboursWithin)(*map(convert, arrays))
 
         if on_batch is None:
             return result_of(self._searcher.ask(question, rows, progress, None))

@@ -55,3 +55,5 @@ def stop_on_the_first_rank(_):
 
 with pytest.raises(KeyError if comm.rank == 0 else ValueError):
     streamed.search(asked, 5, progress=stop_on_the_first_rank)
+with pytest.raises(KeyError if comm.rank == 0 else ValueError):  # In the last batch too.
+    index.search(queries[:1], 5, on_batch=lambda first, _: stop_on_the_first_rank(first))

@@ -21,6 +21,9 @@ def test_one_call_takes_the_options_of_index_and_search():
     )
     with pytest.raises(ValueError, match="references, row 1, column 0"):
         kith.search([[0.0], [np.nan]], [[1.0]], 1)
+    firsts = []
+    kith.search(REFERENCES, QUERIES, on_batch=lambda first, _: firsts.append(first))
+    assert firsts[0] == 0
     kith.release_memory()
 
 
@@ -34,6 +37,8 @@ def test_maps_and_shards_are_streamed(memory, tmp_path):
         assert_same(index.search(QUERIES, 5), expected)
     assert_same(kith.Index(shards).search(QUERIES, 5), expected)
     assert_same(pickle.loads(pickle.dumps(index)).search(QUERIES, 5), expected)
+    with pytest.raises(ValueError, match="float64"):
+        kith.Index([np.int64([[2**53 + 1]]), np.float32([[0]])])
     with pytest.raises(ValueError, match="shard 1 differs"):
         kith.Index([REFERENCES, REFERENCES[:, :3]], borrow=True)
 

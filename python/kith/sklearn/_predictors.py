@@ -65,11 +65,11 @@ class KNeighborsClassifier(ClassifierMixin, _Predictor):
 
     def predict_proba(self, X: ArrayLike) -> ArrayLike:
         found = self._search(X)
-        shares = [
+        fractions = [
             probabilities(found, labels, len(names), weights=self._weights())
             for names, labels in self._outputs
         ]
-        return shares if self.outputs_2d_ else shares[0]
+        return fractions if self.outputs_2d_ else fractions[0]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
