@@ -42,14 +42,14 @@ def load(name: str) -> Array:
     return np.load(f"{name}.npy")
 
 
-def classify(scale: bool = False, shares: bool = False, **options: str) -> Array:
+def classify(scale: bool = False, probabilities: bool = False, **options: str) -> Array:
     """Fit a classifier and predict."""
     references, queries = load("r"), load("q")
     if scale:
         scaler = preprocessing.StandardScaler().fit(references)
         references, queries = scaler.transform(references), scaler.transform(queries)
     model = neighbors.KNeighborsClassifier(10, n_jobs=-1, **options).fit(references, load("labels"))
-    return model.predict_proba(queries) if shares else model.predict(queries)
+    return model.predict_proba(queries) if probabilities else model.predict(queries)
 
 
 def regress() -> Array:
@@ -87,7 +87,7 @@ def features(radius: float) -> list[Feature]:
         Feature(
             "probabilities, by distance",
             f"{votes} --weights distance --probabilities p.npy",
-            partial(classify, shares=True, weights="distance"),
+            partial(classify, probabilities=True, weights="distance"),
             "p.npy",
         ),
         Feature("classify, scaled", f"{votes} --scale standard", partial(classify, scale=True)),
@@ -135,7 +135,7 @@ def best_ms(work: Callable[[], Array]) -> tuple[float, Array]:
 
 
 def agreement(path: str, expected: Array) -> float:
-    """Return the share of Kith's values that are scikit-learn's too."""
+    """Return the fraction of Kith's values that are scikit-learn's too."""
     if path.endswith(".csv"):
         queries = np.loadtxt(path, delimiter=",", skiprows=1, usecols=0, dtype=int)
         return float(np.mean(np.bincount(queries, minlength=len(expected)) == expected))

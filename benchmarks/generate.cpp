@@ -45,8 +45,8 @@ Kokkos::View<float*, MemorySpace> row_scales(Data data, std::uint64_t stream, st
         }
         // A Gaussian vector's length is nearly normal, with mean sqrt(d - 1/2) and variance 1/2;
         // z is Tukey's approximation to the normal quantile.
-        float const share = static_cast<float>(row) / static_cast<float>(rows);
-        float const z = 4.91F * (powf(1 - share, 0.14F) - powf(share, 0.14F));
+        float const fraction = static_cast<float>(row) / static_cast<float>(rows);
+        float const z = 4.91F * (powf(1 - fraction, 0.14F) - powf(fraction, 0.14F));
         float const length = fmaxf(sqrtf(static_cast<float>(d) - 0.5F) + 0.7071F * z, 0);
         scales(row) = (data == Data::sphere ? 1 : length) / sqrtf(squares);
       });

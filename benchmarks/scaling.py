@@ -63,11 +63,11 @@ def print_model(pairs_per_second: float, bytes_per_second: float, k: int) -> Non
     for gpus in (1, 4, 16, 64, 256, 1024, 4096):
         cells = []
         for references in (1e9, 1e10, 1e11):
-            share = references / gpus
-            scan = share * queries / pairs_per_second
-            read = share * row / min(bytes_per_second, file_system / gpus)
-            streamed = share * row * 1.5 > 56e9  # With the fp16 copy, on a card of 80 GB.
-            batch = queries if streamed else min(max(1e14 / (DIMENSION + 16) / share, 2048), 65536)
+            held = references / gpus
+            scan = held * queries / pairs_per_second
+            read = held * row / min(bytes_per_second, file_system / gpus)
+            streamed = held * row * 1.5 > 56e9  # With the fp16 copy, on a card of 80 GB.
+            batch = queries if streamed else min(max(1e14 / (DIMENSION + 16) / held, 2048), 65536)
             exchange = queries * (row + 16 * k) / network + queries / batch * 2 * gpus * message
             total = (max(scan, read) if streamed else scan + read) + (exchange if gpus > 1 else 0)
             cells.append(f"{total:,.0f}" + (" *" if streamed else ""))

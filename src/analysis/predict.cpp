@@ -122,20 +122,20 @@ template <class Distance>
 Matrix<double> probabilities(ExecutionSpace const& space, Neighbours<Distance> const& neighbours,
                              Labels const& labels, std::int64_t classes, Voting const& voting) {
   auto const ballot = ballot_of(space, neighbours, voting, labels.size(), labels.data(), classes);
-  Matrix<double> shares(Kokkos::view_alloc(space, std::string("Kith::Learn::probabilities")),
-                        narrow<std::size_t>(ballot.queries), narrow<std::size_t>(classes));
+  Matrix<double> fractions(Kokkos::view_alloc(space, std::string("Kith::Learn::probabilities")),
+                           narrow<std::size_t>(ballot.queries), narrow<std::size_t>(classes));
   Kokkos::parallel_for(
       "Kith::Learn::probabilities", range(space, ballot.queries),
       KOKKOS_LAMBDA(std::int64_t query) {
         double const total = ballot.for_each(query, [&](std::int64_t index, double weight) {
-          shares(query, labels(index)) += weight;
+          fractions(query, labels(index)) += weight;
         });
         for (std::int64_t label = 0; label < classes && total > 0; ++label) {
-          shares(query, label) /= total;
+          fractions(query, label) /= total;
         }
       });
   space.fence();
-  return shares;
+  return fractions;
 }
 
 template <class Distance>

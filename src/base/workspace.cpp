@@ -7,7 +7,7 @@
 namespace kith {
 namespace {
 
-/// A job this small is not worth asking the system about.
+/// A search this small is not worth asking the system about.
 constexpr std::int64_t small_job_bytes = 1 << 20;
 /// Keeps the number of teams in a launch within 32 bits.
 constexpr std::int64_t most_batch = 1 << 22;

@@ -123,14 +123,14 @@ void Slices::search_with_guesses(Context const& context, Queries const& all,
   std::int64_t const most = all.count() / runs_again;
   Statistics uncounted;
   for (std::int64_t step = 0; step < runs_in(left.count, most); ++step) {
-    Range const run = left.run(step, most);
+    Range const part = left.run(step, most);
     Vector<std::int64_t> rows;
     OwnedQueries again;
     comm.together([&] {
-      rows = upload(space, "Kith::Slices::unproved", values_of(unproved, run));
-      again = gather(space, all, rows.data(), run.count);
+      rows = upload(space, "Kith::Slices::unproved", values_of(unproved, part));
+      again = gather(space, all, rows.data(), part.count);
     });
-    NeighbourLists const found = new_lists(context, "Kith::Slices::again", run.count, length);
+    NeighbourLists const found = new_lists(context, "Kith::Slices::again", part.count, length);
     mine_->nearest(context.counting_in(uncounted), again.view, Destination(found));
     context.work([&] { finish(space, all, found, Destination(lists), rows.data()); });
   }

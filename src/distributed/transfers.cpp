@@ -25,8 +25,8 @@ template <class Byte, class Post>
 void Transfers::split(Post post, int peer, Byte* data, std::int64_t bytes) {
   constexpr int tag = 0;
   for (std::int64_t step = 0; step < runs_in(bytes, longest_); ++step) {
-    Range const run = Range{0, bytes}.run(step, longest_);
-    check_mpi(post(data + run.first, narrow<int>(run.count), MPI_BYTE, peer, tag, comm_,
+    Range const message = Range{0, bytes}.run(step, longest_);
+    check_mpi(post(data + message.first, narrow<int>(message.count), MPI_BYTE, peer, tag, comm_,
                    &requests_.emplace_back(MPI_REQUEST_NULL)));
   }
 }

@@ -170,15 +170,15 @@ Result Batches::collect() {
 }
 
 Result Batches::collect_within() {
-  std::vector<WithinLists> runs;
+  std::vector<WithinLists> parts;
   std::int64_t held = 0;
   std::int64_t done = 0;
   for_each(done, [&](Range batch, Range /*rows*/, Queries const& queries) {
     std::int64_t const room =
         plan_.room > 0 ? comm_.reduced(plan_.room - held, Reduction::minimum) : 0;
-    runs.push_back(references_.within(context_, queries, room));
-    held += runs.back().total;
-    if (request_.kind == Kind::within && !comm_.all(runs.back().complete())) {
+    parts.push_back(references_.within(context_, queries, room));
+    held += parts.back().total;
+    if (request_.kind == Kind::within && !comm_.all(parts.back().complete())) {
       std::int64_t const most = comm_.reduced(held, Reduction::maximum);
       throw SharedError(fmt::format(
           "the result has {}{} neighbours and needs {:.3g} GB, which is more than is free. Use a "
@@ -193,7 +193,7 @@ Result Batches::collect_within() {
   all.view = {queries_.points, queries_.number + queries_.mine.first};
   all.view.points.rows = queries_.mine.count;
   comm_.together([&] {
-    lists = concatenate(context_.space, std::exchange(runs, {}));
+    lists = concatenate(context_.space, std::exchange(parts, {}));
     if (queries_.self == Self::first && request_.kind == Kind::within) {
       all.view.selves.first = all.view.first;
       if (reader_) { // A point's distance from itself may depend on it.

@@ -53,7 +53,7 @@ TEST_F(DistributedFaults, TooLittleMemoryNamesTheLeastThatWorks) {
   options.working_memory = 100;
   std::string const message = error_of([&] { index(options).search({}, 150); });
   options.working_memory = std::stoul(message.substr(message.rfind(' ')));
-  Range const mine = even_share(references);
+  Range const mine = even_slice(references);
   EXPECT_TRUE(same(answer_of(index(options).search({}, 150)),
                    oracle::search(references, 150, Self::exclude).slice(mine.first, mine.count)));
 }

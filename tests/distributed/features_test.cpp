@@ -37,8 +37,8 @@ TEST(DistributedIndex, RestrictsAndSearchesRadiiAsIndexDoes) {
         all.allowed->push_back(row);
       }
     }
-    Range const held = random_share(references, random);
-    Range const asked = random_share(queries, random);
+    Range const held = random_slice(references, random);
+    Range const asked = random_slice(queries, random);
     Restriction const mine{all.allowed, all.groups, values_of(all.reference_groups, held),
                            values_of(all.query_groups, asked)};
     Index<double> const whole({}, points_of(references));
@@ -60,7 +60,7 @@ TEST(DistributedIndex, RestrictsAndSearchesRadiiAsIndexDoes) {
 TEST(DistributedIndex, NarrowRestrictionsKeepIndicesAndTies) {
   PointSet const points = grid(ElementType::float32, 20'000, 40, 1, 2);
   Random random(3);
-  Range const held = random_share(points, random);
+  Range const held = random_slice(points, random);
   Index<double> const whole({}, points_of(points));
   DistributedIndex<double> const index(MPI_COMM_WORLD, {}, part(points, held));
   for (int const kind : {0, 1, 2}) {
@@ -96,7 +96,7 @@ TEST(DistributedIndex, StreamsItsSliceOfASourceAndHandsOverBatchesInOrder) {
     Request const request{kind, source_of(queries), 5, 6.3, ElementType::float64};
     EXPECT_EQ(index.plan(request).holding, Holding::streamed);
     Rows const expected = rows_of(whole.answer({}, request));
-    EXPECT_TRUE(rows_of(index.answer({}, request)) == values_of(expected, even_share(queries)));
+    EXPECT_TRUE(rows_of(index.answer({}, request)) == values_of(expected, even_slice(queries)));
     Range taken{0, 10};
     index.answer({}, request, {},
                  {[&](Batch const& batch) {
@@ -116,7 +116,7 @@ TEST(DistributedIndex, OneRankCancelsAll) {
   Request request{Kind::nearest, Self::exclude, 3};
   request.progress = [](double /*done*/) { return !is_last(); };
   EXPECT_THROW(index.answer({}, request), Cancelled);
-  EXPECT_EQ(index.search({}, 3).indices.extent(0), std::size_t(even_share(points).count));
+  EXPECT_EQ(index.search({}, 3).indices.extent(0), std::size_t(even_slice(points).count));
 }
 
 TEST(DistributedIndex, RadiusLeavesOutThePointItselfUnderAnyOffsets) {
@@ -150,10 +150,10 @@ TEST(Learning, VotesAndMeansIgnorePadding) {
   expect_error("class number", [&] { probabilities({}, found, labels, 1); });
 }
 
-TEST(Learning, ScalingAndScoresDoNotDependOnTheShares) {
+TEST(Learning, ScalingAndScoresDoNotDependOnTheSlices) {
   PointSet const points = gaussian(ElementType::float64, 500, 3, 1, 1e3, 1e9);
   Random random(2);
-  Points const mine = part(points, random_share(points, random));
+  Points const mine = part(points, random_slice(points, random));
   Scaling const alone = fit_scaling({}, points_of(points), Scale::standard);
   Scaling const shared = fit_scaling({}, mine, Scale::standard, MPI_COMM_WORLD);
   EXPECT_EQ(shared.origin, alone.origin);

@@ -7,16 +7,16 @@ namespace {
 
 constexpr auto float32 = ElementType::float32;
 
-/// Searches with even shares, and compares this rank's rows with the oracle's.
+/// Searches with even slices, and compares this rank's rows with the oracle's.
 ::testing::AssertionResult finds(PointSet const& references, PointSet const& queries,
                                  std::int64_t k, ExchangeOptions const& exchange = {}) {
   DistributedIndex const index(MPI_COMM_WORLD, {}, even_part(references), {}, exchange);
-  Range const mine = even_share(queries);
+  Range const mine = even_slice(queries);
   return same(answer_of(index.search({}, part(queries, mine), k)),
               oracle::search(references, queries.slice(mine.first, mine.count), k));
 }
 
-TEST(DistributedIndex, AgreesWithTheOracleForAnySharesTypesAndBatches) {
+TEST(DistributedIndex, AgreesWithTheOracleForAnySlicesTypesAndBatches) {
   for (std::uint64_t seed = 0; seed < 30; ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
@@ -35,8 +35,8 @@ TEST(DistributedIndex, AgreesWithTheOracleForAnySharesTypesAndBatches) {
     ExchangeOptions const exchange{seed % 3 == 0 ? std::optional(false) : std::nullopt,
                                    random.one_of<std::int64_t>({0, 3 + n / 8})};
 
-    Range const held = random_share(references, random);
-    Range const asked = random_share(queries, random);
+    Range const held = random_slice(references, random);
+    Range const asked = random_slice(queries, random);
     DistributedIndex<double> const index(MPI_COMM_WORLD, {}, part(references, held), options,
                                          exchange);
     EXPECT_EQ(index.size(), n);
@@ -114,7 +114,7 @@ TEST(DistributedIndex, SummaryIsTheSameBitsAsOnOneRank) {
   Random random(5);
   Summary const whole = Index<double>({}, points_of(points)).summary();
   Summary const found =
-      DistributedIndex<double>(MPI_COMM_WORLD, {}, part(points, random_share(points, random)))
+      DistributedIndex<double>(MPI_COMM_WORLD, {}, part(points, random_slice(points, random)))
           .summary();
   EXPECT_EQ(found.count, 500);
   EXPECT_EQ(found.minimum, whole.minimum);

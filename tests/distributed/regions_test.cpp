@@ -39,8 +39,8 @@ struct Trial {
   Restriction all{};
 
   void expect_alike(Random& random) const {
-    Range const held = random_share(references, random);
-    Range const asked = random_share(queries, random);
+    Range const held = random_slice(references, random);
+    Range const asked = random_slice(queries, random);
     Restriction mine = all;
     if (all.groups != Groups::all) {
       mine.reference_groups = values_of(all.reference_groups, held);
@@ -103,10 +103,11 @@ TEST(Regions, AgreeWithOneRankOnRandomCases) {
       trial.all.reference_groups.resize(std::size_t(n));
       trial.all.query_groups.resize(std::size_t(trial.queries.rows()));
     }
-    if (double const share = random.one_of({1.0, 1.0, 0.5, 0.02}); share < 1) {
+    if (double const fraction = random.one_of({1.0, 1.0, 0.5, 0.02}); fraction < 1) {
       trial.all.allowed.emplace();
       for (std::int64_t row = 0; row < n; ++row) {
-        trial.all.allowed->insert(trial.all.allowed->end(), random.uniform() < share ? 1 : 0, row);
+        trial.all.allowed->insert(trial.all.allowed->end(), random.uniform() < fraction ? 1 : 0,
+                                  row);
       }
     }
     trial.expect_alike(random);
@@ -132,7 +133,7 @@ TEST(Regions, TakeUnevenData) {
 TEST(Regions, ShareThousandsOfCopiesOfOnePoint) {
   PointSet const points =
       shaped(float32, 4000, 3, [](double u, auto row, auto) { return row % 4 > 0 ? 0.5 : u; });
-  Range const mine = even_share(points);
+  Range const mine = even_slice(points);
   DistributedIndex const index(MPI_COMM_WORLD, {}, part(points, mine), {}, in_regions);
   EXPECT_TRUE(
       same(answer_of(index.search({}, 20)),
@@ -156,7 +157,7 @@ TEST(Regions, WrapRoundBoxesAndTheSphere) {
   }
 }
 
-// All queries have one home, which takes them a few at a time.
+// All queries lie in one region, which takes them a few at a time.
 TEST(Regions, KeepToLittleMemory) {
   Random random(3);
   Trial trial{uniform(800), gaussian(float32, 700, 3, 1, 0.01, 0.1), 30, 0.1};
@@ -195,7 +196,7 @@ TEST(Regions, AreLeftAloneWhereThereIsNoTree) {
   PointSet const references = gaussian(float32, 50, 20, 1);
   DistributedIndex const index(MPI_COMM_WORLD, {}, even_part(references), {}, in_regions);
   EXPECT_EQ(index.search({}, Points(nullptr, float32, 0, 3), 2).indices.size(), 0);
-  Range const mine = even_share(references);
+  Range const mine = even_slice(references);
   EXPECT_TRUE(same(answer_of(index.search({}, 2)),
                    oracle::search(references, 2, Self::exclude).slice(mine.first, mine.count)));
   EXPECT_EQ(index.exchange_statistics().partition_bytes, 0);

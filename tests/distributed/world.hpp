@@ -29,12 +29,12 @@ inline bool is_last() {
   return my_rank() == ranks() - 1;
 }
 
-inline Range even_share(PointSet const& all) {
+inline Range even_slice(PointSet const& all) {
   return Partition({0, all.rows()}, ranks())[my_rank()];
 }
 
-/// Shares of any sizes, often with empty ones, or with everything on one rank.
-inline Range random_share(PointSet const& all, Random& random) {
+/// Slices of any sizes, often with empty ones, or with everything on one rank.
+inline Range random_slice(PointSet const& all, Random& random) {
   std::vector<std::int64_t> cuts{0, all.rows()};
   for (int rank = 1; rank < ranks(); ++rank) {
     cuts.push_back(std::clamp<std::int64_t>(random.between(-all.rows() / 3, all.rows() * 4 / 3), 0,
@@ -50,7 +50,7 @@ inline Points part(PointSet const& all, Range rows) {
 }
 
 inline Points even_part(PointSet const& all) {
-  return part(all, even_share(all));
+  return part(all, even_slice(all));
 }
 
 /// The message of the Error that `call` throws.

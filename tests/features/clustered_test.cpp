@@ -13,7 +13,7 @@ constexpr std::int64_t m = 150;
 constexpr std::int64_t d = 19;
 constexpr double spread = 1e5;
 
-/// Searches twice, since the first search finds the cells and the second starts with them.
+/// Searches twice, since the first search finds the clusters and the second starts with them.
 /// Returns the fewest queries that they answered.
 std::int64_t check(PointSet const& references, PointSet const& queries, std::int64_t k,
                    Options const& options = {}) {
@@ -25,7 +25,7 @@ std::int64_t check(PointSet const& references, PointSet const& queries, std::int
   return std::min(first, index.statistics().next_filter - first);
 }
 
-TEST(Cells, AnswerQueriesInTightClusters) {
+TEST(TightClusters, AnswerTheirOwnQueries) {
   for (Metric const metric : {Metric::euclidean, Metric::cosine}) {
     for (Filter const filter : {Filter::automatic, Filter::portable}) {
       EXPECT_GE(check(clusters(float64, n, d, 1, 4, spread), clusters(float64, m, d, 2, 4, spread),
@@ -35,7 +35,7 @@ TEST(Cells, AnswerQueriesInTightClusters) {
   }
 }
 
-TEST(Cells, ArePreparedAnewWhereMemoryIsShort) {
+TEST(TightClusters, ArePreparedAnewWhereMemoryIsShort) {
   Options options;
   options.working_memory = 8 << 20;
   EXPECT_GE(check(clusters(float64, n, d, 1, 4, spread), clusters(float64, m, d, 2, 4, spread), 10,
@@ -43,7 +43,7 @@ TEST(Cells, ArePreparedAnewWhereMemoryIsShort) {
             m * 9 / 10);
 }
 
-TEST(Cells, SetCopiesAside) {
+TEST(TightClusters, SetCopiesAside) {
   // A fifth of the references and of the queries are copies of four points.
   PointSet const originals = clusters(float64, 4, d, 3, 4, spread);
   auto const with_copies = [&](PointSet points) {
@@ -57,7 +57,7 @@ TEST(Cells, SetCopiesAside) {
             m * 9 / 10);
 }
 
-TEST(Cells, MissNoNeighbourOutsideTheirBalls) {
+TEST(TightClusters, MissNoNeighbourOutsideTheirBalls) {
   // A thin line of references joins two clusters, and half of the queries lie along it. So some are
   // just inside a ball, with neighbours just outside.
   auto const with_line = [](PointSet points, std::int64_t step) {
@@ -74,7 +74,7 @@ TEST(Cells, MissNoNeighbourOutsideTheirBalls) {
             m);
 }
 
-TEST(Cells, LeaveRowsWithNoDirectionToTheOtherRounds) {
+TEST(TightClusters, LeaveRowsWithNoDirectionToTheOtherRounds) {
   auto const with_zeros = [](PointSet points, std::int64_t step) {
     points.fill([&](std::int64_t row, std::int64_t column) {
       return row % step == 0 ? 0 : points.at(row, column);
@@ -86,7 +86,7 @@ TEST(Cells, LeaveRowsWithNoDirectionToTheOtherRounds) {
             m / 2);
 }
 
-TEST(Cells, ServeRadiiAndGroups) {
+TEST(TightClusters, ServeRadiiAndGroups) {
   PointSet const references = clusters(float64, n, d, 1, 4, spread);
   PointSet const queries = clusters(float64, m, d, 2, 4, spread);
   Answer const ranking = oracle::search(references, queries, n);
@@ -99,8 +99,8 @@ TEST(Cells, ServeRadiiAndGroups) {
   EXPECT_TRUE(
       rows_of(index.radius({}, points_of(queries), radii)) ==
       select(ranking, [&](std::size_t query, auto, double at) { return at <= radii[query]; }));
-  std::int64_t const in_cells = index.statistics().next_filter;
-  EXPECT_GE(in_cells, queries.rows() / 2);
+  std::int64_t const in_clusters = index.statistics().next_filter;
+  EXPECT_GE(in_clusters, queries.rows() / 2);
 
   // Group 0 is a whole cluster, so its queries must look elsewhere.
   Restriction restriction;
@@ -118,7 +118,7 @@ TEST(Cells, ServeRadiiAndGroups) {
     row.resize(6);
   }
   EXPECT_EQ(rows_of(index.search({}, points_of(queries), 6, restriction)), expected);
-  EXPECT_GE(index.statistics().next_filter - in_cells, queries.rows() / 2);
+  EXPECT_GE(index.statistics().next_filter - in_clusters, queries.rows() / 2);
 }
 
 } // namespace

@@ -31,7 +31,7 @@ void PrintTo(Precision const& precision,
 
 using Coordinate = std::function<double(std::int64_t row, std::int64_t column)>;
 
-/// Returns the share of pairs that had both bounds.
+/// Returns the fraction of pairs that had both bounds.
 double check_pairs(Precision const& precision, Options const& options, PointSet const& references,
                    PointSet const& queries) {
   Format format = precision.format;
@@ -78,27 +78,28 @@ protected:
       bool const direct =
           form_of(definition_of(metric.options, ElementType::uint8, 2)) == Form::direct;
       if (direct == (filter == Filter::direct) && metric.options.metric != Metric::sqeuclidean) {
-        shares_.emplace_back(metric, 0);
+        fractions_.emplace_back(metric, 0);
       }
     }
   }
 
   void TearDown() override {
-    for (auto const& [metric, share] : shares_) {
-      EXPECT_TRUE(HasFailure() || share > 0.2) << "too few pairs fit the format to test " << metric;
+    for (auto const& [metric, fraction] : fractions_) {
+      EXPECT_TRUE(HasFailure() || fraction > 0.2)
+          << "too few pairs fit the format to test " << metric;
     }
   }
 
   void check(Coordinate const& coordinate) {
     for (std::int64_t const dimension : {1, 13, 150}) {
-      for (auto& [metric, share] : shares_) {
+      for (auto& [metric, fraction] : fractions_) {
         SCOPED_TRACE(metric.name + ", d = " + std::to_string(dimension));
         PointSet references(ElementType::float64, reference_count, metric.dimension(dimension));
         PointSet queries(ElementType::float64, query_count, references.columns());
         references.fill(coordinate);
         queries.fill(coordinate);
-        share = std::max(share, check_pairs(GetParam(), metric.options, metric.valid(references),
-                                            metric.valid(queries)));
+        fraction = std::max(fraction, check_pairs(GetParam(), metric.options,
+                                                  metric.valid(references), metric.valid(queries)));
         ASSERT_FALSE(HasFailure());
       }
     }
@@ -110,8 +111,8 @@ protected:
   Random random{7};
 
 private:
-  /// For each metric, the largest share of pairs that a check could bound.
-  std::vector<std::pair<MetricCase, double>> shares_;
+  /// For each metric, the largest fraction of pairs that a check could bound.
+  std::vector<std::pair<MetricCase, double>> fractions_;
 };
 
 TEST_P(BoundsTest, HoldAtAnyScaleAndOffset) {

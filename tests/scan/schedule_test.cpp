@@ -12,23 +12,23 @@
 namespace kith::test {
 namespace {
 
-double binomial_tail(std::int64_t trials, double share, std::int64_t least) {
+double binomial_tail(std::int64_t trials, double fraction, std::int64_t least) {
   auto const n = static_cast<double>(trials);
   double tail = 0;
   for (std::int64_t hits = least; hits <= trials; ++hits) {
     auto const i = static_cast<double>(hits);
     tail += std::exp(std::lgamma(n + 1) - std::lgamma(i + 1) - std::lgamma(n - i + 1) +
-                     i * std::log(share) + (n - i) * std::log1p(-share));
+                     i * std::log(fraction) + (n - i) * std::log1p(-fraction));
   }
   return tail;
 }
 
 TEST(Schedule, GuessesFailNoMoreOftenThanTheRisk) {
   for (std::int64_t const k : {10, 100, 5000}) {
-    for (double const share : {1.0 / 64, 1.0 / 8}) {
-      std::int64_t const rank = likely_rank(k, share, 1e-4);
+    for (double const fraction : {1.0 / 64, 1.0 / 8}) {
+      std::int64_t const rank = likely_rank(k, fraction, 1e-4);
       EXPECT_LT(rank, k);
-      EXPECT_LE(binomial_tail(k, share, rank), 1e-4);
+      EXPECT_LE(binomial_tail(k, fraction, rank), 1e-4);
     }
   }
 }

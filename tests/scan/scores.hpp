@@ -23,7 +23,7 @@ struct Scores {
 };
 
 /// Prepares both sets and lets every pair through a filter. With Filter::none, the scores are
-/// those of a device that score thresholds off each float32 sum instead of rounding it.
+/// those of a device that truncates each float32 sum instead of rounding it.
 Scores score_all_pairs(PointSet const& references, PointSet const& queries, Options options,
                        Filter filter, Format const& format);
 

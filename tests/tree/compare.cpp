@@ -66,14 +66,14 @@ Outcome Trial::run(Algorithm algorithm) const {
   return float32_distances ? run_as<float>(*this, chosen) : run_as<double>(*this, chosen);
 }
 
-::testing::AssertionResult Trial::agrees(double share) const {
+::testing::AssertionResult Trial::agrees(double fraction) const {
   Outcome const found = run(Algorithm::tree);
   Outcome const expected = run(Algorithm::scan);
   std::int64_t const count = (queries ? *queries : references).rows();
   auto result = same(found.answer, expected.answer);
   if (found.offsets != expected.offsets) {
     result = ::testing::AssertionFailure() << "the offsets differ";
-  } else if (result && static_cast<double>(found.by_tree) < share * static_cast<double>(count)) {
+  } else if (result && static_cast<double>(found.by_tree) < fraction * static_cast<double>(count)) {
     result = ::testing::AssertionFailure() << "the tree answered only " << found.by_tree;
   }
   return result << " (" << name_of(options.metric) << ", " << name_of(references.type())

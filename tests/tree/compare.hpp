@@ -43,8 +43,8 @@ struct Trial {
   Outcome run(Algorithm algorithm) const;
 
   /// Whether the tree gives the bits that the keys of all pairs give, and itself answers at least
-  /// this share of the queries.
-  ::testing::AssertionResult agrees(double share = 1) const;
+  /// this fraction of the queries.
+  ::testing::AssertionResult agrees(double fraction = 1) const;
 
   /// The same for the neighbours of a Shard that are within a threshold on the key.
   ::testing::AssertionResult agrees_within(double threshold) const;

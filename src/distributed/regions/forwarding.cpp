@@ -90,18 +90,18 @@ void Map::for_each_route(Distributor const& distributor, Points const& queries,
   });
   std::int64_t const steps = distributor.comm.reduced(runs_in(all.count, most), Reduction::maximum);
   for (std::int64_t step = 0; step < steps; ++step) {
-    Range const run = all.run(step, runs_in(all.count, steps));
+    Range const numbers = all.run(step, runs_in(all.count, steps));
     Vector<Address> addresses;
     distributor.comm.together([&] {
-      addresses = uninitialised<Vector<Address>>(space, "Kith::Regions::addresses", run.count);
+      addresses = uninitialised<Vector<Address>>(space, "Kith::Regions::addresses", numbers.count);
       tree::with_geometry(view_.placement, false, [&](auto geometry) {
-        list_addresses<decltype(geometry)>(space, balls, offsets.data(), run.first, run.end(),
-                                           addresses.data());
+        list_addresses<decltype(geometry)>(space, balls, offsets.data(), numbers.first,
+                                           numbers.end(), addresses.data());
       });
     });
     Route const route(distributor, std::exchange(addresses, {}));
-    route.in_legs(distributor, most,
-                  [&](Route const& leg, Spans const& /*arrivals*/) { travel(leg); });
+    route.for_each_part(distributor, most,
+                        [&](Route const& part, Spans const& /*arrivals*/) { travel(part); });
   }
 }
 

@@ -99,10 +99,10 @@ void Regions::nearest(Context const& context, Queries const& queries,
     std::int64_t const most = std::min(
         limits_.forwarded,
         std::max<std::int64_t>(returned_bytes / list_bytes(destination.length), comm.size()));
-    route.in_legs(back, most, [&](Route const& leg, Spans const& arrivals) {
-      NeighbourLists const returned = leg.back(back, lists, arrivals);
+    route.for_each_part(back, most, [&](Route const& part, Spans const& arrivals) {
+      NeighbourLists const returned = part.back(back, lists, arrivals);
       context.work([&] {
-        finish(space, queries, returned, destination, widened(space, leg.rows()).data());
+        finish(space, queries, returned, destination, widened(space, part.rows()).data());
       });
     });
   };
@@ -126,8 +126,8 @@ void Regions::nearest(Context const& context, Queries const& queries,
     addresses = region_.map->addresses(space, queries.points, queries.first, Role::query);
   });
   Route const route(there, std::exchange(addresses, {}));
-  route.in_legs(there, limits_.local, [&](Route const& leg, Spans const& /*arrivals*/) {
-    answer(leg, receive(there, leg, queries).view);
+  route.for_each_part(there, limits_.local, [&](Route const& part, Spans const& /*arrivals*/) {
+    answer(part, receive(there, part, queries).view);
   });
 }
 

@@ -87,32 +87,32 @@ Route::Route(Distributor const& distributor, Vector<Address> addresses, std::int
   out_ = packed(out_);
 }
 
-void Route::in_legs(Distributor const& distributor, std::int64_t most,
-                    std::function<void(Route const&, Spans const&)> const& travel) const {
+void Route::for_each_part(Distributor const& distributor, std::int64_t most,
+                          std::function<void(Route const&, Spans const&)> const& send) const {
   std::int64_t const steps =
       distributor.comm.reduced(runs_in(std::max(sent(), received()), most), Reduction::maximum);
   if (steps == 1) {
-    travel(*this, in_);
+    send(*this, in_);
     return;
   }
   for (std::int64_t step = 0; step < steps; ++step) {
     Spans const departures = part_of(out_, step, steps);
     Spans const arrivals = part_of(in_, step, steps);
-    Route leg;
-    leg.out_ = packed(departures);
-    leg.in_ = packed(arrivals);
+    Route part;
+    part.out_ = packed(departures);
+    part.in_ = packed(arrivals);
     distributor.comm.together([&] {
-      leg.rows_ = uninitialised<Vector<std::uint32_t>>(distributor.space, "Kith::Regions::rows",
-                                                       leg.sent());
+      part.rows_ = uninitialised<Vector<std::uint32_t>>(distributor.space, "Kith::Regions::rows",
+                                                        part.sent());
       for (std::size_t rank = 0; rank < departures.size(); ++rank) {
         if (auto const count = narrow<std::size_t>(departures[rank].count); count > 0) {
           Kokkos::deep_copy(distributor.space,
-                            Vector<std::uint32_t>(leg.rows_.data() + leg.out_[rank].first, count),
+                            Vector<std::uint32_t>(part.rows_.data() + part.out_[rank].first, count),
                             Vector<std::uint32_t>(rows_.data() + departures[rank].first, count));
         }
       }
     });
-    travel(leg, arrivals);
+    send(part, arrivals);
   }
 }
 

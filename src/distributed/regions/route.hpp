@@ -27,11 +27,12 @@ public:
   std::int64_t sent() const { return rows_in(out_); }
   std::int64_t received() const { return rows_in(in_); }
 
-  /// Calls `travel(leg, arrivals)` for each of the fewest equal parts in which no rank sends or
-  /// receives more than `most` rows, and one for each rank. `arrivals` are where the leg's rows are
-  /// among all that arrive here. Collective.
-  void in_legs(Distributor const& distributor, std::int64_t most,
-               std::function<void(Route const& leg, Spans const& arrivals)> const& travel) const;
+  /// Calls `send(part, arrivals)` for each of the fewest equal parts in which no rank sends or
+  /// receives more than `most` rows, and one for each rank. `arrivals` are where the part's rows
+  /// are among all that arrive here. Collective.
+  void
+  for_each_part(Distributor const& distributor, std::int64_t most,
+                std::function<void(Route const& part, Spans const& arrivals)> const& send) const;
 
   // These send something of each row, from the device, and are collective.
 
