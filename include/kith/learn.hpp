@@ -25,7 +25,7 @@ Kokkos::View<std::int64_t*, MemorySpace> vote(ExecutionSpace const& space,
                                               Neighbours<Distance> const& neighbours,
                                               Labels const& labels, Voting const& voting = {});
 
-/// Each class's share of the weight; zeros for a query with no neighbour.
+/// Each class's fraction of the weight; zeros for a query with no neighbour.
 template <class Distance>
 Matrix<double> probabilities(ExecutionSpace const& space, Neighbours<Distance> const& neighbours,
                              Labels const& labels, std::int64_t classes, Voting const& voting = {});

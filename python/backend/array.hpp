@@ -17,7 +17,7 @@ struct Device {
   int id = 0;
 };
 
-/// A matrix, or a vector as one column, with a share in whatever keeps its memory alive.
+/// A matrix, or a vector as one column, with a hold on whatever keeps its memory alive.
 struct Array {
   void const* data = nullptr;
   TypeCode code = TypeCode::real;

@@ -116,7 +116,7 @@ std::string Account::plan_text() const {
                        ? "resident"
                        : fmt::format("streamed in chunks of {} for each batch", plan.chunk)));
   line("batches",
-       fmt::format("{} of up to {} queries", runs_in(sizes.queries, plan.batch), plan.batch));
+       fmt::format("{} of up to {} queries", divide_up(sizes.queries, plan.batch), plan.batch));
   line("exchange", exchange_of(plan));
   line("memory", fmt::format("{} a rank: references {}, batches {}, scan up to {}",
                              size_text(plan.budget), size_text(plan.reference_bytes),
@@ -152,7 +152,7 @@ std::string Account::json() const {
                 {"regions", plan.holding == Holding::regions},
                 {"chunk", plan.chunk},
                 {"batch", plan.batch},
-                {"batches", runs_in(sizes.queries, plan.batch)},
+                {"batches", divide_up(sizes.queries, plan.batch)},
                 {"exchange", exchange_of(plan)},
                 {"bytes",
                  {{"budget", plan.budget},

@@ -174,8 +174,8 @@ private:
       return;
     }
     std::int64_t const before = outputs_.done();
-    std::int64_t const longest = runs_in(batch.done - before, comm_.size());
-    std::int64_t const length = runs_in(neighbours_per_write, request_.k);
+    std::int64_t const longest = divide_up(batch.done - before, comm_.size());
+    std::int64_t const length = divide_up(neighbours_per_write, request_.k);
     for (std::int64_t first = 0; first < longest; first += length) {
       Range const rows = Range{first, length}.within({0, batch.count});
       write(slice_of(batch, rows), first + length >= longest ? batch.done
@@ -201,7 +201,7 @@ private:
   void copy_points(std::size_t copy, Input const& input) {
     RowSource const source = points_of(input, arguments_);
     std::int64_t const row_bytes = point_bytes(source.type, source.columns);
-    std::int64_t const step = runs_in(bytes_per_copy, row_bytes) * comm_.size();
+    std::int64_t const step = divide_up(bytes_per_copy, row_bytes) * comm_.size();
     for (std::int64_t first = 0; first < source.rows; first += step) {
       Range const rows =
           Partition(Range{first, step}.within({0, source.rows}), comm_.size())[comm_.rank()];

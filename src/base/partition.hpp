@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/arithmetic.hpp"
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -24,16 +26,11 @@ struct Range {
   /// The same rows, numbered from the start of `outer`.
   Range relative_to(Range outer) const { return {first - outer.first, count}; }
 
-  /// Run number `step` when these rows are taken `length` at a time. Empty past the end.
-  Range run(std::int64_t step, std::int64_t length) const {
+  /// Part number `step` when these rows are taken `length` at a time. Empty past the end.
+  Range part(std::int64_t step, std::int64_t length) const {
     return Range{first + step * length, length}.within(*this);
   }
 };
-
-/// How many runs of `length` it takes to cover `count` rows.
-inline std::int64_t runs_in(std::int64_t count, std::int64_t length) {
-  return count / length + (count % length != 0 ? 1 : 0);
-}
 
 /// The values of some rows.
 template <class T>
@@ -67,18 +64,6 @@ public:
   bool operator==(Partition const& other) const { return bounds_ == other.bounds_; }
 
   Range whole() const { return {bounds_.front(), bounds_.back() - bounds_.front()}; }
-
-  /// A rank's rows, numbered from the start of the whole.
-  Range place(int rank) const { return (*this)[rank].relative_to(whole()); }
-
-  /// The same division, of only these rows.
-  Partition within(Range rows) const {
-    Partition part = *this;
-    for (std::int64_t& bound : part.bounds_) {
-      bound = std::clamp(bound, rows.first, rows.end());
-    }
-    return part;
-  }
 
 private:
   std::vector<std::int64_t> bounds_;

@@ -109,8 +109,8 @@ void Communicator::reduce(std::vector<T>& values, Reduction reduction) const {
   std::array<MPI_Op, 3> const operations{MPI_MIN, MPI_MAX, MPI_SUM};
   constexpr std::int64_t most = 1 << 26;
   Range const all{0, narrow<std::int64_t>(values.size())};
-  for (std::int64_t step = 0; step < runs_in(all.count, most); ++step) {
-    Range const run = all.run(step, most);
+  for (std::int64_t step = 0; step < divide_up(all.count, most); ++step) {
+    Range const run = all.part(step, most);
     check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data() + run.first, narrow<int>(run.count),
                             std::is_same_v<T, double> ? MPI_DOUBLE : MPI_INT64_T,
                             operations.at(static_cast<std::size_t>(reduction)), comm_));

@@ -120,10 +120,10 @@ void Slices::search_with_guesses(Context const& context, Queries const& all,
 
   std::vector<std::int64_t> const unproved = unproved_queries(comm, space, lists, guesses);
   Range const left{0, narrow<std::int64_t>(unproved.size())};
-  std::int64_t const most = all.count() / runs_again;
+  std::int64_t const most = all.count() / parts_again;
   Statistics uncounted;
-  for (std::int64_t step = 0; step < runs_in(left.count, most); ++step) {
-    Range const part = left.run(step, most);
+  for (std::int64_t step = 0; step < divide_up(left.count, most); ++step) {
+    Range const part = left.part(step, most);
     Vector<std::int64_t> rows;
     OwnedQueries again;
     comm.together([&] {

@@ -24,8 +24,8 @@ Transfers::~Transfers() {
 template <class Byte, class Post>
 void Transfers::split(Post post, int peer, Byte* data, std::int64_t bytes) {
   constexpr int tag = 0;
-  for (std::int64_t step = 0; step < runs_in(bytes, longest_); ++step) {
-    Range const message = Range{0, bytes}.run(step, longest_);
+  for (std::int64_t step = 0; step < divide_up(bytes, longest_); ++step) {
+    Range const message = Range{0, bytes}.part(step, longest_);
     check_mpi(post(data + message.first, narrow<int>(message.count), MPI_BYTE, peer, tag, comm_,
                    &requests_.emplace_back(MPI_REQUEST_NULL)));
   }

@@ -81,7 +81,7 @@ bool Batches::for_each(std::int64_t& done, Step const& step) {
     std::int64_t const left = queries_.total - done;
     // The rest goes in even batches, or in one if it is only a little longer.
     std::int64_t const most = growth_ < 1.5 ? size_ : std::min(size_ + size_ / 2, plan_.batch);
-    Range const batch{done, left <= most ? left : runs_in(left, runs_in(left, size_))};
+    Range const batch{done, left <= most ? left : divide_up(left, divide_up(left, size_))};
     Range const rows = rows_of_batch(batch);
     Stopwatch const watch;
     context_.pauses->begin(batch);

@@ -167,7 +167,7 @@ std::int64_t MemoryPlan::batch_bytes(Holding holding, std::int64_t queries) cons
   if (ranks > 1) {
     std::int64_t const gathered = (queries + ranks) * (query + list);
     std::int64_t const merged = ((ranks + 1) * (queries / ranks + 2) + piece) * list;
-    bytes += (machine_.staged ? 2 : 1) * (gathered + merged) + gathered / runs_again;
+    bytes += (machine_.staged ? 2 : 1) * (gathered + merged) + gathered / parts_again;
   }
   return bytes;
 }

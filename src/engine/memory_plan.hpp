@@ -57,7 +57,7 @@ struct RegionLimits {
   std::int64_t forwarded; ///< To other regions, or from them.
 };
 
-/// In slices, queries whose guessed threshold was too low go again in runs of this part of a batch.
-inline constexpr std::int64_t runs_again = 8;
+/// In slices, queries whose guessed threshold was too low go again in at most about so many parts.
+inline constexpr std::int64_t parts_again = 8;
 
 } // namespace kith

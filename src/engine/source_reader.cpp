@@ -12,8 +12,8 @@ void SourceReader::start_upload(ExecutionSpace const& space, Range rows, char* o
     source_.read(rows.first, rows.count, out);
     return;
   }
-  for (std::int64_t step = 0; step < runs_in(rows.count, part_rows()); ++step) {
-    Range const part = rows.run(step, part_rows());
+  for (std::int64_t step = 0; step < divide_up(rows.count, part_rows()); ++step) {
+    Range const part = rows.part(step, part_rows());
     if (auto const bytes = narrow<std::size_t>(part.count * row_bytes());
         staging_[0].size() < bytes) {
       staging_[0] = PinnedBytes(
@@ -37,9 +37,9 @@ OwnedPoints SourceReader::read(ExecutionSpace const& space, Range rows, std::str
 void SourceReader::for_each_range(Communicator const& comm, Pauses const& pauses,
                                   std::function<void(Range)> const& take) const {
   Range const mine = slice_of(comm, source_.rows);
-  std::int64_t const steps = runs_in(runs_in(source_.rows, comm.size()), part_rows());
+  std::int64_t const steps = divide_up(divide_up(source_.rows, comm.size()), part_rows());
   for (std::int64_t step = 0; step < steps; ++step) {
-    comm.together([&] { take(mine.run(step, part_rows())); });
+    comm.together([&] { take(mine.part(step, part_rows())); });
     pauses.pause();
   }
 }

@@ -26,7 +26,7 @@ public:
 private:
   std::int64_t row_bytes() const { return point_bytes(source_.type, source_.columns); }
   std::int64_t part_rows() const {
-    return runs_in(16 << 20, std::max<std::int64_t>(row_bytes(), 1));
+    return divide_up(16 << 20, std::max<std::int64_t>(row_bytes(), 1));
   }
   /// Every rank has as many parts, so the last may be empty.
   void for_each_range(Communicator const& comm, Pauses const& pauses,

@@ -22,7 +22,7 @@ double thread_seconds() {
 Streamed::Streamed(Context const& context, RowSource const& source, std::int64_t first_row,
                    RestrictedRows const& restricted, Shape const& shape, std::int64_t chunk)
     : source_(source), first_row_(first_row), restricted_(restricted), shape_(shape), chunk_(chunk),
-      steps_(context.comm.reduced(std::max<std::int64_t>(runs_in(restricted.rows, chunk), 1),
+      steps_(context.comm.reduced(std::max<std::int64_t>(divide_up(restricted.rows, chunk), 1),
                                   Reduction::maximum)) {
   context.comm.together([&] {
     for (PinnedBytes& bytes : chunks_) {
@@ -35,7 +35,7 @@ Streamed::Streamed(Context const& context, RowSource const& source, std::int64_t
 // A read that waits for a disk overlaps the search. On a CPU, one that computes (from the page
 // cache, or text) cannot, and would only take cores from threads that the others then wait for.
 std::future<Points> Streamed::start_reading(std::int64_t step) {
-  Range const rows = Range{first_row_, restricted_.rows}.run(step, chunk_);
+  Range const rows = Range{first_row_, restricted_.rows}.part(step, chunk_);
   char* const out = chunks_.at(narrow<std::size_t>(step % 2)).data();
   auto const when = on_gpu || reads_wait_ ? std::launch::async : std::launch::deferred;
   return std::async(when, [this, rows, out] {
@@ -64,7 +64,7 @@ void Streamed::for_each_chunk(Context const& context, std::int64_t queries,
       if (step + 1 < steps_) {
         next = start_reading(step + 1);
       }
-      RestrictedRows const rows = restricted_.slice(Range{0, restricted_.rows}.run(step, chunk_));
+      RestrictedRows const rows = restricted_.slice(Range{0, restricted_.rows}.part(step, chunk_));
       options.index_offset = rows.index_offset;
       Planner planner = context.planner->without_history();
       Statistics uncounted; // A query counts once, by its first chunk.

@@ -65,7 +65,7 @@ Vector<double> conservative_thresholds(Communicator const& comm, ExecutionSpace 
   auto const length = narrow<std::int64_t>(lists.extent(1));
   auto keys = combined(comm, space, KeyAt{lists, length - 1, all}, Reduction::minimum);
   if (comm.size() > 1) {
-    KeyAt const part{lists, runs_in(length, comm.size()) - 1, all};
+    KeyAt const part{lists, divide_up(length, comm.size()) - 1, all};
     auto const others = combined(comm, space, part, Reduction::maximum);
     std::transform(keys.begin(), keys.end(), others.begin(), keys.begin(),
                    [](double one, double other) { return std::min(one, other); });

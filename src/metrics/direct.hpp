@@ -35,7 +35,7 @@ struct DirectDefaults : Base {
   using Accumulator = float;
   static constexpr int words_per_pack = lanes;
 
-  /// A coordinate as the filter sees it. NaN makes the row out of range.
+  /// A coordinate as the filter sees it. NaN puts the row out of range.
   KOKKOS_INLINE_FUNCTION static double place(double value, Axis const& /*axis*/) { return value; }
   /// Adds a placed coordinate to the words of its pack, which start as zeros.
   KOKKOS_INLINE_FUNCTION static void encode(float* words, int lane, double placed) {

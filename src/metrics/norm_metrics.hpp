@@ -104,7 +104,7 @@ struct Minkowski : NormDefaults<Kind> {
   KOKKOS_FORCEINLINE_FUNCTION static float estimate(float sum, float, float p) {
     return quick_exp2(quick_log2(sum) / p);
   }
-  /// An estimate that may hold a power which was cut down says nothing about how far a pair is.
+  /// An estimate that may hold a power which was clamped says nothing about how far a pair is.
   KOKKOS_INLINE_FUNCTION static double key_at(double target, double scale, Parameters const& with) {
     return target < ::exp2(most_exponent / with.p) ? target / scale : HUGE_VAL;
   }

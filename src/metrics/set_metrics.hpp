@@ -23,7 +23,7 @@ struct CountDefaults : DirectDefaults<> {
   KOKKOS_INLINE_FUNCTION static double absolute_error(ErrorTerms const&) { return 0; }
 };
 
-/// The share of coordinates that differ.
+/// The fraction of coordinates that differ.
 struct Hamming : CountDefaults {
   static constexpr Metric id = Metric::hamming;
   static constexpr char const* name = "hamming";
@@ -94,7 +94,7 @@ struct PackedHamming : SetDefaults<Variant::packed> {
   }
 };
 
-/// The share of the union that is not in common; 0 for two empty sets.
+/// The fraction of the union that is not in common; 0 for two empty sets.
 template <Variant Kind>
 struct Jaccard : SetDefaults<Kind> {
   static constexpr Metric id = Metric::jaccard;

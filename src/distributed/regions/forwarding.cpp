@@ -88,9 +88,10 @@ void Map::for_each_route(Distributor const& distributor, Points const& queries,
     });
     all.count = counts_to_offsets(space, offsets);
   });
-  std::int64_t const steps = distributor.comm.reduced(runs_in(all.count, most), Reduction::maximum);
+  std::int64_t const steps =
+      distributor.comm.reduced(divide_up(all.count, most), Reduction::maximum);
   for (std::int64_t step = 0; step < steps; ++step) {
-    Range const numbers = all.run(step, runs_in(all.count, steps));
+    Range const numbers = all.part(step, divide_up(all.count, steps));
     Vector<Address> addresses;
     distributor.comm.together([&] {
       addresses = uninitialised<Vector<Address>>(space, "Kith::Regions::addresses", numbers.count);

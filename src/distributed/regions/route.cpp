@@ -51,7 +51,7 @@ Spans packed(Spans spans) {
 
 Spans part_of(Spans spans, std::int64_t step, std::int64_t steps) {
   for (Range& rows : spans) {
-    rows = rows.run(step, runs_in(rows.count, steps));
+    rows = rows.part(step, divide_up(rows.count, steps));
   }
   return spans;
 }
@@ -90,7 +90,7 @@ Route::Route(Distributor const& distributor, Vector<Address> addresses, std::int
 void Route::for_each_part(Distributor const& distributor, std::int64_t most,
                           std::function<void(Route const&, Spans const&)> const& send) const {
   std::int64_t const steps =
-      distributor.comm.reduced(runs_in(std::max(sent(), received()), most), Reduction::maximum);
+      distributor.comm.reduced(divide_up(std::max(sent(), received()), most), Reduction::maximum);
   if (steps == 1) {
     send(*this, in_);
     return;
