@@ -133,11 +133,12 @@ Clusters number_clusters(Distributor& distributor, Numbering const& numbering, R
   });
   if (comm.size() > 1) {
     regions::Route const route(distributor, std::exchange(addresses, {}));
-    route.in_legs(distributor, most_asking, [&](regions::Route const& leg, Spans const& /*all*/) {
-      Numbers const asked = leg.forward<std::int64_t>(distributor, roots.data());
-      comm.together([&] { label_own(space, asked, own, false); });
-      take_replies(distributor, leg, asked, roots, Replace());
-    });
+    route.for_each_part(
+        distributor, most_asking, [&](regions::Route const& leg, Spans const& /*all*/) {
+          Numbers const asked = leg.forward<std::int64_t>(distributor, roots.data());
+          comm.together([&] { label_own(space, asked, own, false); });
+          take_replies(distributor, leg, asked, roots, Replace());
+        });
   }
   comm.together([&] { clusters.largest = largest_of(space, own.sizes); });
   clusters.largest = comm.reduced(clusters.largest, Reduction::maximum);

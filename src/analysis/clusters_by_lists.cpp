@@ -85,8 +85,8 @@ void merge_ranks(Distributor& distributor, Sets sets, std::int64_t total) {
   };
   for (int step = 1; step < ranks; step *= 2) {
     // A join changes only the points that it is given and lower ones, which have been sent.
-    for (std::int64_t run = 0; run < runs_in(total, exchanged_parents); ++run) {
-      Range const points = Range{0, total}.run(run, exchanged_parents);
+    for (std::int64_t run = 0; run < divide_up(total, exchanged_parents); ++run) {
+      Range const points = Range{0, total}.part(run, exchanged_parents);
       distributor.move(sets.parents, only(comm.rank() + step, points), theirs.data(),
                        only(comm.rank() + ranks - step, {0, points.count}), sizeof(std::int64_t));
       comm.together([&] { merge_parents(distributor.space, sets, points, theirs); });
@@ -109,7 +109,7 @@ Roots roots_of(ExecutionSpace const& space, Sets sets, Numbering::View numbering
 } // namespace
 
 Receiver receiver_for_roots(std::int64_t references, int ranks) {
-  std::int64_t const numbers = references + 4 * runs_in(references, ranks) +
+  std::int64_t const numbers = references + 4 * divide_up(references, ranks) +
                                (ranks > 1 ? 3 * std::min(references, exchanged_parents) : 0);
   return {[](Batch const& /*batch*/) {}, 0, 8 * numbers};
 }

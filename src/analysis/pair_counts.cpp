@@ -13,7 +13,7 @@ constexpr std::int64_t own_step = on_gpu ? 1 << 22 : 1 << 17;
 void count_own(Trees const& trees, tree::PairCounter& counter, double reach) {
   Context const& context = trees.context;
   std::int64_t const parts =
-      context.comm.reduced(runs_in(trees.tree.references.rows, own_step), Reduction::maximum);
+      context.comm.reduced(divide_up(trees.tree.references.rows, own_step), Reduction::maximum);
   for (std::int64_t part = 0; part < parts; ++part) {
     context.work([&] { counter.add_own(part, parts); });
     context.pauses->pause(static_cast<double>(part + 1) / static_cast<double>(parts));
@@ -28,9 +28,9 @@ void count_queries(Trees const& trees, tree::PairCounter& counter, QuerySet cons
   Context const& context = trees.context;
   ExecutionSpace const& space = context.space;
   std::int64_t const steps =
-      context.comm.reduced(runs_in(queries.mine.count, trees.piece), Reduction::maximum);
+      context.comm.reduced(divide_up(queries.mine.count, trees.piece), Reduction::maximum);
   for (std::int64_t step = 0; step < steps; ++step) {
-    Range const rows = queries.mine.run(step, trees.piece);
+    Range const rows = queries.mine.part(step, trees.piece);
     OwnedPoints batch;
     context.work([&] {
       if (queries.source != nullptr) {
@@ -95,7 +95,7 @@ std::vector<std::int64_t> pairs_by_lists(Communicator const& comm, ExecutionSpac
                                          Answering const& answer, Request const& request,
                                          Metric metric, std::vector<double> const& thresholds) {
   auto const edges = narrow<std::int64_t>(thresholds.size());
-  std::int64_t const stripes = runs_in(4096, edges);
+  std::int64_t const stripes = divide_up(4096, edges);
   Vector<double> keys;
   Vector<std::int64_t> counts;
   comm.together([&] {

@@ -83,7 +83,7 @@ std::optional<Plan> IndexBase::State::plan_with_trees(Request const& request,
     agree_on_request(comm_, request, {}, nullptr);
   }
   // A walk takes the place of the memory that building the tree has given back.
-  std::int64_t const slice = runs_in(size(), comm_.size());
+  std::int64_t const slice = divide_up(size(), comm_.size());
   int const axes = tree::axes_for(planner_->options().metric, dimension());
   std::int64_t const building =
       planner_->may_use_tree(slice) ? tree::Tree::building_bytes(slice, axes) : 0;

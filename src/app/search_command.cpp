@@ -55,14 +55,14 @@ Receiver receiver_of(Communicator const& comm, Arguments const& arguments, Input
 }
 
 /// A search, from opening its outputs to giving them their names. Calls are collective.
-class SearchJob {
+class FileSearch {
 public:
-  SearchJob(IndexBase const& index, Request request, Inputs& inputs, Fingerprints& fingerprints,
-            Account& account)
+  FileSearch(IndexBase const& index, Request request, Inputs& inputs, Fingerprints& fingerprints,
+             Account& account)
       : comm_(account.runtime.comm), arguments_(account.arguments), index_(index),
         request_(std::move(request)), inputs_(inputs), account_(account),
         outputs_(account.runtime, arguments_, fingerprints, account.destinations,
-                 shape_of(account, inputs), !inputs.truth().empty()),
+                 shape_of(account, inputs), !inputs.truth().empty(), inputs.new_reading),
         supervisor_(comm_, outputs_, fingerprints, arguments_, account.sizes.queries) {
     account.resumed = outputs_.done();
   }
@@ -136,10 +136,10 @@ private:
       return;
     }
     std::int64_t const before = outputs_.done();
-    std::int64_t const longest = runs_in(batch.done - before, comm_.size());
+    std::int64_t const longest = divide_up(batch.done - before, comm_.size());
     std::int64_t const length =
-        std::min(runs_in(neighbours_per_write, request_.k),
-                 runs_in(longest, writes_per_batch(comm_, arguments_, request_)));
+        std::min(divide_up(neighbours_per_write, request_.k),
+                 divide_up(longest, writes_per_batch(comm_, arguments_, request_)));
     for (std::int64_t first = 0; first < longest; first += length) {
       Range const rows = Range{first, length}.within({0, batch.count});
       write(slice_of(batch, rows), first + length >= longest ? batch.done
@@ -165,7 +165,7 @@ private:
   void copy_points(std::size_t copy, Input const& input) {
     RowSource const source = points_of(input, arguments_);
     std::int64_t const row_bytes = point_bytes(source.type, source.columns);
-    std::int64_t const step = runs_in(bytes_per_copy, row_bytes) * comm_.size();
+    std::int64_t const step = divide_up(bytes_per_copy, row_bytes) * comm_.size();
     for (std::int64_t first = 0; first < source.rows; first += step) {
       Range const rows =
           Partition(Range{first, step}.within({0, source.rows}), comm_.size())[comm_.rank()];
@@ -202,8 +202,8 @@ void run_search(Runtime const& runtime, Arguments const& given) {
                               receiver_of(runtime.comm, job.arguments, job.inputs, request));
       },
       [](Job const& job, Account& account) {
-        SearchJob(job.index, request_of(job.arguments, job.inputs), job.inputs, job.fingerprints,
-                  account)
+        FileSearch(job.index, request_of(job.arguments, job.inputs), job.inputs, job.fingerprints,
+                   account)
             .run();
       });
 }

@@ -341,7 +341,7 @@ void PairCounter::add(Points const& queries) {
 
 void PairCounter::add_own(std::int64_t part, std::int64_t parts) {
   Range const all{0, tree_.references.rows};
-  if (Range const places = all.run(part, round_up(runs_in(all.count, parts), packet_size));
+  if (Range const places = all.part(part, round_up(divide_up(all.count, parts), packet_size));
       places.count > 0) {
     count(tree_.references, nullptr, places);
   }

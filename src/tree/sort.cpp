@@ -2,6 +2,7 @@
 
 #include "base/arithmetic.hpp"
 #include "base/narrow.hpp"
+#include "base/views.hpp"
 
 #include <algorithm>
 #include <utility>

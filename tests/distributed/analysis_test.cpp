@@ -104,8 +104,8 @@ void expect_all(PointSet const& points, PointSet const& queries, Options options
     auto const& row = own[static_cast<std::size_t>(random.between(0, points.rows() - 1))];
     return row[std::min(rank, row.size() - 1)].second;
   };
-  Range const held = random_share(points, random);
-  Range const asked = random_share(queries, random);
+  Range const held = random_slice(points, random);
+  Range const asked = random_slice(queries, random);
   DistributedIndex<double> const index(MPI_COMM_WORLD, {}, part(points, held), options);
   for (std::size_t const min_samples : {1U, 5U}) {
     double const radius = distance_at(min_samples);
@@ -237,7 +237,7 @@ TEST(Analysis, SourcesAndOffsets) {
     if (columns > 2 && ranks() == 1) {
       EXPECT_EQ(read.plan_clusters(radius).holding, Holding::streamed);
     }
-    expect_clusters(read.clusters({}, radius, 4), labels, even_share(points));
+    expect_clusters(read.clusters({}, radius, 4), labels, even_slice(points));
     EXPECT_EQ(read.pair_counts({}, edges), histogram(ranking, edges));
     EXPECT_EQ(read.pair_counts({}, edges, source_of(points)), histogram(ranking, edges));
     for (auto const& row : rows_of(read.search({}, 9, Self::first, {}, 0.0))) {

@@ -21,15 +21,15 @@ class KNeighborsClassifier(Nearest, neighbors.KNeighborsClassifier):
         return np.column_stack(votes) if self.outputs_2d_ else votes[0]
 
     def predict_proba(self, X: ArrayLike) -> ArrayLike:
-        """Each class's share of the weight."""
+        """Each class's fraction of the weight."""
         if self.index_ is None or callable(self.weights):
             return super().predict_proba(X)
         found, weights = self.kneighbors(X), self.weights or "uniform"
-        shares = [
+        fractions = [
             probabilities(found, labels, len(names), weights=weights)
             for names, labels in self._columns()
         ]
-        return shares if self.outputs_2d_ else shares[0]
+        return fractions if self.outputs_2d_ else fractions[0]
 
     def _columns(self) -> Iterator[tuple[Any, Any]]:
         """For each output, its classes and the fitted rows' class numbers."""
