@@ -39,7 +39,7 @@ void write_clusters(Job const& job, Account const& account, Clusters const& clus
     shape.copies = {{"sizes", clusters.count, 1, std::nullopt}};
   }
   Outputs outputs(account.runtime, job.arguments, job.fingerprints, account.destinations, shape,
-                  true);
+                  true, job.inputs.new_reading);
   HostRows rows{{job.index.index_offset(), narrow<std::int64_t>(clusters.labels.size())}};
   HostArray sizes;
   comm.together([&] {
