@@ -1,3 +1,4 @@
+#include "base/kokkos_compat.hpp"
 #include "support/sources.hpp"
 #include "world.hpp"
 
@@ -58,7 +59,8 @@ TEST(DistributedIndex, RestrictsAndSearchesRadiiAsIndexDoes) {
 
 // So few references are eligible that they are copied out, on some ranks or on all.
 TEST(DistributedIndex, NarrowRestrictionsKeepIndicesAndTies) {
-  PointSet const points = grid(ElementType::float32, 20'000, 40, 1, 2);
+  // A GPU searches a small set whole in less time than it takes to copy the subsets.
+  PointSet const points = grid(ElementType::float32, on_gpu ? 300'000 : 20'000, 40, 1, 2);
   Random random(3);
   Range const held = random_slice(points, random);
   Index<double> const whole({}, points_of(points));
@@ -69,7 +71,7 @@ TEST(DistributedIndex, NarrowRestrictionsKeepIndicesAndTies) {
       if (random.uniform() < (kind > 0 ? 0.9 : 0.1)) {
         all.allowed->push_back(row);
       }
-      all.reference_groups.push_back(kind == 1 ? row / 3999 : row % 7);
+      all.reference_groups.push_back(kind == 1 ? row / (points.rows() / 5 - 1) : row % 7);
     }
     Restriction mine{all.allowed, all.groups, values_of(all.reference_groups, held)};
     if (kind == 0) {

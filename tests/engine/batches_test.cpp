@@ -1,4 +1,5 @@
 // Sources, batches, progress and narrow restrictions, through the public API.
+#include "base/kokkos_compat.hpp"
 #include "support/generate.hpp"
 #include "support/sources.hpp"
 
@@ -172,7 +173,8 @@ TEST_F(Engine, EveryCallWaitsForItsTurn) {
 }
 
 TEST_F(Engine, NarrowRestrictionsSearchOnlyWhatTheyLeave) {
-  references = grid(float32, 40'000, 40, 1, 2);
+  // A GPU searches a small set whole in less time than it takes to copy the subsets.
+  references = grid(float32, on_gpu ? 400'000 : 40'000, 40, 1, 2);
   Options plain;
   plain.filter = Filter::none;
   plain.working_memory = 70'000; // Too little for any copy.

@@ -13,12 +13,18 @@ constexpr std::int64_t m = 150;
 constexpr std::int64_t d = 19;
 constexpr double spread = 1e5;
 
+/// Names the filter, since a GPU's planner would give so small a search to the keys alone.
+Index<double> filtering_index(PointSet const& references, Options options = {}) {
+  options.filter = Index<double>({}, points_of(references), options).filter();
+  return Index<double>({}, points_of(references), options);
+}
+
 /// Searches twice, since the first search finds the clusters and the second starts with them.
 /// Returns the fewest queries that they answered.
 std::int64_t check(PointSet const& references, PointSet const& queries, std::int64_t k,
                    Options const& options = {}) {
   Answer const expected = oracle::search(references, queries, k, options.metric);
-  Index<double> const index({}, points_of(references), options);
+  Index<double> const index = filtering_index(references, options);
   EXPECT_TRUE(same(answer_of(index.search({}, points_of(queries), k)), expected));
   std::int64_t const first = index.statistics().next_filter;
   EXPECT_TRUE(same(answer_of(index.search({}, points_of(queries), k)), expected));
@@ -90,7 +96,7 @@ TEST(TightClusters, ServeRadiiAndGroups) {
   PointSet const references = clusters(float64, n, d, 1, 4, spread);
   PointSet const queries = clusters(float64, m, d, 2, 4, spread);
   Answer const ranking = oracle::search(references, queries, n);
-  Index<double> const index({}, points_of(references));
+  Index<double> const index = filtering_index(references);
   // Every fifth radius reaches into other clusters.
   std::vector<double> radii;
   for (std::int64_t query = 0; query < queries.rows(); ++query) {

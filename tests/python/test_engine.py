@@ -66,11 +66,13 @@ def test_a_callback_may_use_the_index_or_stop_the_search():
 
 
 def test_own_groups_search_only_their_own():
-    points = grid_points(40_000, 40)
+    # A GPU searches a small set whole in less time than it takes to copy the subsets.
+    n = 40_000 if kith.backend().gpu is None else 400_000
+    points = grid_points(n, 40)
     index = kith.Index(points)
-    found = index.search(k=3, groups="own", reference_groups=np.arange(40_000) // 4000)
-    assert index.statistics()["subset"] == 40_000
-    assert (found.indices[:4000] == kith.search(points[:4000], k=3).indices).all()
+    found = index.search(k=3, groups="own", reference_groups=np.arange(n) // (n // 10))
+    assert index.statistics()["subset"] == n
+    assert (found.indices[: n // 10] == kith.search(points[: n // 10], k=3).indices).all()
 
 
 def test_a_distance_as_radius_finds_its_neighbour():
