@@ -8,6 +8,8 @@ namespace {
 
 /// For fewer queries, a float32 filter reads as many bytes as their keys would.
 constexpr std::int64_t least_float32_queries = 3;
+/// Up to this many references, the keys alone are cheaper.
+constexpr std::int64_t most_unfiltered_rows = 64;
 /// A GPU's memory gives this many bytes in a nanosecond.
 constexpr double gpu_bandwidth = 2800;
 
@@ -96,7 +98,7 @@ double preparing_cost(Machine const& machine, Shape const& shape, Filter filter)
 bool is_worth_filtering(Machine const& machine, Shape const& shape, Filter filter) {
   bool const reads_as_much = (filter == Filter::portable || filter == Filter::direct) &&
                              shape.queries < least_float32_queries;
-  return filter != Filter::none && shape.eligible() > (machine.gpu ? tile_rows : 64) &&
+  return filter != Filter::none && shape.eligible() > most_unfiltered_rows &&
          shape.fraction >= (machine.gpu ? 1.0 / 64 : 1.0 / 32) &&
          (!shape.is_nearest() || (shape.eligible() > 4 * shape.k && !reads_as_much));
 }

@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::int64_t most_samples = 127;
 constexpr std::int64_t least_samples = 5;
+constexpr std::size_t least_samples_to_thin = 27;
 /// Wide rows are sampled more thinly, since the sample is outside the working memory.
 constexpr std::int64_t sample_values = 1 << 17;
 /// So are few rows, since the medians would take as long as preparing.
@@ -58,6 +59,41 @@ double quantile(std::vector<double>& values, double fraction) {
   return *place;
 }
 
+/// The median of each third of the rows with the two others, column by column.
+std::vector<double> medians_of_three(std::vector<double> const& rows, std::size_t width) {
+  std::size_t const third = rows.size() / width / 3 * width;
+  std::vector<double> medians(third);
+  for (std::size_t i = 0; i < third; ++i) {
+    double const a = rows[i];
+    double const b = rows[i + third];
+    medians[i] = std::max(std::min(a, b), std::min(std::max(a, b), rows[i + 2 * third]));
+  }
+  return medians;
+}
+
+/// Near the median of each column. Any centre is exact, and medians of three need no branch, so
+/// they thin a large sample first.
+std::vector<double> centre_of(std::vector<double> const& all, std::size_t width) {
+  auto const is_large = [&](auto const& rows) {
+    return rows.size() >= least_samples_to_thin * width;
+  };
+  std::vector<double> sample = is_large(all) ? medians_of_three(all, width) : all;
+  while (is_large(sample)) {
+    sample = medians_of_three(sample, width);
+  }
+  std::vector<double> centre(width);
+  std::vector<double> values;
+  for (std::size_t column = 0; column < width; ++column) {
+    values.clear();
+    for (std::size_t i = column; i < sample.size(); i += width) {
+      values.push_back(sample[i]);
+    }
+    double const median = quantile(values, 0.5);
+    centre[column] = is_finite(median) ? median : 0;
+  }
+  return centre;
+}
+
 } // namespace
 
 std::vector<double> sample_rows(ExecutionSpace const& space, References const& references,
@@ -73,6 +109,7 @@ std::vector<double> sample_rows(ExecutionSpace const& space, References const& r
   WideRows const wide = widen_rows(space, references.points, {0, count, list.data()},
                                    references.definition, workspace);
   std::vector<double> values;
+  values.reserve(static_cast<std::size_t>(count * round_up(references.points.columns, lanes)));
   for (Pack<double> pack : fetch(space, wide.packs, count * wide.packs_per_row)) {
     visit(references.definition, [&](auto metric) { metric.embed(pack); });
     values.insert(values.end(), std::begin(pack.value), std::end(pack.value));
@@ -97,16 +134,7 @@ Normalisation choose_normalisation(ExecutionSpace const& space, References const
   Normalisation normalisation;
   normalisation.repeated_rows = repeated_rows(sample, count, references.points.rows);
 
-  std::vector<double> centre(width);
-  std::vector<double> values;
-  for (std::size_t column = 0; column < width; ++column) {
-    values.clear();
-    for (std::size_t i = column; i < sample.size(); i += width) {
-      values.push_back(sample[i]);
-    }
-    double const median = quantile(values, 0.5);
-    centre[column] = is_finite(median) ? median : 0;
-  }
+  std::vector<double> const centre = centre_of(sample, width);
 
   std::vector<double> norms;
   for (std::size_t first = 0; first < sample.size(); first += width) {
