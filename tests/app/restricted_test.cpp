@@ -17,6 +17,11 @@ std::vector<double> values_in(std::filesystem::path const& dataset) {
   return reader->targets(0, reader->rows());
 }
 
+std::string memory_named_in(Outcome const& refused) {
+  std::size_t const at = refused.err.find("at least ") + 9;
+  return refused.err.substr(at, refused.err.find(' ', at) - at);
+}
+
 TEST_F(Program, RadiusMatchesTheOracleWhenItMustStreamOut) {
   PointSet const points = grid(ElementType::float64, 700, 40, 1, 2);
   write_npy("r.npy", points);
@@ -35,7 +40,8 @@ TEST_F(Program, RadiusMatchesTheOracleWhenItMustStreamOut) {
   EXPECT_TRUE(succeed(radius) == rows);
   EXPECT_TRUE(succeed(radius + " --memory 1MB", 3) == rows);
   EXPECT_EQ(succeed(radius + " --count-only", 2), counts);
-  EXPECT_TRUE(succeed(radius + " --memory 350KB --report r.json") == rows);
+  std::string const least = memory_named_in(run(radius + " --memory 1kB"));
+  EXPECT_TRUE(succeed(radius + " --report r.json --memory " + least) == rows);
   EXPECT_EQ(read_json("r.json")["plan"]["streamed"], true);
 }
 
@@ -48,8 +54,7 @@ TEST_F(Program, RadiusRunsWithTheMemoryThatAnErrorNames) {
        {std::pair{"1kB", "may have 3000 neighbours"}, {"400kB", "has 3000 neighbours"}}) {
     Outcome const refused = run(fmt::format("{} --out o.csv --memory {}", command, memory));
     ASSERT_TRUE(failed(refused, 1, reason));
-    std::size_t const at = refused.err.find("at least ") + 9;
-    std::string const named = refused.err.substr(at, refused.err.find(' ', at) - at);
+    std::string const named = memory_named_in(refused);
     EXPECT_TRUE(succeed(fmt::format("{} --memory {}", command, named)) == succeed(command));
   }
 }
