@@ -48,7 +48,7 @@ class Searcher {
 public:
   /// Only Use::stream takes several arrays. `communicator` is the Fortran handle, which is an
   /// integer in every MPI.
-  Searcher(Arrays references, Use use, Options options, std::optional<int> communicator,
+  Searcher(Arrays arrays, Use use, Options options, std::optional<int> communicator,
            ExchangeOptions const& exchange);
 
   /// (distances, indices), (distances, indices, offsets) or (counts); none if `take` gets them.

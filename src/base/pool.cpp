@@ -35,7 +35,7 @@ Blocks& blocks() {
   return all;
 }
 
-thread_local bool enabled = false;
+thread_local bool pooling = false;
 
 bool is_idle(Block const& block) {
   return block.is_idle(block.view.get());
@@ -43,14 +43,14 @@ bool is_idle(Block const& block) {
 
 } // namespace
 
-Scope::Scope(bool on) : before_(std::exchange(enabled, on)) {}
+Scope::Scope(bool enabled) : before_(std::exchange(pooling, enabled)) {}
 
 Scope::~Scope() {
-  enabled = before_;
+  pooling = before_;
 }
 
 bool is_enabled() {
-  return enabled;
+  return pooling;
 }
 
 bool reuse(Use const& use, std::int64_t bytes, std::function<void(void const*)> const& take) {
