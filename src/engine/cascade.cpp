@@ -28,7 +28,7 @@ public:
   std::int64_t filter(std::int64_t& answered, PreparedReferences const& references, Filter filter,
                       Caution caution) {
     return attempt(answered, [&] {
-      return is_worth_filtering(this_machine(), shape(), filter) &&
+      return is_worth_filtering(search.machine, shape(), filter) &&
              run_filtered_round(search, pending, references, filter, caution, unproved_);
     });
   }

@@ -86,6 +86,11 @@ public:
   /// Whether overflows have cost as much as a look for clusters does. It says so once for each.
   bool wants_clusters();
 
+  /// The neighbours that a radius search first has room for. If that is too little, it scans again.
+  std::int64_t first_room_per_query() const {
+    return machine_.gpu ? 256 : 8192; // On the host, unused pages are free.
+  }
+
   bool may_use_tree(std::int64_t references) const;
   /// Whether this search is answered sooner in regions than if every query went to every rank.
   bool regions_pay(Problem const& problem) const;

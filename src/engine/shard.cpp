@@ -43,8 +43,8 @@ void Shard::prepare(Context const& context, Method const& method) {
 void Shard::search(Context const& context, Method const& method, Queries const& queries,
                    EligiblePart const& eligible, Destination const& destination) {
   Search const all{
-      context.space, stored_.view(),         queries,    eligible.for_queries(queries.groups),
-      destination,   context.working_memory, &workspace_};
+      context.space, stored_.view(),         queries,     eligible.for_queries(queries.groups),
+      destination,   context.working_memory, &workspace_, context.planner->machine()};
   std::int64_t const row_bytes = point_bytes(queries.points.type, queries.points.columns);
   std::int64_t const size =
       queries.points.on_device

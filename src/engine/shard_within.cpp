@@ -7,8 +7,6 @@
 namespace kith {
 namespace {
 
-/// A radius search first offers this much room. If that is too little, it scans again.
-constexpr std::int64_t pool_items_per_query = on_gpu ? 256 : 8192; // Unused pages are free.
 constexpr std::int64_t least_pool_items = 1 << 16;
 
 /// Copies each query's list from where the pool had room for it to its place in the result.
@@ -60,7 +58,8 @@ WithinLists Shard::search_within(Context const& context, Method const& method,
   auto const starts = uninitialised<Vector<std::int64_t>>(space, "Kith::Within::starts", count);
   auto const used = uninitialised<Vector<std::uint64_t>>(space, "Kith::Within::used", 1);
   Kokkos::deep_copy(space, used, 0);
-  std::int64_t room = std::min(most, std::max(least_pool_items, pool_items_per_query * count));
+  std::int64_t room =
+      std::min(most, std::max(least_pool_items, context.planner->first_room_per_query() * count));
   if (room > least_pool_items || context.working_memory > 0) {
     room = std::min(room, working_memory(context.working_memory) / 4 / list_bytes(1));
   }

@@ -74,7 +74,7 @@ struct Bounds {
     return terms;
   }
 
-  /// What a reference adds to its scores, with all of its share of the error in its favour.
+  /// What a reference adds to its scores, with all of its part of the error in its favour.
   KOKKOS_INLINE_FUNCTION double bias(Rounding const& r) const {
     if (form == Form::product) {
       double const query_residual = epsilon * query_norm + eta;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/machine.hpp"
 #include "metrics/references.hpp"
 #include "metrics/wide_rows.hpp"
 #include "query/destination.hpp"
@@ -34,6 +35,7 @@ struct Search {
   Destination destination;
   std::int64_t working_memory; ///< 0 if it is not limited.
   Workspace* workspace;
+  Machine const& machine;
 
   Shape shape(std::int64_t count) const {
     return {references.points.rows,

@@ -23,18 +23,18 @@ struct Assign {
   KOKKOS_FUNCTION void operator()(std::int64_t i) const;
 };
 
-KITH_HOT_FUNCTION void assign(Assign const& job, std::int64_t i) {
-  job.assignments[i] = Balls::none;
-  for (int ball = 0; ball < job.balls; ++ball) {
-    double const radius = job.radii[ball];
-    Pack<double> const* const centre = job.centres + ball * job.rows.packs_per_row;
+KITH_HOT_FUNCTION void assign(Assign const& work, std::int64_t i) {
+  work.assignments[i] = Balls::none;
+  for (int ball = 0; ball < work.balls; ++ball) {
+    double const radius = work.radii[ball];
+    Pack<double> const* const centre = work.centres + ball * work.rows.packs_per_row;
     double squares = 0;
-    for (std::int64_t pack = 0; pack < job.rows.packs_per_row && squares < radius * radius;
+    for (std::int64_t pack = 0; pack < work.rows.packs_per_row && squares < radius * radius;
          ++pack) {
       ProductSum sum;
       KITH_LANES
       for (int lane = 0; lane < lanes; ++lane) {
-        double const difference = job.rows[i][pack].value[lane] - centre[pack].value[lane];
+        double const difference = work.rows[i][pack].value[lane] - centre[pack].value[lane];
         sum.add(lane, difference, difference);
       }
       squares += sum.total();
@@ -42,16 +42,16 @@ KITH_HOT_FUNCTION void assign(Assign const& job, std::int64_t i) {
     if (!(squares < radius * radius)) {
       continue;
     }
-    if (job.reaches != nullptr) {
+    if (work.reaches != nullptr) {
       double const room = radius * (1 - cluster_margin) - ::sqrt(squares);
-      double const reach = ::fmin(job.key_factor * room * room, job.most_reach);
-      job.reaches[job.selection[i]] = reach;
+      double const reach = ::fmin(work.key_factor * room * room, work.most_reach);
+      work.reaches[work.selection[i]] = reach;
       if (room < radius * cluster_margin ||
-          (job.radius_keys != nullptr && job.radius_keys[job.selection[i]] > reach)) {
+          (work.radius_keys != nullptr && work.radius_keys[work.selection[i]] > reach)) {
         return;
       }
     }
-    job.assignments[i] = static_cast<std::int16_t>(ball);
+    work.assignments[i] = static_cast<std::int16_t>(ball);
     return;
   }
 }
@@ -88,7 +88,7 @@ std::vector<std::int16_t> Balls::assignments_of(Search const& search, Points con
   for (std::int64_t first = 0; first < selection.count; first += size) {
     Selection const batch = selection.slice(first, std::min(size, selection.count - first));
     workspace.reset(search.space, fixed + size * each);
-    Assign const job{
+    Assign const work{
         widen_rows(search.space, points, batch, definition, workspace), batch,
         reinterpret_cast<Pack<double> const*>(centres_.data()), radii_.data(),
         static_cast<int>(radii_.size()),
@@ -97,8 +97,8 @@ std::vector<std::int16_t> Balls::assignments_of(Search const& search, Points con
         visit(definition, [](auto metric) { return metric.may_lack_direction ? 0.99 : HUGE_VAL; }),
         search.destination.is_nearest() ? nullptr : search.queries.thresholds,
         workspace.take<std::int16_t>(batch.count), reaches};
-    Kokkos::parallel_for("Kith::Balls::assignments", range(search.space, batch.count), job);
-    std::vector<std::int16_t> const found = fetch(search.space, job.assignments, batch.count);
+    Kokkos::parallel_for("Kith::Balls::assignments", range(search.space, batch.count), work);
+    std::vector<std::int16_t> const found = fetch(search.space, work.assignments, batch.count);
     assignments.insert(assignments.end(), found.begin(), found.end());
   }
   return assignments;

@@ -11,7 +11,7 @@ namespace kith {
 namespace {
 
 /// The keys of a smaller cluster's pairs, in coordinates, cost less than a round of its own.
-constexpr double least_cluster_work = on_gpu ? 3e6 : 0;
+constexpr double least_gpu_cluster_work = 3e6;
 
 /// Numbers in the order of their balls. Those with none come first.
 template <class Number>
@@ -120,10 +120,10 @@ void ClusterSearch::unassign_few(Search const& search,
   for (std::size_t i = 0; i < clusters_.size(); ++i) {
     Shape shape = search.shape(counts[i]);
     shape.references = clusters_[i].rows.size();
-    pays.push_back(is_worth_filtering(this_machine(), shape, filter_) &&
+    pays.push_back(is_worth_filtering(search.machine, shape, filter_) &&
                    static_cast<double>(shape.references * shape.dimension) *
                            static_cast<double>(shape.queries) >=
-                       least_cluster_work);
+                       (search.machine.gpu ? least_gpu_cluster_work : 0));
   }
   for (std::int16_t& assignment : assignments) {
     assignment = assignment != Balls::none && pays[static_cast<std::size_t>(assignment)]

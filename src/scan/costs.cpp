@@ -32,9 +32,9 @@ double exhaustive_cost(Machine const& machine, Shape const& shape) {
 
 } // namespace
 
-ScanCosts::ScanCosts(Machine const& machine, Shape const& shape, Filter filter,
+ScanCosts::ScanCosts(Machine const& its_machine, Shape const& shape, Filter filter,
                      Definition definition)
-    : format(filter_row(filter).format(definition, nullptr)) {
+    : machine(its_machine), format(filter_row(filter).format(definition, nullptr)) {
   auto const d = static_cast<double>(shape.dimension);
   auto const m = static_cast<double>(std::max<std::int64_t>(shape.queries, 1));
   if (format.is_int8()) {

@@ -9,8 +9,9 @@ namespace kith {
 
 /// The parts of a filtered scan, for one query.
 struct ScanCosts {
-  ScanCosts(Machine const& machine, Shape const& shape, Filter filter, Definition definition);
+  ScanCosts(Machine const& its_machine, Shape const& shape, Filter filter, Definition definition);
 
+  Machine machine;
   Format format;
   double pair;      ///< Filtering one reference.
   double candidate; ///< Listing one, and choosing among them.

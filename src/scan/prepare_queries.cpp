@@ -21,48 +21,48 @@ struct EncodeQueries {
 
 /// Centres and scales a query like the references.
 template <class Codec>
-KOKKOS_FUNCTION QueryTerms encode_for_squares(EncodeQueries<Codec> const& job,
+KOKKOS_FUNCTION QueryTerms encode_for_squares(EncodeQueries<Codec> const& work,
                                               Subgroup const& subgroup, std::int64_t query,
                                               Encoder<Codec>& encoder) {
-  Bounds const& bounds = job.bounds;
+  Bounds const& bounds = work.bounds;
   // An embedding changes only the first pack.
-  Pack<double> head = job.queries[query][0];
+  Pack<double> head = work.queries[query][0];
   dispatch(bounds.definition, [&](auto metric) { metric.embed(head); });
   Squares const squares = encoder.write([&](auto const& take) {
     if (subgroup.owns(0)) {
-      take(0, centred(head, job.centre[0], bounds.scale));
+      take(0, centred(head, work.centre[0], bounds.scale));
     }
     for (std::int64_t i = subgroup.owns(0) ? subgroup.size() : subgroup.rank();
-         i < job.queries.packs_per_row; i += subgroup.size()) {
-      take(i * lanes, centred(job.queries[query][i], job.centre[i], bounds.scale));
+         i < work.queries.packs_per_row; i += subgroup.size()) {
+      take(i * lanes, centred(work.queries[query][i], work.centre[i], bounds.scale));
     }
   });
   QueryTerms terms{};
   terms.rounding = bounds.rounding(squares.rounded, squares.residual);
   terms.rounding.residual += bounds.scale * bounds.embedding_error;
-  terms.fits = terms.rounding.norm <= bounds.limit && !job.queries.lacks_direction(query);
+  terms.fits = terms.rounding.norm <= bounds.limit && !work.queries.lacks_direction(query);
   return terms;
 }
 
 /// Scales a query to the standard norm. If its residual is then more than the biases allow for,
 /// it must be scaled further, by `shrink`.
 template <class Codec>
-KOKKOS_FUNCTION QueryTerms encode_for_product(EncodeQueries<Codec> const& job,
+KOKKOS_FUNCTION QueryTerms encode_for_product(EncodeQueries<Codec> const& work,
                                               Subgroup const& subgroup, std::int64_t query,
                                               Encoder<Codec>& encoder, double& shrink) {
-  Bounds const& bounds = job.bounds;
+  Bounds const& bounds = work.bounds;
   ProductSum sum;
-  for (std::int64_t i = subgroup.rank(); i < job.queries.packs_per_row; i += subgroup.size()) {
+  for (std::int64_t i = subgroup.rank(); i < work.queries.packs_per_row; i += subgroup.size()) {
     KITH_LANES
     for (int lane = 0; lane < lanes; ++lane) {
-      sum.add(lane, job.queries[query][i].value[lane], job.queries[query][i].value[lane]);
+      sum.add(lane, work.queries[query][i].value[lane], work.queries[query][i].value[lane]);
     }
   }
   double const length = ::sqrt(subgroup.sum(sum.total()));
   double const scale = Bounds::query_norm / length;
   auto const packs = [&](auto const& take) {
-    for (std::int64_t i = subgroup.rank(); i < job.queries.packs_per_row; i += subgroup.size()) {
-      take(i * lanes, centred(job.queries[query][i], {}, scale));
+    for (std::int64_t i = subgroup.rank(); i < work.queries.packs_per_row; i += subgroup.size()) {
+      take(i * lanes, centred(work.queries[query][i], {}, scale));
     }
   };
   Squares const squares = encoder.write(packs);
@@ -74,7 +74,8 @@ KOKKOS_FUNCTION QueryTerms encode_for_product(EncodeQueries<Codec> const& job,
   ProductSum with_centre;
   packs([&](std::int64_t first, Pack<double> const& pack) {
     for (int lane = 0; lane < lanes; ++lane) {
-      with_centre.add(lane, pack.value[lane], job.centre[first / lanes].value[lane] * bounds.scale);
+      with_centre.add(lane, pack.value[lane],
+                      work.centre[first / lanes].value[lane] * bounds.scale);
     }
   });
   QueryTerms terms{};
@@ -85,17 +86,17 @@ KOKKOS_FUNCTION QueryTerms encode_for_product(EncodeQueries<Codec> const& job,
 }
 
 template <class Codec>
-KITH_HOT_FUNCTION void encode(EncodeQueries<Codec> const& job, Subgroup const& subgroup,
+KITH_HOT_FUNCTION void encode(EncodeQueries<Codec> const& work, Subgroup const& subgroup,
                               std::int64_t query) {
-  Encoder<Codec> encoder(subgroup, job.codec, query, job.dimension);
+  Encoder<Codec> encoder(subgroup, work.codec, query, work.dimension);
   QueryTerms terms{};
   double shrink = 1;
-  if (query < job.queries.count) {
-    terms = job.bounds.form == Form::product
-                ? encode_for_product(job, subgroup, query, encoder, shrink)
-                : encode_for_squares(job, subgroup, query, encoder);
+  if (query < work.queries.count) {
+    terms = work.bounds.form == Form::product
+                ? encode_for_product(work, subgroup, query, encoder, shrink)
+                : encode_for_squares(work, subgroup, query, encoder);
     if (subgroup.rank() == 0) {
-      job.starts.template open<false>(job.bounds, query, terms);
+      work.starts.template open<false>(work.bounds, query, terms);
     }
   }
   if (!terms.fits) {

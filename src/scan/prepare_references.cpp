@@ -33,20 +33,20 @@ struct EncodeReferences {
 };
 
 template <class Codec, bool Plain>
-KITH_HOT_FUNCTION double encode(EncodeReferences<Codec, Plain> const& job, Subgroup const& subgroup,
-                                std::int64_t position) {
-  Bounds const& bounds = job.bounds;
-  Encoder<Codec> encoder(subgroup, job.codec, position, job.dimension);
-  std::int64_t const index = job.scramble.row_at(position);
-  Row const row = row_of(job.references.points, index);
-  if (position >= job.scramble.size() || job.copies.hold(job.references.points, row)) {
+KITH_HOT_FUNCTION double encode(EncodeReferences<Codec, Plain> const& work,
+                                Subgroup const& subgroup, std::int64_t position) {
+  Bounds const& bounds = work.bounds;
+  Encoder<Codec> encoder(subgroup, work.codec, position, work.dimension);
+  std::int64_t const index = work.scramble.row_at(position);
+  Row const row = row_of(work.references.points, index);
+  if (position >= work.scramble.size() || work.copies.hold(work.references.points, row)) {
     encoder.clear();
     encoder.end_reference(-bounds.out_of_range_bias());
     return 0;
   }
-  prefetch(row_of(job.references.points, job.scramble.row_at(position + rows_ahead)));
-  RowStatistics const statistics = Plain ? RowStatistics{} : job.references.statistics[index];
-  Pack<double> const* const centre = job.centre;
+  prefetch(row_of(work.references.points, work.scramble.row_at(position + rows_ahead)));
+  RowStatistics const statistics = Plain ? RowStatistics{} : work.references.statistics[index];
+  Pack<double> const* const centre = work.centre;
   double const scale = bounds.scale;
   Squares const squares = encoder.write([&](auto const& take) {
     subgroup.for_each_pack<Plain>(row, [&](std::int64_t first, Pack<double> pack) {
@@ -64,7 +64,7 @@ KITH_HOT_FUNCTION double encode(EncodeReferences<Codec, Plain> const& job, Subgr
   // A row with no direction is a unit vector along an axis of its own: at key 1 from every query.
   double const own_axis = statistics.norm == 0 ? bounds.scale * bounds.scale : 0;
   Rounding const rounding = bounds.rounding(squares.rounded + own_axis, squares.residual);
-  if (rounding.norm <= job.norm_limit && is_finite(rounding.residual)) {
+  if (rounding.norm <= work.norm_limit && is_finite(rounding.residual)) {
     encoder.end_reference(bounds.bias(rounding));
     return rounding.norm;
   }
@@ -84,8 +84,8 @@ Kokkos::MinMaxScalar<double> encode_references(ExecutionSpace const& space,
           : bounds.limit;
   Kokkos::MinMaxScalar<double> norms{};
   auto const run = [&](auto codec, auto plain) {
-    using Job = EncodeReferences<decltype(codec), decltype(plain)::value>;
-    BySubgroups<Job, Kokkos::MinMaxScalar<double>> const kernel(
+    using Work = EncodeReferences<decltype(codec), decltype(plain)::value>;
+    BySubgroups<Work, Kokkos::MinMaxScalar<double>> const kernel(
         {references, prepared.copies.view(), codec, prepared.scramble, bounds,
          prepared.normalisation.centre_packs(), prepared.dimension, norm_limit},
         round_up(prepared.scramble.size(), tile_rows), prepared.dimension);

@@ -44,7 +44,7 @@ bool run_filtered_round(Search const& search, Selection const& selection,
   Shape shape = search.shape(selection.count);
   shape.references = prepared.scramble.size();
   Schedule const schedule = plan_scan(
-      shape, caution, ScanCosts(this_machine(), shape, filter, search.references.definition),
+      shape, caution, ScanCosts(search.machine, shape, filter, search.references.definition),
       prepared.format.can_sample() && !search.eligibility.restricts());
   std::int64_t const scratch_bytes =
       row.scratch_bytes(shape.queries, shape.references,

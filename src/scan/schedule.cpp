@@ -12,7 +12,8 @@ namespace {
 
 /// With fewer queries than this, a GPU has room for the largest teams.
 constexpr std::int64_t few_queries = 512;
-/// A safe round's lists hold this part of the references. Past it, a better filter is cheaper.
+/// A conservative round's lists hold this part of the references. Past it, a better filter is
+/// cheaper.
 constexpr std::int64_t conservative_list_divisor = 16;
 constexpr std::int64_t least_conservative_list = 1 << 15;
 
@@ -152,6 +153,7 @@ std::int64_t likely_rank(std::int64_t k, double fraction, double risk) {
 
 Schedule plan_scan(Shape const& shape, Caution caution, ScanCosts const& costs, bool can_sample) {
   Schedule schedule;
+  bool const gpu = costs.machine.gpu;
   bool const int8 = costs.format.is_int8();
   std::int64_t const tiles = divide_up(shape.references, tile_rows);
   std::int64_t expected = usual_radius_candidates;
@@ -167,12 +169,12 @@ Schedule plan_scan(Shape const& shape, Caution caution, ScanCosts const& costs, 
   // Few queries get longer lists, so that their sample can have a group for every thread block.
   std::int64_t capacity =
       3 * expected + schedule.groups +
-      std::clamp<std::int64_t>((std::int64_t{1} << 20) / shape.queries, 768, on_gpu ? 8192 : 768);
+      std::clamp<std::int64_t>((std::int64_t{1} << 20) / shape.queries, 768, gpu ? 8192 : 768);
   // On a CPU, a batch's lists may be an eighth of the float32 references.
   std::int64_t const room = shape.references * shape.dimension / 16;
-  std::int64_t const threads = ExecutionSpace().concurrency();
+  std::int64_t const threads = costs.machine.cores;
   std::int64_t const most = host_batch * divide_up(threads, 16);
-  capacity = on_gpu ? capacity : std::max(capacity, room / most);
+  capacity = gpu ? capacity : std::max(capacity, room / most);
   if (caution == Caution::conservative) {
     capacity = std::max(
         {4 * capacity, shape.references / conservative_list_divisor, least_conservative_list});
@@ -180,7 +182,7 @@ Schedule plan_scan(Shape const& shape, Caution caution, ScanCosts const& costs, 
   schedule.capacity = std::min(capacity, tiles * tile_rows);
   std::int64_t const least = std::min((caution == Caution::speculative ? 96 : 12) * threads, most);
   std::int64_t const batch =
-      on_gpu ? shape.queries : std::clamp(room / schedule.capacity, least, most);
+      gpu ? shape.queries : std::clamp(room / schedule.capacity, least, most);
   schedule.most_queries = divide_up(shape.queries, divide_up(shape.queries, batch));
   bool const large_teams = shape.queries < few_queries || caution == Caution::conservative;
   schedule.tighten_team_size =

@@ -52,10 +52,10 @@ private:
   int rank_ = 0;
 };
 
-/// Turns `job(subgroup, row, result...)` into a kernel, to be run with policy().
-template <class Job, class... Result>
+/// Turns `work(subgroup, row, result...)` into a kernel, to be run with policy().
+template <class Work, class... Result>
 struct BySubgroups {
-  Job job;
+  Work work;
   std::int64_t rows;
   int subgroup_size;
 
@@ -63,8 +63,8 @@ struct BySubgroups {
   static constexpr int team_lanes = 128;
 
   /// A lane gets a few packs, unless the rows are too few to fill a GPU.
-  BySubgroups(Job const& row_job, std::int64_t row_count, std::int64_t columns)
-      : job(row_job), rows(row_count), subgroup_size(1) {
+  BySubgroups(Work const& its_work, std::int64_t row_count, std::int64_t columns)
+      : work(its_work), rows(row_count), subgroup_size(1) {
     std::int64_t const packs_each = rows < 1 << 13 ? 1 : 4;
     while (on_gpu && subgroup_size < 32 && subgroup_size * packs_each * lanes < columns) {
       subgroup_size *= 2;
@@ -86,11 +86,11 @@ struct BySubgroups {
 
 private:
   KOKKOS_FORCEINLINE_FUNCTION void run(Team const& team, Result&... result) const {
-    job(Subgroup(team, subgroup_size),
-        std::int64_t{team.league_rank()} * team.team_size() + team.team_rank(), result...);
+    work(Subgroup(team, subgroup_size),
+         std::int64_t{team.league_rank()} * team.team_size() + team.team_rank(), result...);
   }
   KOKKOS_FORCEINLINE_FUNCTION void run(std::int64_t row, Result&... result) const {
-    job(Subgroup(), row, result...);
+    work(Subgroup(), row, result...);
   }
 };
 

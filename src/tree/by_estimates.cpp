@@ -73,11 +73,11 @@ KITH_HOT_FUNCTION void search_packet(Task const& task, std::int64_t first, int c
   Packet<Geometry> packet(task, first, count, walk);
   bool const by_groups = !Geometry::plain && tree.groups != nullptr;
   // The nearest reference of another group may be nowhere near a query's own leaf.
-  std::int32_t const home = task.is_self() && (!by_groups || tree.own_groups)
-                                ? static_cast<std::int32_t>((task.first_place + first) / width)
-                                : -1;
+  std::int32_t const own_leaf = task.is_self() && (!by_groups || tree.own_groups)
+                                    ? static_cast<std::int32_t>((task.first_place + first) / width)
+                                    : -1;
   if constexpr (!ByWarp) {
-    walk.start(tree, home);
+    walk.start(tree, own_leaf);
   }
   Shortlist<Blocks> list(static_cast<int>(task.output.length));
   bool const squares = Geometry::plain || tree.placement.norm == Norm::squares;
@@ -87,7 +87,7 @@ KITH_HOT_FUNCTION void search_packet(Task const& task, std::int64_t first, int c
   auto const is_wanted = [&](int level, std::int32_t node, Bits /*estimate*/) {
     return packet_size == 1 || packet.reaches(tree, level, node);
   };
-  auto const visit_leaf = [&](std::int32_t leaf) {
+  auto const open_leaf = [&](std::int32_t leaf) {
     alignas(on_gpu ? 4 : 64) float estimates[width][packet_size];
     packet.estimate(tree, leaf, estimates);
     if constexpr (!Geometry::plain) {
@@ -124,11 +124,12 @@ KITH_HOT_FUNCTION void search_packet(Task const& task, std::int64_t first, int c
 #ifdef __CUDA_ARCH__
   if constexpr (ByWarp) {
     int const span = 1 + static_cast<int>(task.output.length) / width;
-    bool const ended = WarpWalk<Geometry>(tree, walk.low).run(home, span, highest, [&](auto next) {
-      if (tag <= tag_mask) {
-        visit_leaf(next);
-      }
-    });
+    bool const ended =
+        WarpWalk<Geometry>(tree, walk.low).run(own_leaf, span, highest, [&](auto next) {
+          if (tag <= tag_mask) {
+            open_leaf(next);
+          }
+        });
     leaf = ended && tag <= tag_mask ? walk.finished : 0;
   }
 #endif
@@ -139,7 +140,7 @@ KITH_HOT_FUNCTION void search_packet(Task const& task, std::int64_t first, int c
       leaf = walk.step(tree, highest, is_wanted);
     } while (--tries > 0 && leaf == walk.no_leaf);
     if (leaf >= 0) {
-      visit_leaf(leaf);
+      open_leaf(leaf);
     }
   }
   for (int lane = 0; lane < (on_gpu && !ByWarp ? 1 : least(count, packet_size)); ++lane) {

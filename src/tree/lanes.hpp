@@ -55,7 +55,7 @@ inline int spacing_for(std::int64_t walks) {
   return spacing;
 }
 
-/// For jobs that take long, and not all equally long. A GPU compiler is to leave registers for
+/// For items that take long, and not all equally long. A GPU compiler is to leave registers for
 /// `Resident` blocks on a multiprocessor.
 template <int Resident = 4>
 auto uneven_range(ExecutionSpace const& space, std::int64_t count) {

@@ -10,8 +10,8 @@
 namespace kith::tree {
 namespace {
 
-/// More points in one cell than this make a run that is ordered again.
-constexpr std::int64_t most_in_cell = 2 * width;
+/// More points in one bin than this make a run that is ordered again.
+constexpr std::int64_t most_in_bin = 2 * width;
 constexpr int most_rounds = 16;
 
 /// Consecutive places in the order, and where their items are in a round.
@@ -123,8 +123,8 @@ template <int Axes>
 KITH_HOT_FUNCTION void encode_packet(Round const& round, std::int64_t first, Item* items) {
   int const levels = least(most(round.code_bits / round.axes, 1), 24);
   int const surplus = most(levels * round.axes - round.code_bits, 0);
-  auto const last_cell = static_cast<float>((1 << levels) - 1);
-  std::uint32_t cells[Axes][packet_size] = {};
+  auto const last_bin = static_cast<float>((1 << levels) - 1);
+  std::uint32_t bins[Axes][packet_size] = {};
   std::uint32_t codes[packet_size];
   auto const count = static_cast<int>(least<std::int64_t>(packet_size, round.item_count - first));
   std::int64_t run = round.run_of(first) - 1;
@@ -133,20 +133,20 @@ KITH_HOT_FUNCTION void encode_packet(Round const& round, std::int64_t first, Ite
   for (int lane = 0; lane < count; ++lane) {
     if (first + lane >= end) {
       end = round.end_of(++run);
-      factor = (last_cell + 1) / larger(round.extent(run), 0x1p-100F);
+      factor = (last_bin + 1) / larger(round.extent(run), 0x1p-100F);
     }
     std::int64_t const row = round.row_of(run, first + lane);
     KITH_EACH
     for (int axis = 0; axis < Axes; ++axis) {
       if (axis < round.axes) {
         float const offset = round.positions[row * round.axes + axis] - round.low(run, axis);
-        cells[axis][lane] = static_cast<std::uint32_t>(smaller(offset * factor, last_cell));
+        bins[axis][lane] = static_cast<std::uint32_t>(smaller(offset * factor, last_bin));
       }
     }
     items[first + lane] =
         (static_cast<Item>(run) << round.code_bits << 32U) + static_cast<Item>(row);
   }
-  hilbert_codes(cells, round.axes, levels, codes);
+  hilbert_codes(bins, round.axes, levels, codes);
   for (int lane = 0; lane < count; ++lane) {
     items[first + lane] += Item{codes[lane] >> surplus} << 32U;
   }
@@ -172,15 +172,15 @@ void settle(ExecutionSpace const& space, Round const& round, Item const* items, 
         Run const run = round.run(number);
         auto const place = static_cast<std::uint32_t>(run.place + (i - run.item));
         round.rows[place] = static_cast<std::uint32_t>(items[i]);
-        auto const shares_cell = [&](std::int64_t step) {
+        auto const shares_bin = [&](std::int64_t step) {
           return i + step >= 0 && i + step < round.item_count && items[i + step] >> 32U == code;
         };
-        if (shares_cell(most_in_cell) && !shares_cell(-1) && round.extent(number) > 0x1p-100F) {
-          std::int64_t reach = 2 * most_in_cell;
-          while (shares_cell(reach)) {
+        if (shares_bin(most_in_bin) && !shares_bin(-1) && round.extent(number) > 0x1p-100F) {
+          std::int64_t reach = 2 * most_in_bin;
+          while (shares_bin(reach)) {
             reach *= 2;
           }
-          auto const length = static_cast<std::uint64_t>(partition_point(reach, shares_cell));
+          auto const length = static_cast<std::uint64_t>(partition_point(reach, shares_bin));
           std::uint64_t const before =
               Kokkos::atomic_fetch_add(tally, (std::uint64_t{1} << 32U) + length);
           next[before >> 32U] = {place, static_cast<std::uint32_t>(before)};
@@ -189,7 +189,7 @@ void settle(ExecutionSpace const& space, Round const& round, Item const* items, 
 }
 
 std::int64_t most_runs(std::int64_t count) {
-  return count / most_in_cell + 1;
+  return count / most_in_bin + 1;
 }
 
 } // namespace

@@ -19,14 +19,14 @@ public:
 
   KOKKOS_FORCEINLINE_FUNCTION explicit Walk(WalkStack& stack) : stack_(stack) {}
 
-  /// Once the box is set, goes down to the leaf `home`, or if that is negative to one nearby.
-  KOKKOS_FORCEINLINE_FUNCTION void start(TreeView const& tree, std::int32_t home) {
+  /// Once the box is set, goes down to the leaf `own_leaf`, or if that is negative to one nearby.
+  KOKKOS_FORCEINLINE_FUNCTION void start(TreeView const& tree, std::int32_t own_leaf) {
     for (level_ = tree.height - 1;; --level_) {
       Children children = estimate_children(tree);
-      if (home < 0) {
+      if (own_leaf < 0) {
         order_by_centres(tree, children);
       }
-      int const on_the_way = home < 0 ? -1 : (home >> (width_bits * level_)) & (width - 1);
+      int const on_the_way = own_leaf < 0 ? -1 : (own_leaf >> (width_bits * level_)) & (width - 1);
       KITH_EACH_LANE
       for (int i = 0; i < width; ++i) {
         children.tagged[i] |= i == on_the_way ? -width : 0;

@@ -23,19 +23,19 @@ public:
   __device__ __forceinline__ WarpWalk(TreeView const& tree, float const* position)
       : tree_(tree), position_(position) {}
 
-  /// Calls `visit(leaf)` for the leaves within `span` of `home`, and then for each other whose
-  /// estimate is below `limit`, which `visit` lowers. Returns false if the balls are too unlike.
+  /// Calls `open(leaf)` for the leaves within `span` of `own_leaf`, and then for each other whose
+  /// estimate is below `limit`, which `open` lowers. Returns false if the balls are too unlike.
   /// All threads of the warp call it together.
-  template <class Visit>
-  __device__ __forceinline__ bool run(std::int32_t home, int span, Bits const& limit,
-                                      Visit const& visit) {
+  template <class Open>
+  __device__ __forceinline__ bool run(std::int32_t own_leaf, int span, Bits const& limit,
+                                      Open const& open) {
     auto const leaves = static_cast<std::int32_t>(divide_up(tree_.size, width));
-    std::int32_t const first = most(home - span, 0);
-    std::int32_t const last = least(home + span, leaves - 1);
+    std::int32_t const first = most(own_leaf - span, 0);
+    std::int32_t const last = least(own_leaf + span, leaves - 1);
     for (int step = 0; step <= 2 * span; ++step) {
-      std::int32_t const leaf = home + (step % 2 == 0 ? step / 2 : -step / 2 - 1);
+      std::int32_t const leaf = own_leaf + (step % 2 == 0 ? step / 2 : -step / 2 - 1);
       if (leaf >= first && leaf <= last) {
-        visit(leaf);
+        open(leaf);
       }
     }
     shared().nodes[0] = tree_.height - 1;
@@ -61,7 +61,7 @@ public:
           break;
         }
         if (leaf >= 0) {
-          visit(leaf);
+          open(leaf);
         }
       }
     }
@@ -158,7 +158,7 @@ private:
     return same_bits<Bits>(sum);
   }
 
-  /// A bit for each of 64 places in the list whose leaf is within the limit, and not yet visited.
+  /// A bit for each of 64 places in the list whose leaf is within the limit, and not yet opened.
   __device__ __forceinline__ std::uint64_t pick(int from, Bits limit, std::int32_t first,
                                                 std::int32_t last) const {
     std::uint64_t bits = 0;

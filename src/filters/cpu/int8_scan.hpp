@@ -40,7 +40,7 @@ public:
          position < std::int64_t{work.end_tile} * tile_rows; position += Isa::references) {
       char const* const references =
           static_cast<char const*>(task_.references) + position / strip_rows * strip_bytes;
-      // Each patch asks for its share of the lines of the next references, which then come from
+      // Each patch asks for its part of the lines of the next references, which then come from
       // memory in time.
       char const* ahead = references + Isa::references / strip_rows * strip_bytes;
       char const* const end = ahead + (ahead - references);

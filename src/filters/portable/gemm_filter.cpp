@@ -47,13 +47,14 @@ struct Tile {
   std::int64_t columns;
 };
 
-struct alignas(16) Run {
+struct alignas(16) AdjacentScores {
   float scores[run_length];
 };
 
-KITH_HOT_FUNCTION void emit_run(Run const& run, std::int64_t position, std::int64_t query,
-                                float score_threshold, CandidateLists const& lists) {
-  Run const copy = run;
+KITH_HOT_FUNCTION void emit_adjacent(AdjacentScores const& run, std::int64_t position,
+                                     std::int64_t query, float score_threshold,
+                                     CandidateLists const& lists) {
+  AdjacentScores const copy = run;
   emit(copy.scores, position, query, score_threshold, lists);
 }
 
@@ -69,13 +70,13 @@ void emit_candidates(ExecutionSpace const& space, Tile const& tile, CandidateLis
         std::int64_t const query = tile.first_query + row;
         float const score_threshold = lists.score_thresholds[query];
         auto const* const runs =
-            reinterpret_cast<Run const*>(tile.scores + row * tile.columns + first);
+            reinterpret_cast<AdjacentScores const*>(tile.scores + row * tile.columns + first);
         Kokkos::parallel_for(
             Kokkos::TeamThreadRange(team,
                                     (left < segment_columns ? left : segment_columns) / run_length),
             [&](std::int64_t i) {
-              emit_run(runs[i], tile.first_position + first + i * run_length, query,
-                       score_threshold, lists);
+              emit_adjacent(runs[i], tile.first_position + first + i * run_length, query,
+                            score_threshold, lists);
             });
       });
 }
