@@ -39,6 +39,8 @@ struct DevicePoints {
       return as<std::int8_t>()[i];
     case ElementType::uint8:
       return as<std::uint8_t>()[i];
+    case ElementType::bfloat16:
+      return widen(as<BFloat16>()[i]);
     default:
       return widen(as<Half>()[i]);
     }

@@ -11,8 +11,13 @@ struct Half {
   std::uint16_t bits;
 };
 
+/// The upper half of a float32's bits, as stored.
+struct BFloat16 {
+  std::uint16_t bits;
+};
+
 /// The types in which coordinates are stored.
-enum class ElementType { float16, float32, float64, int8, uint8 };
+enum class ElementType { float16, float32, float64, int8, uint8, bfloat16 };
 
 /// Calls `function` with a zero of the C++ type that `type` names.
 template <class Function>
@@ -20,6 +25,8 @@ decltype(auto) visit(ElementType type, Function&& function) {
   switch (type) {
   case ElementType::float16:
     return function(Half{});
+  case ElementType::bfloat16:
+    return function(BFloat16{});
   case ElementType::float32:
     return function(float{});
   case ElementType::int8:
@@ -37,7 +44,8 @@ inline std::size_t size_of(ElementType type) {
 }
 
 inline std::string_view name_of(ElementType type) {
-  constexpr std::string_view names[] = {"float16", "float32", "float64", "int8", "uint8"};
+  constexpr std::string_view names[] = {"float16", "float32", "float64",
+                                        "int8",    "uint8",   "bfloat16"};
   return names[static_cast<std::size_t>(type)];
 }
 

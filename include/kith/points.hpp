@@ -26,9 +26,12 @@ constexpr ElementType element_type_of() {
     return ElementType::int8;
   } else if constexpr (std::is_same_v<T, std::uint8_t>) {
     return ElementType::uint8;
+  } else if constexpr (std::is_same_v<T, BFloat16>) {
+    return ElementType::bfloat16;
   } else {
-    static_assert(std::is_same_v<T, Half> || std::is_same_v<T, Kokkos::Experimental::half_t>,
-                  "Kith takes float, double, kith::Half, half_t, int8_t and uint8_t");
+    static_assert(
+        std::is_same_v<T, Half> || std::is_same_v<T, Kokkos::Experimental::half_t>,
+        "Kith takes float, double, kith::Half, half_t, kith::BFloat16, int8_t and uint8_t");
     return ElementType::float16;
   }
 }

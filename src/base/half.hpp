@@ -39,6 +39,10 @@ KOKKOS_INLINE_FUNCTION double widen(Half value) {
 #endif
 }
 
+KOKKOS_INLINE_FUNCTION double widen(BFloat16 value) {
+  return same_bits<float>(std::uint32_t{value.bits} << 16U);
+}
+
 /// Rounds to the nearest binary16 value; what is too large for one becomes infinite.
 KOKKOS_INLINE_FUNCTION Half to_half(float value) {
 #ifdef __CUDA_ARCH__

@@ -26,7 +26,7 @@ template <class To, class From>
 KOKKOS_FORCEINLINE_FUNCTION Pack<To> convert(From const* values) {
   Pack<To> result;
 #if defined(__GNUC__) && !defined(__CUDACC__) && !defined(__HIP__)
-  if constexpr (!std::is_same_v<From, Half>) {
+  if constexpr (std::is_arithmetic_v<From>) {
     // Bytes go through 32 bits, for which there are instructions.
     using Middle = std::conditional_t<sizeof(From) == 1 || sizeof(To) == 1, std::int32_t, To>;
     using FromVector [[gnu::vector_size(sizeof(Pack<From>))]] = From;
@@ -40,7 +40,7 @@ KOKKOS_FORCEINLINE_FUNCTION Pack<To> convert(From const* values) {
   }
 #endif
   for (int lane = 0; lane < lanes; ++lane) {
-    if constexpr (std::is_same_v<From, Half>) {
+    if constexpr (!std::is_arithmetic_v<From>) {
       result.value[lane] = static_cast<To>(widen(values[lane]));
     } else {
       result.value[lane] = static_cast<To>(values[lane]);
@@ -56,6 +56,8 @@ KOKKOS_FORCEINLINE_FUNCTION auto with_elements(void const* data, ElementType typ
   switch (type) {
   case ElementType::float16:
     return function(static_cast<Half const*>(data));
+  case ElementType::bfloat16:
+    return function(static_cast<BFloat16 const*>(data));
   case ElementType::float32:
     return function(static_cast<float const*>(data));
   case ElementType::int8:
@@ -69,7 +71,7 @@ KOKKOS_FORCEINLINE_FUNCTION auto with_elements(void const* data, ElementType typ
 }
 
 /// One point's coordinates, contiguous. The element type is a value and not a template parameter,
-/// so that a kernel is compiled once and not five times.
+/// so that a kernel is compiled once and not for each type.
 struct Row {
   void const* data;
   ElementType type;

@@ -60,7 +60,7 @@ Values values_of(Reader& reader, std::int64_t first, std::int64_t count) {
     reader.read(first, count, stored.data());
     Values values;
     for (auto const value : stored) {
-      if constexpr (std::is_same_v<decltype(zero), Half>) {
+      if constexpr (std::is_class_v<decltype(zero)>) {
         values.push_back(value.bits);
       } else {
         values.push_back(value);

@@ -26,7 +26,7 @@ namespace {
 }
 
 TEST_P(Search, FirstValueThatIsNotFiniteIsNamed) {
-  for (ElementType const type : {float16, float32, float64}) {
+  for (ElementType const type : {float16, bfloat16, float32, float64}) {
     PointSet const good = gaussian(type, many, 11, 1);
     for (double const value : {std::nan(""), HUGE_VAL, -HUGE_VAL}) {
       options.metric = std::isnan(value) ? Metric::euclidean

@@ -13,6 +13,7 @@
 namespace kith::test {
 
 constexpr ElementType float16 = ElementType::float16;
+constexpr ElementType bfloat16 = ElementType::bfloat16;
 constexpr ElementType float32 = ElementType::float32;
 constexpr ElementType float64 = ElementType::float64;
 constexpr ElementType int8 = ElementType::int8;
@@ -20,7 +21,7 @@ constexpr ElementType uint8 = ElementType::uint8;
 
 constexpr Metric all_metrics[] = {Metric::euclidean, Metric::sqeuclidean, Metric::cosine,
                                   Metric::inner_product};
-constexpr ElementType all_types[] = {float16, float32, float64, int8, uint8};
+constexpr ElementType all_types[] = {float16, bfloat16, float32, float64, int8, uint8};
 
 /// Enough references that a search goes through its filter, in several stages.
 constexpr std::int64_t many = 20'011;

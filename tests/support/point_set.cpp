@@ -19,6 +19,16 @@ double decoded(Half half) {
   return half.bits >= 0x8000 ? -magnitude : magnitude;
 }
 
+double decoded(BFloat16 value) {
+  int const exponent = (value.bits >> 7) & 255;
+  int const fraction = value.bits & 127;
+  double magnitude = fraction == 0 ? HUGE_VAL : std::nan("");
+  if (exponent < 255) {
+    magnitude = std::ldexp(exponent == 0 ? 2 * fraction : 128 + fraction, exponent - 134);
+  }
+  return value.bits >= 0x8000 ? -magnitude : magnitude;
+}
+
 template <class T>
 double decoded(T element) {
   return static_cast<double>(element);
@@ -39,6 +49,11 @@ template <class T>
 T nearest(double value) {
   if constexpr (std::is_same_v<T, Half>) {
     return nearest_half(value);
+  } else if constexpr (std::is_same_v<T, BFloat16>) {
+    std::uint32_t bits = 0;
+    auto const single = static_cast<float>(value);
+    std::memcpy(&bits, &single, sizeof bits);
+    return {static_cast<std::uint16_t>((bits + 0x8000) >> 16)};
   } else if constexpr (std::is_integral_v<T>) {
     return static_cast<T>(std::clamp<double>(std::rint(value), std::numeric_limits<T>::min(),
                                              std::numeric_limits<T>::max()));
