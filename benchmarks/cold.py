@@ -1,102 +1,150 @@
 #!/usr/bin/env python3
-"""Time the cold call, `kith.search` with nothing built beforehand, beside PyTorch on a GPU.
+"""Time the cold call from Python, with nothing built beforehand, beside its peers.
 
-Data and results stay on the device. PyTorch computes its norms within the timed call, and gets the
-best of several chunk sizes. A sample of each of Kith's results is checked against float64.
+On a GPU the peers are PyTorch and flashlib, and data and results stay on the device. On a CPU the
+peer is FAISS. A sample of each of Kith's results is checked against float64.
 """
 
 import argparse
+import importlib
+import random
 import statistics
-from collections.abc import Callable
-from functools import partial
+import time
+from typing import Any
 
-import torch
-from compare import CHUNKS, SLOW_MS, search, time_ms
+from cold_cases import CPU_CASES, GPU_CASES, Arrays, Case, case_named, drawn_case, points_of
+from cold_peers import PEERS, Call, Task
+from compare_cpu import choose_blas_kernels
 
 import kith
 
-SHAPES = {
-    "tiny": (1024, 1024, 64, 20),
-    "small": (16_384, 4096, 128, 16),
-    "base": (1_000_000, 10_000, 128, 10),
-    "wide": (1_000_000, 10_000, 768, 10),
-    "images": (60_000, 10_000, 784, 10),
-    "few": (10_000_000, 32, 128, 10),
-    "assign256": (256, 1_000_000, 128, 1),
-    "assign4096": (4096, 1_000_000, 128, 1),
-}
-# Sets of points that are each searched among themselves: sets, points in each, d, k.
-GROUPS = {
-    "clouds3": (32, 1024, 3, 20),
-    "clouds128": (64, 4096, 128, 16),
-    "molecules": (20_000, 30, 3, 8),
-}
-CHECKED_QUERIES = 8
+CHECKED_QUERIES = 4
+# Brute force would take minutes.
+MOST_PEER_PAIRS = 2e11
 
 
-def median_ms(work: Callable[[], object]) -> float:
-    """Return the median time of the calls after the first."""
-    repeats = 1 if time_ms(work) > SLOW_MS else 7
-    return statistics.median(time_ms(work) for _ in range(repeats))
+def median_ms(arrays: Arrays, work: Call) -> float:
+    """Return the median time of the calls after the first, for about a third of a second."""
+    wait = arrays.library.cuda.synchronize if arrays.gpu else lambda: None
+    times: list[float] = []
+    while len(times) < 2 or (sum(times[1:]) < (150 if arrays.gpu else 1500) and len(times) < 30):
+        wait()
+        start = time.perf_counter()
+        work()
+        wait()
+        times.append(1e3 * (time.perf_counter() - start))
+    return statistics.median(times[1:])
 
 
-def is_right(
-    references: torch.Tensor, queries: torch.Tensor, indices: torch.Tensor, skipped: int = 0
-) -> bool:
-    """Return whether the first queries have the float64 neighbours, after the `skipped` nearest."""
-    wide = references.double()
-    for query, found in zip(queries[:CHECKED_QUERIES].double(), indices, strict=False):
-        nearest = (wide - query).square_().sum(1).topk(len(found) + skipped, largest=False)
-        if not torch.equal(nearest.indices[skipped:], found):
+def keys_of(arrays: Arrays, task: Task, query: int) -> Any:
+    """Return a query's float64 keys, with infinity for the references that it may not have."""
+    case, point = task.case, task.points[query]
+    keys = []
+    for first in range(0, case.n, 100_000):
+        part = task.references[first : first + 100_000]
+        if case.data == "bits":
+            terms = sum(arrays.converted((part ^ point) >> bit & 1, "float64") for bit in range(8))
+        else:
+            terms = (arrays.converted(part, "float64") - point) ** 2
+        keys.append(terms.sum(1))  # type: ignore[union-attr]
+    joined = arrays.library.concatenate(keys)
+    if task.mask is not None:
+        joined[~task.mask] = float("inf")
+    if case.groups:
+        size = case.n // case.groups
+        joined[arrays.counting(case.n) // size != query // size] = float("inf")
+    if task.queries is None:
+        joined[query] = float("inf")
+    return joined
+
+
+def task_of(arrays: Arrays, case: Case) -> tuple[Task, Call]:
+    """Return a case's data, and Kith's call."""
+    references, queries = points_of(arrays, case)
+    mask = arrays.uniform(case.n) < case.allowed if case.allowed < 1 else None
+    task = Task(case, references, queries, mask, 0)
+    if case.radius:
+        keys = keys_of(arrays, task, 0)
+        task.radius = float(keys[keys.argsort()[case.k - 1 : case.k + 1]].mean()) ** 0.5
+        return task, lambda: kith.Index(references, borrow=True).radius(queries, task.radius)
+    options: dict[str, Any] = {"allowed": mask}
+    if case.groups:
+        ids = arrays.counting(case.n) // (case.n // case.groups)
+        options = {"groups": "own", "reference_groups": ids}
+    if case.data == "bits":
+        options |= {"metric": "hamming", "packed_bits": True}
+    return task, lambda: kith.search(references, queries, case.k, **options)
+
+
+def is_right(arrays: Arrays, task: Task, result: Any) -> bool:
+    """Return whether some queries have the float64 neighbours."""
+    for query in range(0, len(task.points), max(len(task.points) // CHECKED_QUERIES, 1)):
+        keys = keys_of(arrays, task, query)
+        if task.case.radius:
+            found = result.indices[result.offsets[query] : result.offsets[query + 1]]
+            count = int((keys**0.5 <= task.radius).sum())
+        else:
+            found, count = result.indices[query], task.case.k
+        wanted = keys.argsort(stable=True)[: min(count, int((keys < float("inf")).sum()))]
+        if found[found >= 0].tolist() != wanted.tolist():
             return False
     return True
 
 
-def time_shape(n: int, m: int, d: int, k: int) -> tuple[float, float, bool]:
-    """Return Kith's time, PyTorch's, and whether Kith was right."""
-    references, queries = torch.randn(n, d, device="cuda"), torch.randn(m, d, device="cuda")
-    ours = partial(kith.search, references, queries, k)
-
-    def theirs(rows: int, scores: int) -> object:
-        norms = torch.linalg.vector_norm(references, dim=1).square()
-        return search(references, norms, queries, k, (rows, scores // min(rows, m)))
-
-    # With few references, all queries fit in one chunk.
-    chunks = [*CHUNKS, (m, m * n)] if m * n <= 2**32 else CHUNKS
-    ours_ms = median_ms(ours)
-    theirs_ms = min(median_ms(partial(theirs, *chunk)) for chunk in chunks)
-    return ours_ms, theirs_ms, is_right(references, queries, ours().indices)
+def print_timeline(call: Call) -> None:
+    """Print when each of a call's kernels and copies starts on the GPU, and how long it takes."""
+    profiler = importlib.import_module("torch.profiler")
+    with profiler.profile(activities=[profiler.ProfilerActivity.CUDA]) as profile:
+        call()
+    events = [event for event in profile.events() if event.device_type.name == "CUDA"]
+    for event in sorted(events, key=lambda event: event.time_range.start):
+        name = event.name.partition("kith::")[2] or event.name
+        for noise in ("kith::", "(anonymous namespace)::", "Kokkos::"):
+            name = name.replace(noise, "")
+        print(f"  {event.time_range.start:8.0f} µs {event.device_time:8.0f} µs  {name[:60]}")
 
 
-def time_groups(count: int, size: int, d: int, k: int) -> tuple[float, float, bool]:
-    """As time_shape, for own groups of equal size. PyTorch takes them as one batch."""
-    sets = torch.randn(count, size, d, device="cuda")
-    groups = torch.arange(count, device="cuda").repeat_interleave(size)
-    ours = partial(kith.search, sets.flatten(0, 1), None, k, groups="own", reference_groups=groups)
-    ours_ms = median_ms(ours)
-    theirs_ms = median_ms(lambda: torch.cdist(sets, sets).topk(k + 1, largest=False))
-    return ours_ms, theirs_ms, is_right(sets[0], sets[0], ours().indices, skipped=1)
+def parse_arguments(gpu: bool) -> argparse.Namespace:
+    """Return the options."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", help="NAME or n,m,d,k, and then maybe :DATA")
+    parser.add_argument("--sweep", type=int, default=0, help="draw so many cases instead")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--peers", nargs="*", choices=PEERS)
+    parser.add_argument("--timeline", action="store_true", help="list the GPU's kernels too")
+    parser.set_defaults(peers=["PyTorch", "flashlib"] if gpu else ["FAISS"])
+    return parser.parse_args()
 
 
 def main() -> None:
     """Print a Markdown table, and fail if a result is wrong."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shapes", nargs="*", default=[*SHAPES, *GROUPS])
-    parser.add_argument("--seed", type=int, default=1)
-    arguments = parser.parse_args()
-    torch.manual_seed(arguments.seed)
-    torch.backends.cuda.matmul.allow_tf32 = False
+    choose_blas_kernels()
+    gpu = importlib.import_module("kith._core").device_type != 1
+    arguments = parse_arguments(gpu)
+    arrays, draw = Arrays(gpu, arguments.seed), random.Random(arguments.seed)
+    limits = (4e12, 1e9) if gpu else (2e10, 5e7)
+    cases = {str(i): drawn_case(draw, *limits) for i in range(arguments.sweep)}
+    names = arguments.cases or ([] if cases else GPU_CASES if gpu else CPU_CASES)
+    cases |= {name: case_named(name) for name in names}
 
-    print(f"{torch.cuda.get_device_name()}\n\n| Shape | Kith, ms | PyTorch, ms | Ratio |")
-    print("|---|--:|--:|--:|")
-    for name in arguments.shapes:
-        ours, theirs, right = (
-            time_shape(*SHAPES[name]) if name in SHAPES else time_groups(*GROUPS[name])
-        )
-        if not right:
-            raise SystemExit(f"{name}: Kith's neighbours are not the float64 ones")
-        print(f"| {name} | {ours:.3g} | {theirs:.3g} | {theirs / ours:.2g} |", flush=True)
-        torch.cuda.empty_cache()
+    print(arrays.library.cuda.get_device_name() + "\n" if gpu else "")
+    columns = ["Kith, ms", *(f"{peer}, ms" for peer in arguments.peers), "Ratio"]
+    print(f"| Case | n × m × d, k | {' | '.join(columns)} |\n|---|---|{'--:|' * len(columns)}")
+    for name, case in cases.items():
+        task, call = task_of(arrays, case)
+        ours = median_ms(arrays, call)
+        if not is_right(arrays, task, call()):
+            raise SystemExit(f"{name}, {case}: Kith's neighbours are not the float64 ones")
+        feasible = case.n / max(case.groups, 1) * len(task.points) <= MOST_PEER_PAIRS
+        theirs = [
+            min((median_ms(arrays, work) for work in PEERS[peer](task) if feasible), default=0)
+            for peer in arguments.peers
+        ]
+        times = [ours, *theirs, min(filter(None, theirs), default=0) / ours]
+        cells = [f"{value:,.0f}" if value >= 100 else f"{value:.3g}" if value else "" for value in times]
+        print(f"| {name} | {case} | {' | '.join(cells)} |", flush=True)
+        if arguments.timeline:
+            print_timeline(call)
 
 
 if __name__ == "__main__":

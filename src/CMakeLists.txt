@@ -16,6 +16,7 @@ add_library(kith
   base/devices.cpp
   base/machine.cpp
   base/pool.cpp
+  base/sort.cpp
   base/system_memory.cpp
   base/transfer.cpp
   base/units.cpp
@@ -42,7 +43,6 @@ add_library(kith
   engine/shard_within.cpp
   engine/source_reader.cpp
   engine/streamed.cpp
-  engine/subsets.cpp
   engine/thresholds.cpp
   filters/bounds.cpp
   filters/direct/direct_filter.cpp
@@ -59,18 +59,19 @@ add_library(kith
   query/queries.cpp
   query/within.cpp
   scan/balls.cpp
-  scan/cluster_search.cpp
   scan/copies.cpp
   scan/costs.cpp
   scan/exhaustive.cpp
   scan/find_clusters.cpp
   scan/normalisation.cpp
+  scan/pilot.cpp
   scan/prepare_direct.cpp
   scan/prepare_queries.cpp
   scan/prepare_references.cpp
   scan/refine.cpp
   scan/round.cpp
   scan/schedule.cpp
+  scan/subset_round.cpp
   scan/tighten.cpp
   tree/by_estimates.cpp
   tree/by_keys.cpp
@@ -82,7 +83,6 @@ add_library(kith
   tree/pairs.cpp
   tree/placement.cpp
   tree/search.cpp
-  tree/sort.cpp
   tree/tree.cpp)
 add_library(kith::kith ALIAS kith)
 kith_compile_options(kith)

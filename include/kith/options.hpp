@@ -28,7 +28,7 @@ enum class Metric {
 };
 
 /// The first filter that a search tries. The answer does not depend on it. A metric with no product
-/// form has only the direct filter, and gets it for any choice but `none`.
+/// form gets the automatic one in the place of a filter of products.
 enum class Filter {
   automatic, ///< The fastest that this build and device have.
   wgmma,     ///< Tensor cores of NVIDIA Hopper, in fp16 or int8 as suits the search.
@@ -42,7 +42,11 @@ enum class Filter {
   avx2,
   neon_dot,
   wgmma_int8, ///< As `wgmma` and `mma`, but always in int8.
-  mma_int8
+  mma_int8,
+  wgmma_bits, ///< For packed bits: the tensor cores' one-bit products, or a CPU's vector counts.
+  mma_bits,
+  avx512_bits,
+  avx2_bits
 };
 
 /// How the references are searched. The answer does not depend on it.

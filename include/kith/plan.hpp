@@ -27,7 +27,7 @@ struct Estimates {
 struct Method {
   Algorithm algorithm = Algorithm::scan;
   Filter filter = Filter::none; ///< That a scan starts with.
-  /// Whether it copies out the references that a restriction leaves, and searches only those.
+  /// Whether it prepares and scans only the references that a restriction leaves each query.
   bool subsets = false;
   Estimates estimates;
 };

@@ -11,6 +11,14 @@ namespace kith {
 /// Which groups of references a query sees.
 enum class Groups { all, own, others };
 
+/// Adjacent values that someone else owns, and keeps unchanged during a search.
+template <class T>
+struct Borrowed {
+  T const* data = nullptr;
+  std::int64_t size = 0;
+  bool on_device = false; ///< Whether they are in a GPU's memory.
+};
+
 /// Limits the references that a search may return. A query with fewer than k of them gets index -1
 /// and an infinite distance in the rest of its row.
 struct Restriction {
@@ -22,7 +30,29 @@ struct Restriction {
   std::vector<std::int64_t> reference_groups = {};
   std::vector<std::int64_t> query_groups = {};
 
-  bool restricts() const { return allowed.has_value() || groups != Groups::all; }
+  // These are read in place, also on a GPU.
+
+  /// In the place of `allowed`: whether each reference is. Its rows are those of the group ids.
+  std::optional<Borrowed<bool>> mask = std::nullopt;
+  /// In the place of the vectors of group ids.
+  std::optional<Borrowed<std::int64_t>> borrowed_reference_groups = std::nullopt;
+  std::optional<Borrowed<std::int64_t>> borrowed_query_groups = std::nullopt;
+
+  bool allows_all() const { return !allowed && !mask; }
+  bool restricts() const { return !allows_all() || groups != Groups::all; }
+
+  /// The group ids, in whichever way they are given.
+  Borrowed<std::int64_t> groups_of_references() const {
+    return borrowed_reference_groups.value_or(borrow(reference_groups));
+  }
+  Borrowed<std::int64_t> groups_of_queries() const {
+    return borrowed_query_groups.value_or(borrow(query_groups));
+  }
+
+private:
+  static Borrowed<std::int64_t> borrow(std::vector<std::int64_t> const& ids) {
+    return {ids.data(), static_cast<std::int64_t>(ids.size())};
+  }
 };
 
 /// One radius for all queries, or one for each.

@@ -47,6 +47,17 @@ struct ToArrays {
   Arrays operator()(Counts const& counts) const { return {array_of(counts)}; }
 };
 
+/// `held` gets the values if they must be copied to be adjacent.
+template <class T>
+std::optional<Borrowed<T>> borrowed(std::optional<Array> const& vector, Arrays& held) {
+  if (!vector) {
+    return std::nullopt;
+  }
+  Array const& array = held.emplace_back(vector->row_stride == 1 ? *vector : on_device(*vector));
+  return Borrowed<T>{static_cast<T const*>(array.data), array.rows,
+                     array.device.type != DeviceType::cpu};
+}
+
 Counts analyse(IndexBase const& index, Question const& question, Request const& request) {
   if (question.analysis == Analysis::clusters) {
     return index.clusters({}, request.radii, question.min_samples, request.progress).labels;
@@ -120,11 +131,17 @@ Arrays Searcher::ask(Question const& question, Callbacks const& callbacks) const
         answer = {array_of(analyse(*index_, question, request))};
         return;
       }
+      Arrays held;
+      Restriction restriction = question.restriction;
+      restriction.mask = borrowed<bool>(question.mask, held);
+      restriction.borrowed_reference_groups =
+          borrowed<std::int64_t>(question.reference_groups, held);
+      restriction.borrowed_query_groups = borrowed<std::int64_t>(question.query_groups, held);
       if (!callbacks.take) {
-        answer = std::visit(ToArrays(), index_->answer({}, request, question.restriction));
+        answer = std::visit(ToArrays(), index_->answer({}, request, restriction));
         return;
       }
-      index_->answer({}, request, question.restriction, {[&](Batch const& batch) {
+      index_->answer({}, request, restriction, {[&](Batch const& batch) {
                        Arrays const part = std::visit(ToArrays(), batch.result);
                        if (batch.count > 0) {
                          call([&] { callbacks.take(batch.first, part); });

@@ -21,7 +21,10 @@ struct Question {
   Self self = Self::exclude;
   std::int64_t k = 0;
   Radii radii = 0.0;
-  Restriction restriction{};
+  Restriction restriction{}; ///< Without what the next three hold.
+  std::optional<Array> mask{};
+  std::optional<Array> reference_groups{};
+  std::optional<Array> query_groups{};
   bool float64 = false; ///< The type of the distances.
   bool bounded = false; ///< Whether the radii are the maximum distance of the k nearest.
   Analysis analysis = Analysis::none; ///< Its radius or edges are the radii.

@@ -69,13 +69,14 @@ void bind_question(nb::module_& module) {
            [](Question& self, List<std::int64_t> const& allowed) {
              self.restriction.allowed = copy_of(allowed);
            })
+      .def("set_mask", [](Question& self, Array const& mask) { self.mask = mask; })
       .def(
           "group",
-          [](Question& self, int rule, List<std::int64_t> const& of_references,
-             List<std::int64_t> const& of_queries) {
+          [](Question& self, int rule, std::optional<Array> of_references,
+             std::optional<Array> of_queries) {
             self.restriction.groups = Groups{rule};
-            self.restriction.reference_groups = copy_of(of_references);
-            self.restriction.query_groups = copy_of(of_queries);
+            self.reference_groups = std::move(of_references);
+            self.query_groups = std::move(of_queries);
           },
           "rule"_a, "of_references"_a.none(), "of_queries"_a.none());
 }

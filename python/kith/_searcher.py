@@ -16,6 +16,7 @@ from ._arrays import (
     on_gpu,
     points,
     to_numpy,
+    values,
     vector,
     whole,
 )
@@ -308,7 +309,7 @@ class Searcher:
             rounded = radii.dtype.kind == "f" and radii.dtype.itemsize == 4
             question.set_radii(vector(radii, "radii", np.float64), rounded)
         if allowed is not None:
-            question.allow(self._indices_in(to_numpy(allowed, "allowed references")))
+            self._allow(question, allowed)
         if groups != "all" or reference_groups is not None or query_groups is not None:
             question.group(
                 choice(groups, "groups", ("all", "own", "others")),
@@ -320,23 +321,35 @@ class Searcher:
     def _own_size(self) -> int:
         return len(self)
 
-    def _indices_in(self, allowed: NDArray[Any]) -> NDArray[np.int64]:
-        if allowed.dtype != bool:
-            indices = vector(allowed, "allowed references", np.int64)
-            # As indices, these would repeat themselves or be of an unlikely type.
-            odd = len(indices) > 2 or (len(indices) == self._own_size() and allowed.itemsize == 1)
-            if odd and len(indices) > 0 and indices.max() <= 1 and indices.min() >= 0:
+    def _allow(self, question: _core.Question, allowed: ArrayLike) -> None:
+        name = "allowed references"
+        allowed = allowed if _stays(allowed, "bool") else to_numpy(allowed, name)
+        if str(allowed.dtype).endswith("bool"):
+            if tuple(allowed.shape) != (self._own_size(),):
                 raise ValueError(
-                    "allowed holds only 0 and 1. For a mask give booleans, as astype(bool) makes "
-                    "them; for indices give each once."
+                    f"the mask has the shape {tuple(allowed.shape)}, for {self._own_size()} "
+                    "references."
                 )
-            return indices
-        if allowed.shape != (self._own_size(),):
+            question.set_mask(values(allowed, name, "bool"))
+            return
+        indices = vector(allowed, name, np.int64)
+        # As indices, these would repeat themselves or be of an unlikely type.
+        odd = len(indices) > 2 or (len(indices) == self._own_size() and allowed.itemsize == 1)
+        if odd and len(indices) > 0 and indices.max() <= 1 and indices.min() >= 0:
             raise ValueError(
-                f"the mask has the shape {allowed.shape}, for {self._own_size()} references."
+                "allowed holds only 0 and 1. For a mask give booleans, as astype(bool) makes "
+                "them; for indices give each once."
             )
-        return np.flatnonzero(allowed) + self.index_offset
+        question.allow(indices)
 
 
-def _ids(groups: ArrayLike) -> NDArray[np.int64] | None:
-    return None if groups is None else vector(groups, "group ids", np.int64)
+def _stays(array: ArrayLike, dtype: str) -> bool:
+    """Whether it is a vector of this type on a GPU, which is read in place."""
+    return on_gpu(array) and len(array.shape) == 1 and str(array.dtype).rpartition(".")[2] == dtype
+
+
+def _ids(groups: ArrayLike) -> _core.Array | None:
+    if groups is None:
+        return None
+    name = "group ids"
+    return values(groups if _stays(groups, "int64") else vector(groups, name, np.int64), name, "int64")

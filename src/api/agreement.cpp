@@ -80,7 +80,7 @@ void agree_on_request(Communicator const& comm, Request const& request,
        {"the query set", self == nullptr        ? "given"
                          : *self == Self::first ? "self, first"
                                                 : "self"},
-       {"the allow-list", restriction.allowed ? "given" : "absent"},
+       {"the allow-list", restriction.allows_all() ? "absent" : "given"},
        {"the rule for groups", rules.at(static_cast<std::size_t>(restriction.groups))},
        {"the progress function", request.progress ? "given" : "absent"},
        {"the receiver",

@@ -1,7 +1,8 @@
 #include "api/checks.hpp"
 
-#include "base/narrow.hpp"
 #include "query/within.hpp"
+
+#include <kith/error.hpp>
 
 #include <fmt/core.h>
 
@@ -39,21 +40,28 @@ void check_dimensions(std::int64_t references, std::int64_t queries) {
 
 void check_groups(Restriction const& restriction, std::int64_t references, std::int64_t queries,
                   std::optional<Self> self) {
-  if (self == Self::first && (restriction.allowed || restriction.groups == Groups::others)) {
+  if (self == Self::first && (!restriction.allows_all() || restriction.groups == Groups::others)) {
     throw Error("a point cannot come first in its own row if the restriction may exclude it.");
   }
+  if (restriction.mask && restriction.allowed) {
+    throw Error("there is both a mask and an allow-list. Give one of them.");
+  }
+  if (restriction.mask && restriction.mask->size != references) {
+    throw Error(fmt::format("the mask has {} values for {} references.", restriction.mask->size,
+                            references));
+  }
   bool const grouped = restriction.groups != Groups::all;
-  auto const check = [&](std::vector<std::int64_t> const& ids, std::int64_t count, char const* of) {
-    if (!grouped && !ids.empty()) {
+  auto const check = [&](Borrowed<std::int64_t> const& ids, std::int64_t count, char const* of) {
+    if (!grouped && ids.size > 0) {
       throw Error("there are group ids, but no rule for them. Choose own or others.");
     }
-    if (grouped && narrow<std::int64_t>(ids.size()) != count) {
-      throw Error(fmt::format("there are {} group ids for {} {}.", ids.size(), count, of));
+    if (grouped && ids.size != count) {
+      throw Error(fmt::format("there are {} group ids for {} {}.", ids.size, count, of));
     }
   };
-  check(restriction.reference_groups, references, "references");
+  check(restriction.groups_of_references(), references, "references");
   if (!self) {
-    check(restriction.query_groups, queries, "queries");
+    check(restriction.groups_of_queries(), queries, "queries");
   }
 }
 

@@ -88,7 +88,8 @@ std::optional<Plan> IndexBase::State::plan_with_trees(Request const& request,
   std::int64_t const building =
       planner_->may_use_tree(slice) ? tree::Tree::building_bytes(slice, axes) : 0;
   Receiver const receiver{{}, 0, std::max<std::int64_t>(bytes_each * slice - building, 0)};
-  Problem problem = problem_of(request, {}, queries_of(request, {}, false), &receiver);
+  Problem problem =
+      problem_of(request, restricted({}, {}), queries_of(request, {}, false), &receiver);
   problem.shape.kind = Kind::count;
   problem.exchange.regions = problem.exchange.regions.value_or(true);
   // Only the lists of a search tell whether a key within so great a radius has overflowed.
@@ -116,7 +117,9 @@ bool IndexBase::State::with_trees(ExecutionSpace const& space, Request const& re
   Context const context{comm_,    space,   &*planner_,         &statistics,
                         &seconds, &pauses, plan->working_bytes};
   // It keeps the references while a progress function lets other threads search.
-  std::unique_ptr<ReferenceSet> const references = hold(context, *plan, {0, 0, dimension()}, {});
+  Restriction const none;
+  std::unique_ptr<ReferenceSet> const references =
+      hold(context, *plan, {0, 0, dimension()}, restricted(space, none));
   regions::Region* const region = comm_.size() > 1 ? region_.get() : nullptr;
   Shard& shard = region != nullptr ? *region->shard : *shard_;
   std::int64_t const rows = shard.references().rows;

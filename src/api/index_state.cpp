@@ -102,7 +102,8 @@ QuerySet IndexBase::State::queries_of(Request const& request, Restriction const&
   queries.mine = in_source ? slice_of(comm_, queries.total) : Range{0, queries.points.rows};
   queries.in_order = in_source && in_order;
   if (restriction.groups != Groups::all) {
-    queries.groups = queries.self ? &restriction.reference_groups : &restriction.query_groups;
+    queries.groups =
+        queries.self ? restriction.groups_of_references() : restriction.groups_of_queries();
   }
 
   comm_.together([&] {
@@ -127,15 +128,19 @@ QuerySet IndexBase::State::queries_of(Request const& request, Restriction const&
   return queries;
 }
 
-RestrictedRows IndexBase::State::restricted(Restriction const& restriction) const {
+RestrictedRows IndexBase::State::restricted(ExecutionSpace const& space,
+                                            Restriction const& restriction) const {
   Range const slice = slices_[comm_.rank()];
-  return {restriction, slice.count, index_offset(), source_ ? slice.first : 0};
+  RestrictedRows rows{restriction, slice.count, index_offset(), source_ ? slice.first : 0};
+  if (restriction.restricts()) {
+    comm_.together([&] { rows.estimate(space); });
+  }
+  return rows;
 }
 
-Problem IndexBase::State::problem_of(Request const& request, Restriction const& restriction,
+Problem IndexBase::State::problem_of(Request const& request, RestrictedRows const& rows,
                                      QuerySet const& queries, Receiver const* receiver) const {
   Problem problem;
-  Selectivity const selectivity = restricted(restriction).selectivity();
   std::int64_t const done = receiver != nullptr ? receiver->done : 0;
   if (done < 0 || done > queries.total) {
     throw SharedError("the receiver has " + std::to_string(done) + " queries done, of " +
@@ -148,7 +153,7 @@ Problem IndexBase::State::problem_of(Request const& request, Restriction const& 
                    dimension(),
                    request.kind == Kind::nearest ? list_length(request.k, queries.self)
                                                  : Shape::usual_within,
-                   selectivity.fraction,
+                   rows.selectivity.fraction,
                    request.kind};
   problem.references = size();
   problem.largest_part = queries.in_order
@@ -156,8 +161,8 @@ Problem IndexBase::State::problem_of(Request const& request, Restriction const& 
                              : static_cast<double>(largest[1]) /
                                    static_cast<double>(std::max<std::int64_t>(queries.total, 1));
   problem.query_type = queries.points.type;
-  problem.restricted = restriction.restricts();
-  problem.subsets = selectivity.subsets;
+  problem.restricted = rows.restriction.restricts();
+  problem.subsets = rows.selectivity.subsets;
   problem.references_in_source = source_.has_value();
   problem.queries_in_source = queries.source != nullptr;
   problem.pauses = static_cast<bool>(request.progress);
@@ -199,8 +204,7 @@ Plan IndexBase::State::agreed_plan(Problem problem) const {
 
 std::unique_ptr<ReferenceSet> IndexBase::State::hold(Context const& context, Plan const& plan,
                                                      Shape const& shape,
-                                                     Restriction const& restriction) {
-  RestrictedRows const rows = restricted(restriction);
+                                                     RestrictedRows const& rows) {
   if (plan.holding == Holding::regions) {
     if (!region_) {
       load_slice(context);
@@ -227,7 +231,7 @@ std::unique_ptr<ReferenceSet> IndexBase::State::hold(Context const& context, Pla
   if (comm_.size() == 1) {
     return mine;
   }
-  return std::make_unique<Slices>(std::move(mine), fraction, restriction.groups != Groups::all,
+  return std::make_unique<Slices>(std::move(mine), fraction, rows.restriction.groups != Groups::all,
                                   plan.staged);
 }
 
@@ -237,7 +241,7 @@ Plan IndexBase::State::plan(Request const& request, Restriction const& restricti
     agree_on_request(comm_, request, restriction, receiver);
   }
   QuerySet const queries = queries_of(request, restriction, receiver != nullptr);
-  return agreed_plan(problem_of(request, restriction, queries, receiver));
+  return agreed_plan(problem_of(request, restricted({}, restriction), queries, receiver));
 }
 
 Result IndexBase::State::answer(ExecutionSpace const& space, Request const& request,
@@ -247,7 +251,8 @@ Result IndexBase::State::answer(ExecutionSpace const& space, Request const& requ
   }
   pool::Scope const scope(keeps_memory() && !source_ && receiver == nullptr);
   QuerySet const given = queries_of(request, restriction, receiver != nullptr);
-  Problem problem = problem_of(request, restriction, given, receiver);
+  RestrictedRows const rows = restricted(space, restriction);
+  Problem problem = problem_of(request, rows, given, receiver);
   Pauses pauses(comm_, request.progress);
   std::int64_t done = receiver != nullptr ? receiver->done : 0;
   // A list that outgrows its room ends the batches, and the rest is planned with room for it.
@@ -265,8 +270,7 @@ Result IndexBase::State::answer(ExecutionSpace const& space, Request const& requ
         plan.working_bytes,
         has_spare ? plan.budget - plan.reference_bytes - plan.batch_bytes - plan.working_bytes : 0};
     pauses.begin({done, 0});
-    std::unique_ptr<ReferenceSet> const references =
-        hold(context, plan, problem.shape, restriction);
+    std::unique_ptr<ReferenceSet> const references = hold(context, plan, problem.shape, rows);
     planner_->note_queries(problem.shape.queries);
     QuerySet queries = given;
     if (queries.self && comm_.size() == 1 && shard_) { // They need not be read again.

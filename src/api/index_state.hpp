@@ -48,12 +48,12 @@ public:
 
 private:
   QuerySet queries_of(Request const& request, Restriction const& restriction, bool in_order) const;
-  RestrictedRows restricted(Restriction const& restriction) const;
-  Problem problem_of(Request const& request, Restriction const& restriction,
-                     QuerySet const& queries, Receiver const* receiver) const;
+  RestrictedRows restricted(ExecutionSpace const& space, Restriction const& restriction) const;
+  Problem problem_of(Request const& request, RestrictedRows const& rows, QuerySet const& queries,
+                     Receiver const* receiver) const;
   Plan agreed_plan(Problem problem) const;
   std::unique_ptr<ReferenceSet> hold(Context const& context, Plan const& plan, Shape const& shape,
-                                     Restriction const& restriction);
+                                     RestrictedRows const& rows);
   void load_slice(Context const& context);
   void keep_slice(ExecutionSpace const& space, Points const& points, Vector<char> const& storage);
   bool keeps_memory() const;

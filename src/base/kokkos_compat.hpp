@@ -12,9 +12,11 @@
 #define KITH_COMPILING_FOR_GPU
 #define KITH_UNROLL _Pragma("unroll")
 #define KITH_UNROLL_LOADS _Pragma("unroll 4")
+#define KITH_NO_UNROLL _Pragma("unroll 1")
 #else
 #define KITH_UNROLL
 #define KITH_UNROLL_LOADS
+#define KITH_NO_UNROLL
 #endif
 
 // Marks a loop over the lanes of a pack. GCC makes it one vector operation only if it has not
@@ -85,7 +87,9 @@ KOKKOS_FORCEINLINE_FUNCTION T team_increment(T* counter) {
   return on_gpu ? Kokkos::atomic_fetch_add(counter, T{1}) : (*counter)++;
 }
 
-/// On a GPU, the value of one of eight adjacent threads of a team, which all make the call.
+// On a GPU, eight adjacent threads of a team make each of the next three calls together.
+
+/// The value that one of them has.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION T from_lane(T value, [[maybe_unused]] int member) {
 #if defined(__CUDA_ARCH__)
@@ -94,6 +98,29 @@ KOKKOS_FORCEINLINE_FUNCTION T from_lane(T value, [[maybe_unused]] int member) {
   return __shfl(value, member, 8);
 #else
   return value;
+#endif
+}
+
+/// The first of them for which something holds, or -1.
+KOKKOS_FORCEINLINE_FUNCTION int first_lane(bool holds) {
+#if defined(__CUDA_ARCH__)
+  unsigned const first = threadIdx.y & 24U;
+  return __ffs(static_cast<int>(__ballot_sync(0xffU << first, holds) >> first & 0xffU)) - 1;
+#elif defined(__HIP_DEVICE_COMPILE__)
+  return static_cast<int>(__ffs(static_cast<int>(__ballot(holds) >> (__lane_id() & 56U) & 0xffU))) -
+         1;
+#else
+  return holds ? 0 : -1;
+#endif
+}
+
+/// Shows each what the others have written.
+KOKKOS_FORCEINLINE_FUNCTION void wait_for_lanes() {
+#if defined(__CUDA_ARCH__)
+  __syncwarp(0xffU << (threadIdx.y & 24U));
+#elif defined(__HIP_DEVICE_COMPILE__)
+  __threadfence_block();
+  __builtin_amdgcn_wave_barrier();
 #endif
 }
 

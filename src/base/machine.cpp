@@ -50,6 +50,9 @@ Machine detect() {
       machine.add(Instructions::amx);
     }
   }
+  if (__builtin_cpu_supports("avx512vpopcntdq")) {
+    machine.add(Instructions::avx512_bits);
+  }
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
     machine.add(Instructions::avx2);
     if (has_feature(1, 0, 4)) {

@@ -7,7 +7,7 @@
 namespace kith {
 
 /// Instructions that only some processors have, and for which this build has a kernel.
-enum class Instructions { mma, wgmma, amx, avx512_vnni, avx_vnni, avx2, neon_dot };
+enum class Instructions { mma, wgmma, amx, avx512_vnni, avx512_bits, avx_vnni, avx2, neon_dot };
 
 /// What the planner knows of the hardware. It is a value, so that a test can describe a machine
 /// that it does not run on.

@@ -82,24 +82,23 @@ struct Row {
   }
 
   /// The coordinates from `first` on. Zeros follow the last.
-  KOKKOS_FORCEINLINE_FUNCTION Pack<double> pack(std::int64_t first) const {
-    if (first + lanes <= size) {
-      return with_elements(data, type, [&](auto const* values) { return load(values + first); });
-    }
-    if constexpr (!on_gpu) {
-      return with_elements(
-          data, type, [&](auto const* values) { return load_part(values + first, size - first); });
-    }
-    Pack<double> part;
-    for (int lane = 0; lane < lanes; ++lane) {
-      part.value[lane] = first + lane < size ? (*this)[first + lane] : 0.0;
-    }
-    return part;
+  template <class Real = double>
+  KOKKOS_FORCEINLINE_FUNCTION Pack<Real> pack(std::int64_t first) const {
+    return with_elements(data, type, [&](auto const* values) {
+      return this->template pack_of<Real>(values, first);
+    });
+  }
+
+  /// The same, if the elements are known to be these.
+  template <class Real, class T>
+  KOKKOS_FORCEINLINE_FUNCTION Pack<Real> pack_of(T const* values, std::int64_t first) const {
+    return first + lanes <= size ? load<Real>(values + first)
+                                 : load_part<Real>(values + first, size - first);
   }
 
   /// Calls `function(first, pack(first))` for each pack in order, or for each `step`-th from the
   /// pack `start` on. `Fast` adds a loop for float32, which pays if the function is short.
-  template <bool Fast = true, class Function>
+  template <bool Fast = true, class Real = double, class Function>
   KOKKOS_FORCEINLINE_FUNCTION void for_each_pack(Function const& function, std::int64_t start = 0,
                                                  std::int64_t step = 1) const {
     std::int64_t first = start * lanes;
@@ -108,12 +107,12 @@ struct Row {
       if (type == ElementType::float32 && (!on_gpu || is_aligned(values))) {
         KITH_UNROLL_LOADS
         for (; first + lanes <= size; first += step * lanes) {
-          function(first, load<true>(values + first));
+          function(first, load<Real, true>(values + first));
         }
       }
     }
     for (; first < size; first += step * lanes) {
-      function(first, pack(first));
+      function(first, pack<Real>(first));
     }
   }
 
@@ -124,23 +123,23 @@ private:
   }
 
   /// A CPU does this with one masked load.
-  template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION static Pack<double> load_part(T const* values, std::int64_t count) {
+  template <class Real, class T>
+  KOKKOS_FORCEINLINE_FUNCTION static Pack<Real> load_part(T const* values, std::int64_t count) {
     Pack<T> part;
     KITH_LANES
     for (int lane = 0; lane < lanes; ++lane) {
       part.value[lane] = lane < static_cast<int>(count) ? values[lane] : T{};
     }
-    return convert<double>(part.value);
+    return convert<Real>(part.value);
   }
 
-  template <bool Aligned = false, class T>
-  KOKKOS_FORCEINLINE_FUNCTION static Pack<double> load(T const* values) {
+  template <class Real, bool Aligned = false, class T>
+  KOKKOS_FORCEINLINE_FUNCTION static Pack<Real> load(T const* values) {
     if (on_gpu && (Aligned || is_aligned(values))) {
       Pack<T> const stored = *reinterpret_cast<Pack<T> const*>(values);
-      return convert<double>(stored.value);
+      return convert<Real>(stored.value);
     }
-    return convert<double>(values);
+    return convert<Real>(values);
   }
 };
 

@@ -92,6 +92,12 @@ T fetch(ExecutionSpace const& space, T const* value) {
   return fetch(space, value, 1).front();
 }
 
+/// Starts to set a value in device memory to zero bytes.
+template <class T>
+void clear(ExecutionSpace const& space, T* value) {
+  Kokkos::deep_copy(space, Vector<char>(reinterpret_cast<char*>(value), sizeof(T)), char{0});
+}
+
 /// A copy on the device, complete on return.
 template <class T>
 Vector<T> upload(ExecutionSpace const& space, std::string const& label,

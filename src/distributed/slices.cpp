@@ -6,6 +6,7 @@
 #include "metrics/check_values.hpp"
 #include "query/finish.hpp"
 #include "query/merge.hpp"
+#include "scan/schedule.hpp"
 
 namespace kith {
 namespace {

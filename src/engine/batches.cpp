@@ -66,8 +66,11 @@ OwnedQueries Batches::load(Range rows) {
       loaded.hold(copy);
     }
   }
-  if (queries_.groups != nullptr) {
-    loaded.hold_groups(upload(space, "Kith::Batches::groups", values_of(*queries_.groups, rows)));
+  if (queries_.groups) {
+    Vector<std::int64_t> copy;
+    std::int64_t const* const groups = on_device(space, *queries_.groups, rows, copy);
+    loaded.hold_groups(copy);
+    loaded.view.groups = groups;
   }
   if (request_.kind != Kind::nearest) {
     loaded.hold_thresholds(thresholds_for(space, metric_, request_.radii, rows.first, rows.count));

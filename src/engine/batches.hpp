@@ -16,7 +16,7 @@ struct QuerySet {
   std::int64_t total = 0;  ///< On all ranks.
   std::int64_t number = 0; ///< Of row 0: in errors, and in a self-search as a reference's index.
   std::optional<Self> self;
-  std::vector<std::int64_t> const* groups = nullptr; ///< Null if they do not matter.
+  std::optional<Borrowed<std::int64_t>> groups; ///< If they matter.
 };
 
 /// The loop that takes the queries of all ranks past the references. Calls are collective.

@@ -2,6 +2,8 @@
 
 #include "metrics/check_values.hpp"
 #include "scan/exhaustive.hpp"
+#include "scan/pilot.hpp"
+#include "scan/subset_round.hpp"
 
 #include <utility>
 
@@ -11,93 +13,171 @@ namespace {
 /// For fewer queries, preparing the references again takes longer than computing every key.
 constexpr std::int64_t least_queries_to_prepare_again = 16;
 
+/// Whether float32 products can tell more pairs apart.
+bool is_coarse(Filter filter, Definition definition) {
+  Format const format = filter_row(filter).format(definition, nullptr);
+  return format.half() || (format.is_int8() && !format.counts_bits);
+}
+
 } // namespace
 
 /// The queries of a search that are still to be answered.
 class Cascade::Rounds {
 public:
-  Rounds(Search const& its_search, Workspace& bookkeeping)
-      : search(its_search), pending{0, search.queries.count()},
-        unproved_{bookkeeping.take<std::int64_t>(pending.count), bookkeeping.take<RoundStatus>(1)},
-        spare_(bookkeeping.take<std::int64_t>(pending.count)),
-        scratch_(bookkeeping.take<char>(pending.count * ClusterSearch::bytes_per_query)) {}
+  /// Two lists of queries, which the rounds fill in turn, and their status.
+  struct Lists {
+    Lists(Workspace& bookkeeping, std::int64_t queries)
+        : unproved{bookkeeping.take<std::int64_t>(queries), bookkeeping.take<RoundStatus>(1)},
+          spare(bookkeeping.take<std::int64_t>(queries)) {}
 
-  // Each adds to `answered`.
+    Unproved unproved;
+    std::int64_t* spare;
+  };
+  /// What a round in clusters needs besides.
+  struct ClusterSpace {
+    Lists lists;
+    std::int64_t* balls;
+  };
 
-  /// Returns the number of lists that overflowed.
-  std::int64_t filter(std::int64_t& answered, PreparedReferences const& references, Filter filter,
-                      Caution caution) {
-    return attempt(answered, [&] {
-      return is_worth_filtering(search.machine, shape(), filter) &&
-             run_filtered_round(search, pending, references, filter, caution, unproved_);
-    });
-  }
-  void in_clusters(std::int64_t& answered, ClusterSearch& clusters,
-                   ClusterSearch::Spare const& spare) {
-    attempt(answered,
-            [&] { return clusters.run_round(search, pending, scratch_, spare, unproved_); });
-  }
-  void exhaustive(std::int64_t& answered) {
-    attempt(answered, [&] {
-      run_exhaustive_round(search, pending, unproved_.status);
-      return true;
-    });
-  }
+  Rounds(Search const& its_search, Selection const& queries, Lists const& lists,
+         ClusterSpace const& its_cluster_space)
+      : search(its_search), pending(queries), cluster_space(its_cluster_space), lists_(lists) {}
 
-  Shape shape() const { return search.shape(pending.count); }
-
-  Search const& search;
-  Selection pending;
-
-private:
+  /// Calls `run(unproved)` if any query is pending, which returns whether it did anything. Adds to
+  /// `answered`, and returns the number of lists that overflowed.
   template <class Round>
   std::int64_t attempt(std::int64_t& answered, Round const& run) {
     if (pending.count == 0) {
       return 0;
     }
-    Kokkos::deep_copy(search.space,
-                      Vector<char>(reinterpret_cast<char*>(unproved_.status), sizeof(RoundStatus)),
-                      char{0});
-    if (!run()) {
+    clear(search.space, lists_.unproved.status);
+    if (!run(lists_.unproved)) {
       return 0;
     }
-    RoundStatus const status = fetch(search.space, unproved_.status);
+    RoundStatus const status = fetch(search.space, lists_.unproved.status);
     if (status.suspect != 0) {
       check_values(search.space, search.queries.points, search.references.definition, Role::query,
                    search.queries.first);
     }
     answered += pending.count - status.unproved;
-    pending = {0, status.unproved, unproved_.queries};
-    std::swap(unproved_.queries, spare_);
+    pending = {0, status.unproved, lists_.unproved.queries};
+    std::swap(lists_.unproved.queries, lists_.spare);
     return status.overflowed;
   }
 
-  Unproved unproved_;
-  std::int64_t* spare_;
-  void* scratch_;
+  std::int64_t filter(std::int64_t& answered, PreparedReferences const& references, Filter filter,
+                      Caution caution) {
+    return attempt(answered, [&](Unproved const& unproved) {
+      return run_filtered_round(search, pending, references, filter, caution, unproved);
+    });
+  }
+  void exhaustive(std::int64_t& answered) {
+    attempt(answered, [&](Unproved const& unproved) {
+      run_exhaustive_round(search, pending, unproved.status);
+      return true;
+    });
+  }
+
+  Shape shape() const { return search.shape(pending.count); }
+  bool are_worth(Filter filter) const {
+    return pending.count > 0 && is_worth_filtering(search.machine, shape(), filter);
+  }
+
+  Search const& search;
+  Selection pending;
+  ClusterSpace cluster_space;
+
+private:
+  Lists lists_;
 };
 
+Built Cascade::built() const {
+  Built built;
+  built.filter = prepared_ ? filter_ : Filter::none;
+  built.studied = pilot_.has_value();
+  built.clustered = mostly_clusters_;
+  built.pilot = pilot_ && !mostly_clusters_ ? *pilot_ : Pilot();
+  return built;
+}
+
+Normalisation const& Cascade::normalisation(ExecutionSpace const& space,
+                                            References const& references) {
+  return normalisation_ ? *normalisation_ : normalisation_.emplace(space, references);
+}
+
+void Cascade::study(Context const& context, Search const& search, Shape const& shape) {
+  Shape piloted = shape;
+  piloted.pilot = pilot_.emplace(run_pilot(search, normalisation(search.space, search.references)));
+  if (context.planner->foresees_overflow(piloted)) {
+    look_for_clusters(context, search.references);
+  }
+}
+
+void Cascade::look_for_clusters(Context const& context, References const& references) {
+  std::int64_t const bytes = spare_bytes(context);
+  if (sought_clusters_ || !Balls::suit(references, bytes)) {
+    return;
+  }
+  sought_clusters_ = true;
+  std::vector<Cluster> const clusters =
+      find_clusters(context.space, references, normalisation(context.space, references), bytes);
+  if (!clusters.empty()) {
+    mostly_clusters_ =
+        2 * balls_.emplace(context.space, references, clusters).rows() > references.points.rows;
+  }
+}
+
 void Cascade::prepare(ExecutionSpace const& space, References const& references, Filter filter) {
-  if (filter != Filter::none && filter != this->filter()) {
+  if (filter != Filter::none && filter != built().filter) {
     prepared_.reset();
-    prepared_.emplace(space, references, filter_row(filter).format(references.definition, &space));
+    prepared_.emplace(space, references, filter_row(filter).format(references.definition, &space),
+                      normalisation(space, references));
     filter_ = filter;
   }
 }
 
-/// Clusters are looked for only while queries wait, since a search may be the last.
+/// Answers every pending query within its subset.
+void Cascade::subset_rounds(Context const& context, Rounds& rounds, Filter filter) {
+  Search const& search = rounds.search;
+  Statistics& statistics = *context.statistics;
+  auto const round = [&](Filter next, Caution caution) {
+    rounds.attempt(statistics.subset, [&](Unproved const& unproved) {
+      // The memory that is meant for a copy of all references is free, unless one is kept.
+      std::int64_t const room =
+          spare_bytes(context) +
+          (prepared_ ? 0 : context.planner->prepared_bytes(search.references.points.rows));
+      auto const unfiltered =
+          run_subset_round(search, rounds.pending, normalisation(search.space, search.references),
+                           next, caution, room, unproved);
+      statistics.subset -= unfiltered.value_or(0);
+      statistics.unfiltered += unfiltered.value_or(0);
+      return unfiltered.has_value();
+    });
+  };
+  Filter const fine = context.planner->options().filter;
+  round(filter, Caution::speculative);
+  round(filter == Filter::portable ? filter : fine, Caution::conservative);
+  if (filter != Filter::portable && is_coarse(fine, search.references.definition)) {
+    round(Filter::portable, Caution::conservative);
+  }
+  rounds.exhaustive(statistics.unfiltered);
+}
+
 void Cascade::cluster_round(Context const& context, Rounds& rounds) {
-  if (!clusters_ && prepared_ && rounds.pending.count > 0 && context.planner->wants_clusters()) {
-    if (std::int64_t const bytes = spare_bytes(context);
-        ClusterSearch::suit(rounds.search, bytes)) {
-      clusters_.emplace(rounds.search, context.planner->options().filter, prepared_->normalisation,
-                        bytes);
-    }
+  if (!balls_) {
+    return;
   }
-  if (clusters_) {
-    rounds.in_clusters(context.statistics->next_filter, *clusters_,
-                       [&] { return spare_bytes(context); });
-  }
+  rounds.attempt(context.statistics->next_filter, [&](Unproved const& unproved) {
+    Rounds::ClusterSpace const& space = rounds.cluster_space;
+    Search search = rounds.search;
+    search.subsets = balls_->assign(search, rounds.pending, space.balls, unproved.status);
+    search.pilot = {};
+    Rounds within(search, rounds.pending, space.lists, space);
+    Statistics uncounted;
+    subset_rounds(context.counting_in(uncounted), within, context.planner->options().filter);
+    Balls::prove(search, rounds.pending, space.balls, unproved);
+    return true;
+  });
 }
 
 void Cascade::filter_rounds(Context const& context, Rounds& rounds, Filter filter) {
@@ -105,7 +185,7 @@ void Cascade::filter_rounds(Context const& context, Rounds& rounds, Filter filte
   Planner& planner = *context.planner;
   Statistics& statistics = *context.statistics;
   auto const round = [&](std::int64_t& answered, Caution caution) -> std::int64_t {
-    if (rounds.pending.count == 0) {
+    if (!rounds.are_worth(planner.usable(filter))) {
       return 0;
     }
     prepare(search.space, search.references, planner.usable(filter));
@@ -118,38 +198,53 @@ void Cascade::filter_rounds(Context const& context, Rounds& rounds, Filter filte
   if (rounds.pending.count == 0 && overflowed.queries == 0) {
     return;
   }
-  if (!clusters_) {
+  if (!sought_clusters_) {
     planner.note_overflow(overflowed.queries);
     std::int64_t const before = rounds.pending.count;
-    cluster_round(context, rounds);
+    // Clusters are looked for only while queries wait, since a search may be the last.
+    if (before > 0 && planner.wants_clusters()) {
+      look_for_clusters(context, search.references);
+      cluster_round(context, rounds);
+    }
     overflowed.queries =
         std::max<std::int64_t>(overflowed.queries - before + rounds.pending.count, 0);
   }
-  if (filter_ != planner.options().filter) {
+  if (planner.usable(filter) == filter_row(planner.options().filter).coarser) {
     planner.note_too_coarse(overflowed);
-    if (planner.usable(filter_) != filter_) {
+    if (planner.usable(filter) != filter) {
       round(statistics.next_filter, Caution::speculative);
     }
   }
   round(statistics.second_round, Caution::conservative);
   if (rounds.pending.count >= least_queries_to_prepare_again &&
-      (prepared_->format.half() || prepared_->format.is_int8())) {
+      rounds.are_worth(Filter::portable) &&
+      is_coarse(planner.usable(filter), search.references.definition)) {
     Format const format =
         filter_row(Filter::portable).format(search.references.definition, &search.space);
     if (PreparedReferences::bytes(overflowed.references, overflowed.dimension, format) <=
         spare_bytes(context)) {
       rounds.filter(statistics.next_filter,
-                    PreparedReferences(search.space, search.references, format), Filter::portable,
-                    Caution::conservative);
+                    PreparedReferences(search.space, search.references, format,
+                                       normalisation(search.space, search.references)),
+                    Filter::portable, Caution::conservative);
     }
   }
 }
 
-void Cascade::search(Context const& context, Search const& search, Filter filter,
+void Cascade::search(Context const& context, Search search, Method const& method,
                      Workspace& bookkeeping) {
-  Rounds rounds(search, bookkeeping);
-  if (filter != Filter::none) {
-    filter_rounds(context, rounds, filter);
+  std::int64_t const count = search.queries.count();
+  search.subsets = subsets_of(search.space, search.eligibility, search.references.points.rows,
+                              count, bookkeeping.take<std::int64_t>(2 * count));
+  // Groups have centres of their own, about which the pilot says nothing.
+  search.pilot = method.subsets && search.subsets.firsts != nullptr ? Pilot() : built().pilot;
+  Rounds rounds(
+      search, {0, count}, {bookkeeping, count},
+      {{bookkeeping, count}, bookkeeping.take<std::int64_t>(Balls::words_per_query * count)});
+  if (method.subsets) {
+    subset_rounds(context, rounds, method.filter);
+  } else if (method.filter != Filter::none) {
+    filter_rounds(context, rounds, method.filter);
   }
   rounds.exhaustive(context.statistics->unfiltered);
 }

@@ -13,8 +13,6 @@
 namespace kith {
 namespace {
 
-/// A mark, a group id and a place in their order.
-constexpr std::int64_t restriction_bytes = 17;
 /// A query's group id, threshold and own index.
 constexpr std::int64_t query_terms_bytes = 24;
 /// An address, its copy in a sort, and its row; and a position or a count of regions.
@@ -120,7 +118,7 @@ void MemoryPlan::check() const {
 std::int64_t MemoryPlan::reference_bytes(Holding holding, std::int64_t rows) const {
   std::int64_t const point = point_bytes(planner_.type(), problem_.shape.dimension);
   std::int64_t const fixed = problem_.receiver != nullptr ? problem_.receiver->fixed_bytes : 0;
-  std::int64_t const restriction = problem_.restricted ? restriction_bytes : 0;
+  std::int64_t const restriction = problem_.restricted ? EligibleRows::bytes_per_row : 0;
   // What is on the device already is not among what is free, but it counts towards a limit.
   if (limit_ == 0 &&
       (holding == Holding::regions ? problem_.divided

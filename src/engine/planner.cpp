@@ -1,6 +1,8 @@
 #include "engine/planner.hpp"
 
+#include "base/tune.hpp"
 #include "engine/memory_plan.hpp"
+#include "scan/pilot.hpp"
 #include "scan/prepare.hpp"
 #include "scan/schedule.hpp"
 #include "tree/costs.hpp"
@@ -15,6 +17,8 @@ namespace {
 
 /// By then, overflowed lists have cost about as much as a look for clusters does.
 constexpr std::int64_t least_overflowed_for_clusters = 32;
+/// So that a pilot adds at most a few hundredths.
+[[maybe_unused]] constexpr double least_pilots_in_search = 35;
 /// A tree is faster the closer together its queries lie, and fastest for a whole self-search.
 constexpr double tree_batch_seconds = 2.5;
 
@@ -55,14 +59,17 @@ bool Planner::may_use_tree(std::int64_t references) const {
          tree::axes_for(options_.metric, dimension_) > 0;
 }
 
+std::int64_t Planner::prepared_bytes(std::int64_t references) const {
+  return options_.filter == Filter::none
+             ? 0
+             : PreparedReferences::bytes(references, dimension_,
+                                         filter_row(options_.filter).format(definition_, nullptr));
+}
+
 std::int64_t Planner::built_bytes(std::int64_t references, bool restricted) const {
   std::int64_t const bytes =
       inspects_rows(definition_) ? references * std::int64_t{sizeof(RowStatistics)} : 0;
-  std::int64_t const prepared =
-      options_.filter == Filter::none
-          ? 0
-          : PreparedReferences::bytes(references, dimension_,
-                                      filter_row(options_.filter).format(definition_, nullptr));
+  std::int64_t const prepared = prepared_bytes(references);
   if (!may_use_tree(references)) {
     return bytes + prepared;
   }
@@ -80,16 +87,23 @@ Filter Planner::filter_of(Way way) const {
   if (way == keys || options_.filter == Filter::none) {
     return Filter::none;
   }
+  if (way == finely_filtered) { // No limit on memory has room for it.
+    bool const may = !filter_is_given_ && options_.filter != Filter::portable &&
+                     options_.memory == 0 && options_.working_memory == 0 && machine_.ranks == 1;
+    return may ? Filter::portable : Filter::none;
+  }
   return way == coarsely_filtered ? filter_row(options_.filter).coarser : options_.filter;
 }
 
-Planner::Costs Planner::costs_of(Shape const& shape, Built const& built) const {
+Planner::Costs Planner::costs_of(Shape shape, Built const& built) const {
+  shape.pilot = built.pilot;
   Costs costs;
   bool const fits =
       shape.references <= Scramble::most_rows && dimension_ <= Format::most_dimensions;
-  for (Way const way : {filtered, coarsely_filtered}) {
+  for (Way const way : {finely_filtered, filtered, coarsely_filtered}) {
     Filter const filter = filter_of(way);
-    if (fits && usable(filter) == filter && is_worth_filtering(machine_, shape, filter)) {
+    if (fits && (way != finely_filtered || shape.pilot.dimension > 0) && usable(filter) == filter &&
+        is_worth_filtering(machine_, shape, filter)) {
       costs[way] = {scan_cost(machine_, shape, filter, definition_),
                     built.filter == filter ? 0 : preparing_cost(machine_, shape, filter)};
     }
@@ -115,22 +129,23 @@ double Planner::least_cost(Shape const& shape, Built const& built) const {
                                                                          : least;
 }
 
-double Planner::subsets_cost(Shape const& shape, double subsets) const {
-  if (subsets == 0 || shape.queries == 0 || !shape.is_nearest() ||
-      options_.algorithm != Algorithm::automatic) {
-    return HUGE_VAL;
+std::pair<double, Filter> Planner::best_in_subsets(Shape shape, Built const& built,
+                                                   double subsets) const {
+  std::pair best{HUGE_VAL, Filter::none};
+  if (subsets == 0 || shape.queries == 0 || options_.algorithm != Algorithm::automatic ||
+      shape.references > Scramble::most_rows || dimension_ > Format::most_dimensions) {
+    return best;
   }
-  double const count = std::min(subsets, static_cast<double>(shape.queries));
-  Shape one = shape;
-  one.references = std::max<std::int64_t>(shape.eligible(), 1);
-  one.queries = std::llround(static_cast<double>(shape.queries) / count);
-  one.fraction = 1;
-  auto const copied = static_cast<double>(one.references + one.queries);
-  auto const d = static_cast<double>(dimension_);
-  double const copying = machine_.gpu
-                             ? 1.5e5 + copied * (0.1 + 0.003 * d)
-                             : 2e4 * machine_.cores * machine_.cores + copied * (10 + 0.5 * d);
-  return count * (copying + least_cost(one, {}));
+  shape.references = shape.eligible();
+  shape.fraction = 1;
+  shape.pilot = subsets == 1 ? built.pilot : Pilot();
+  for (Way const way : {filtered, coarsely_filtered}) {
+    if (Filter const filter = filter_of(way); is_worth_filtering(machine_, shape, filter)) {
+      double const count = std::min(subsets, static_cast<double>(shape.queries));
+      best = std::min(best, {subsets_cost(machine_, shape, count, filter, definition_), filter});
+    }
+  }
+  return best;
 }
 
 /// The finer copy is up to twice as large as the one that it replaces.
@@ -149,17 +164,23 @@ Method Planner::choose(Shape const& shape, Built const& built, double subsets) c
       due(coarsely_filtered) < HUGE_VAL && !has_room_for_finer(shape.references)) {
     scan = coarsely_filtered;
   }
+  if (due(finely_filtered) < due(scan) &&
+      (built.filter == Filter::portable || has_room_for_finer(8 * shape.references))) {
+    scan = finely_filtered;
+  }
   bool const takes_tree =
       options_.algorithm == Algorithm::tree ? due(by_tree) < HUGE_VAL : due(by_tree) < due(scan);
-  double const in_subsets = subsets_cost(shape, subsets);
+  auto const [in_subsets, subsets_filter] = best_in_subsets(shape, built, subsets);
+  bool const takes_subsets = in_subsets < due(takes_tree ? by_tree : scan);
   auto const seconds = [&](Way way) {
     return machine_.seconds(costs[way].search + costs[way].build);
   };
-  return {takes_tree ? Algorithm::tree : Algorithm::scan,
-          filter_of(scan),
-          in_subsets < due(takes_tree ? by_tree : scan),
-          {seconds(keys), std::min(seconds(filtered), seconds(coarsely_filtered)), seconds(by_tree),
-           machine_.seconds(in_subsets)}};
+  return {takes_tree && !takes_subsets ? Algorithm::tree : Algorithm::scan,
+          takes_subsets ? subsets_filter : filter_of(scan),
+          takes_subsets,
+          {seconds(keys),
+           std::min({seconds(finely_filtered), seconds(filtered), seconds(coarsely_filtered)}),
+           seconds(by_tree), machine_.seconds(in_subsets)}};
 }
 
 void Planner::note(Shape const& shape, Built const& built, Method const& method) {
@@ -167,10 +188,11 @@ void Planner::note(Shape const& shape, Built const& built, Method const& method)
   Way const taken = method.algorithm == Algorithm::tree ? by_tree
                     : method.filter == Filter::none     ? keys
                     : method.filter == options_.filter  ? filtered
+                    : method.filter == Filter::portable ? finely_filtered
                                                         : coarsely_filtered;
   double const spent =
       method.subsets ? method.estimates.subsets / machine_.seconds(1) : costs[taken].search;
-  for (Way const way : {filtered, coarsely_filtered, by_tree}) {
+  for (Way const way : {finely_filtered, filtered, coarsely_filtered, by_tree}) {
     double& lost = history_.lost[way];
     if (way == taken && !method.subsets) {
       lost = 0;
@@ -178,6 +200,21 @@ void Planner::note(Shape const& shape, Built const& built, Method const& method)
       lost = std::max(lost + spent - costs[way].search, 0.0);
     }
   }
+}
+
+bool Planner::wants_pilot(Shape const& shape, Built const& built, Method const& method) const {
+  double const seconds = method.subsets ? method.estimates.subsets : method.estimates.scan;
+  return !built.studied && method.algorithm == Algorithm::scan && method.filter != Filter::none &&
+         shape.is_nearest() && form_of(definition_) == Form::squares &&
+         shape.references >= 8 * pilot_rows && shape.eligible() >= 8 * pilot_rows &&
+         seconds > static_cast<double>(tune("T_PILOT", 35)) *
+                       machine_.seconds(pilot_cost(machine_, dimension_));
+}
+
+bool Planner::foresees_overflow(Shape const& shape) const {
+  return ScanCosts(machine_, shape, options_.filter, definition_).surplus *
+             static_cast<double>(shape.k) >
+         static_cast<double>(most_usual_candidates(shape.k)) / 4;
 }
 
 void Planner::note_too_coarse(Shape const& shape) {

@@ -16,6 +16,9 @@ struct Built {
   Filter filter = Filter::none; ///< That its prepared copy is for.
   bool tree = false;
   bool tree_fails = false; ///< A reference is out of the tree's range.
+  bool studied = false;    ///< Whether it has had a pilot.
+  bool clustered = false;  ///< Whether most references are in tight clusters, which it has listed.
+  Pilot pilot{};           ///< Unless they are.
 };
 
 /// All that a plan depends on. Among ranks, the sizes are the same on all.
@@ -75,13 +78,21 @@ public:
   /// Tells it that the ranks have had this many more queries.
   void note_queries(std::int64_t count) { history_.queries += count; }
 
+  /// Whether a pilot costs little beside this search.
+  bool wants_pilot(Shape const& shape, Built const& built, Method const& method) const;
+  /// Whether, by the shape's pilot, even the finest of its usual filters leaves too many
+  /// candidates.
+  bool foresees_overflow(Shape const& shape) const;
+
   /// Tells it that this many lists overflowed in a first round.
   void note_overflow(std::int64_t count) { history_.overflowed += count; }
   /// Tells it that the coarse filter has left `shape.queries` to a round with long lists.
   void note_too_coarse(Shape const& shape);
   /// The filter itself, unless overflows have shown it to be too coarse for the data.
   Filter usable(Filter filter) const {
-    return history_.too_coarse && filter != Filter::none ? options_.filter : filter;
+    return history_.too_coarse && filter != Filter::none && filter != Filter::portable
+               ? options_.filter
+               : filter;
   }
   /// Whether overflows have cost as much as a look for clusters does. It says so once for each.
   bool wants_clusters();
@@ -94,12 +105,14 @@ public:
   bool may_use_tree(std::int64_t references) const;
   /// Whether this search is answered sooner in regions than if every query went to every rank.
   bool regions_pay(Problem const& problem) const;
+  /// Of the copy for its filter.
+  std::int64_t prepared_bytes(std::int64_t references) const;
   /// The most that a shard builds beside its references and its working memory.
   std::int64_t built_bytes(std::int64_t references, bool restricted = false) const;
 
 private:
   /// Each is a way to search a shard.
-  enum Way { keys, filtered, coarsely_filtered, by_tree, way_count };
+  enum Way { keys, finely_filtered, filtered, coarsely_filtered, by_tree, way_count };
   struct Cost {
     double search = HUGE_VAL;
     double build = 0;
@@ -114,9 +127,9 @@ private:
   };
 
   Filter filter_of(Way way) const;
-  Costs costs_of(Shape const& shape, Built const& built) const;
+  Costs costs_of(Shape shape, Built const& built) const;
   double least_cost(Shape const& shape, Built const& built) const;
-  double subsets_cost(Shape const& shape, double subsets) const;
+  std::pair<double, Filter> best_in_subsets(Shape shape, Built const& built, double subsets) const;
   bool has_room_for_finer(std::int64_t references) const;
   std::int64_t first_batch(Problem const& problem, Plan const& plan, Shape shape) const;
 

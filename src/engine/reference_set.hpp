@@ -2,6 +2,8 @@
 
 #include "engine/shard_search.hpp"
 
+#include <memory>
+
 namespace kith {
 
 /// The references of one search, as the loop over batches sees them. Calls are collective, and

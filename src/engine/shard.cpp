@@ -16,7 +16,10 @@ Shard::Shard(ExecutionSpace const& space, Points const& references, Options cons
       checked_(stored_.view().statistics != nullptr) {}
 
 Built Shard::built() const {
-  return {cascade_.filter(), tree_ && tree_->is_usable(), tree_ && !tree_->is_usable()};
+  Built built = cascade_.built();
+  built.tree = tree_ && tree_->is_usable();
+  built.tree_fails = tree_ && !tree_->is_usable();
+  return built;
 }
 
 void Shard::check(ExecutionSpace const& space) {
@@ -26,9 +29,24 @@ void Shard::check(ExecutionSpace const& space) {
   checked_ = true;
 }
 
+void Shard::study(Context const& context, Shape const& shape) {
+  cascade_.study(context,
+                 {context.space,
+                  stored_.view(),
+                  {},
+                  {},
+                  {},
+                  context.working_memory,
+                  &workspace_,
+                  context.planner->machine()},
+                 shape);
+}
+
 void Shard::prepare(Context const& context, Method const& method) {
   if (method.algorithm != Algorithm::tree) {
-    cascade_.prepare(context.space, stored_.view(), context.planner->usable(method.filter));
+    if (!method.subsets && !built().clustered) { // Otherwise no query may ever need it.
+      cascade_.prepare(context.space, stored_.view(), context.planner->usable(method.filter));
+    }
   } else if (!tree_) {
     if (context.planner->options().memory > 0) { // The plan has no room for both.
       cascade_ = {};
@@ -58,7 +76,7 @@ void Shard::search(Context const& context, Method const& method, Queries const& 
     if (method.algorithm == Algorithm::tree) {
       search_tree(context, batch, eligible);
     } else {
-      scan(context, method.filter, batch, batch.queries.count());
+      scan(context, method, batch, batch.queries.count());
     }
   }
 }
@@ -79,7 +97,7 @@ void Shard::search_tree(Context const& context, Search const& search,
                search.queries.first);
   Vector<std::int64_t> const rows = upload(search.space, "Kith::Shard::left", left);
   if (search.destination.is_nearest()) {
-    scan(context, context.planner->choose(search.shape(count), built()).filter, search, count,
+    scan(context, context.planner->choose(search.shape(count), built()), search, count,
          rows.data());
     return;
   }
@@ -89,8 +107,8 @@ void Shard::search_tree(Context const& context, Search const& search,
   context.statistics->unfiltered += count;
 }
 
-void Shard::scan(Context const& context, Filter filter, Search const& search, std::int64_t count,
-                 std::int64_t const* rows) {
+void Shard::scan(Context const& context, Method const& method, Search const& search,
+                 std::int64_t count, std::int64_t const* rows) {
   Destination const& to = search.destination;
   bool const through_lists = to.is_final() || rows != nullptr;
   std::int64_t const fixed = Cascade::fixed_bytes + Workspace::alignment;
@@ -116,7 +134,7 @@ void Shard::scan(Context const& context, Filter filter, Search const& search, st
       lists = lists_.take<Neighbour>(part.count, to.length);
       listed.destination = Destination(lists);
     }
-    cascade_.search(context, listed, filter, lists_);
+    cascade_.search(context, listed, method, lists_);
     finish(search.space, batch.queries, lists, batch.destination,
            rows != nullptr ? rows + first : nullptr);
   }

@@ -32,6 +32,8 @@ public:
   void check(ExecutionSpace const& space);
   void assume_checked() { checked_ = true; }
 
+  /// As Cascade::study().
+  void study(Context const& context, Shape const& shape);
   /// Builds what a method needs, and checks the values on the way. A tree may fail.
   void prepare(Context const& context, Method const& method);
 
@@ -48,7 +50,7 @@ public:
 private:
   void search_tree(Context const& context, Search const& search, EligiblePart const& eligible);
   /// Of all queries, or of the `count` that `rows` lists.
-  void scan(Context const& context, Filter filter, Search const& search, std::int64_t count,
+  void scan(Context const& context, Method const& method, Search const& search, std::int64_t count,
             std::int64_t const* rows = nullptr);
   void check_overflow(Context const& context, Method const& method, Queries const& queries,
                       EligiblePart const& eligible, std::int64_t found);

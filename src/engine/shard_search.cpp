@@ -4,9 +4,13 @@ namespace kith {
 
 Method prepare_for(Context const& context, Shard& shard, Shape const& shape, double subsets) {
   Planner& planner = *context.planner;
+  Method method = planner.choose(shape, shard.built(), subsets);
+  if (planner.wants_pilot(shape, shard.built(), method) && (subsets <= 1 || !method.subsets)) {
+    shard.study(context, shape);
+    method = planner.choose(shape, shard.built(), subsets);
+  }
   Built const before = shard.built();
-  Method const method = planner.choose(shape, before, subsets);
-  if (method.subsets || shape.queries == 0) {
+  if (shape.queries == 0) {
     shard.check(context.space);
   } else {
     shard.prepare(context, method);
@@ -20,23 +24,14 @@ Method prepare_for(Context const& context, Shard& shard, Shape const& shape, dou
 
 ShardSearch::ShardSearch(Context const& context, Shard& shard, RestrictedRows const& restricted,
                          Shape shape)
-    : shard_(shard), eligible_(context.space, restricted), shape_(shape) {
-  shape_.references = shard.references().rows;
-  shape_.fraction = eligible_.selectivity().fraction;
-  method_ = prepare_for(context, shard, shape_, eligible_.selectivity().subsets);
+    : shard_(shard), eligible_(context.space, restricted) {
+  shape.references = shard.references().rows;
+  shape.fraction = eligible_.selectivity().fraction;
+  method_ = prepare_for(context, shard, shape, eligible_.selectivity().subsets);
 }
 
 void ShardSearch::nearest(Context const& context, Queries const& queries,
                           Destination const& destination) {
-  if (queries.count() == 0) {
-    return;
-  }
-  if (method_.subsets) {
-    if (search_subsets(context, queries, destination)) {
-      return;
-    }
-    method_ = prepare_for(context, shard_, shape_);
-  }
   shard_.search(context, method_, queries, eligible_, destination);
 }
 

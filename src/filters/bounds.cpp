@@ -10,6 +10,7 @@ Bounds::Bounds(Definition metric, Parameters const& with, Format const& format,
       eta(format.underflow() * std::sqrt(static_cast<double>(dimension))),
       lambda(std::fmax(epsilon, std::fmin(0.25 / static_cast<double>(dimension), 64 * epsilon))) {
   bounds_above = !format.is_int8();
+  counts_bits = format.counts_bits;
   visit(definition, [&](auto it) {
     form = it.form;
     key_factor = it.key_factor;

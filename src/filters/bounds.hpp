@@ -17,8 +17,8 @@ struct Rounding {
 struct QueryTerms {
   bool fits;         ///< Whether the bounds hold for it at all.
   Rounding rounding; ///< Squares: ‖q̂‖ and e_q. Direct: the absolute error is its residual.
-  double gain;       ///< Inner product: σ·σ_q.
-  double shift;      ///< Inner product: σ·x·c.
+  double gain;       ///< Squares: σ, which a subset has of its own. Inner product: σ·σ_q.
+  double shift;      ///< Inner product: σ·x·c. One-bit products: the bits that are set.
 };
 
 struct Bounds {
@@ -30,6 +30,7 @@ struct Bounds {
   Form form = Form::squares;
   /// Whether upper_key() holds. In int8 it would be too loose, so thresholds come from keys.
   bool bounds_above = true;
+  bool counts_bits = false;
   double embedding_error = 0;
   float const* sides = nullptr; ///< Of the box, scaled, and infinite for an open axis.
   double box_sum = 0;           ///< Of the finite ones.
@@ -90,7 +91,9 @@ struct Bounds {
   template <bool MayBeDirect = true>
   KOKKOS_INLINE_FUNCTION float score_threshold(QueryTerms const& q, double key) const {
     double least = 0;
-    if (MayBeDirect && form == Form::direct) {
+    if (MayBeDirect && counts_bits) {
+      with_bits([&](auto metric) { least = metric.least_bit_score(q.shift, key, parameters); });
+    } else if (MayBeDirect && form == Form::direct) {
       with_direct([&](auto metric) {
         least = -(1 + gamma) * metric.target(key, scale, parameters) - q.rounding.residual;
       });
@@ -98,7 +101,7 @@ struct Bounds {
       least = -key * q.gain - q.shift - product_slack();
     } else {
       double const reach =
-          scale * ::sqrt(::fmax(key, 0.0) / key_factor) * (1 + delta) + q.rounding.residual;
+          q.gain * ::sqrt(::fmax(key, 0.0) / key_factor) * (1 + delta) + q.rounding.residual;
       least =
           0.5 * ((1 - gamma) * q.rounding.norm * q.rounding.norm - (1 + lambda) * reach * reach) -
           3 * gamma;
@@ -130,7 +133,16 @@ struct Bounds {
     double const norm = ::fmin(a + (2 * mu * a + root) / (1 - 2 * mu), largest_norm);
     double const distance =
         ::sqrt(::fmax(h + 2 * mu * norm * norm, 0.0)) + q.rounding.residual + epsilon * norm + eta;
-    return key_factor * (distance / scale) * (distance / scale) * (1 + 4 * delta);
+    return key_factor * (distance / q.gain) * (distance / q.gain) * (1 + 4 * delta);
+  }
+
+  template <class Function>
+  KOKKOS_FORCEINLINE_FUNCTION void with_bits(Function const& function) const {
+    dispatch(definition, [&](auto metric) {
+      if constexpr (decltype(metric)::variant == Variant::packed) {
+        function(metric);
+      }
+    });
   }
 
 private:

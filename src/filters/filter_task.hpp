@@ -43,6 +43,15 @@ struct CandidateLists {
   std::int64_t capacity = 0;
 };
 
+/// In a work list, what a block of queries sees: a subset of the references, in tiles of its own.
+/// The blocks of a FilterRow::band_rows see the same.
+struct BlockWork {
+  int subset;
+  int first_tile;
+  int more_tiles; ///< Than the list's smallest subset has.
+  int queries;    ///< Gaps follow them, with infinite score thresholds.
+};
+
 /// The products of a batch of queries with a run of tiles.
 ///
 /// A scan appends every pair above its query's score threshold to the lists. A sample instead
@@ -57,6 +66,9 @@ struct FilterTask {
   int tile_count = 0;
   int groups = 0; ///< 0 in a scan.
   CandidateLists lists;
+  /// A work list, or null. With one, tiles are numbered from the first of each block's subset.
+  BlockWork const* blocks = nullptr;
+  int more_tiles = 0; ///< The most of a block's further tiles that it takes as well.
 };
 
 } // namespace kith

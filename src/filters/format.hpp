@@ -31,6 +31,8 @@ struct Format {
   int words_per_pack = lanes; ///< In the direct encoding.
   /// In int8 strips: makes the queries' codes unsigned. They stay below twice as much.
   int query_offset = 0;
+  /// In either int8 encoding: the codes are packed bits as they are, and products count them.
+  bool counts_bits = false;
 
   /// Each term of a float32 sum may lose its last bit.
   static double float32_sum(std::int64_t depth) {
@@ -43,6 +45,7 @@ struct Format {
   static Format int8_strips(int query_offset) {
     return {Encoding::int8_strips, 7, integer_sum, lanes, query_offset};
   }
+  static Format bits_in(Encoding int8) { return {int8, 7, integer_sum, lanes, 0, true}; }
   static Format fp16() { return {Encoding::fp16, 11, float32_sum}; }
   static Format float32(int bits) { return {Encoding::float32, bits, float32_sum}; }
   static Format direct(int words_per_pack) {

@@ -15,12 +15,13 @@
 
 // A kernel that this build lacks is null. No machine that the build describes has its instructions.
 #ifdef KITH_TENSOR_CORES
-#define KITH_CUDA(kernel, int8)                                                                    \
+#define KITH_CUDA(kernel, product)                                                                 \
   [](FilterCall const& call) {                                                                     \
-    return cuda::kernel(call.space.cuda_device(), call.space.cuda_stream(), call.task, int8);      \
+    return cuda::kernel(call.space.cuda_device(), call.space.cuda_stream(), call.task,             \
+                        cuda::Product::product);                                                   \
   }
 #else
-#define KITH_CUDA(kernel, int8) nullptr
+#define KITH_CUDA(kernel, product) nullptr
 #endif
 #define KITH_INT8(kernel)                                                                          \
   [](FilterCall const& call) { return cpu::run_int8_filter(call.space, cpu::kernel, call.task); }
@@ -49,6 +50,11 @@ Format int8_tiles(Definition /*definition*/, ExecutionSpace const* /*space*/) {
 template <int QueryOffset>
 Format int8_strips(Definition /*definition*/, ExecutionSpace const* /*space*/) {
   return Format::int8_strips(QueryOffset);
+}
+
+template <Encoding Layout>
+Format bits(Definition /*definition*/, ExecutionSpace const* /*space*/) {
+  return Format::bits_in(Layout);
 }
 
 Format float32(Definition /*definition*/, ExecutionSpace const* space) {
@@ -94,19 +100,27 @@ double direct_cost(Machine const& machine, double depth) {
 
 std::vector<FilterRow> const& filter_table() {
   using Set = Instructions;
+  constexpr auto bit_tiles = bits<Encoding::int8_tiles>;
+  constexpr auto bit_strips = bits<Encoding::int8_strips>;
+  constexpr Serves products = Serves::product_form;
+  constexpr Serves packed = Serves::packed_bits;
   // clang-format off
   static std::vector<FilterRow> const table{
-    {Filter::wgmma,       "wgmma",       Set::wgmma,       fp16,             fp16_cost<100>,       KITH_CUDA(run_wgmma_filter, false), Filter::wgmma_int8},
-    {Filter::mma,         "mma",         Set::mma,         fp16,             fp16_cost<200>,       KITH_CUDA(run_mma_filter, false),   Filter::mma_int8},
-    {Filter::wgmma_int8,  "wgmma_int8",  Set::wgmma,       int8_tiles,       int8_tile_cost<100>,  KITH_CUDA(run_wgmma_filter, true)},
-    {Filter::mma_int8,    "mma_int8",    Set::mma,         int8_tiles,       int8_tile_cost<200>,  KITH_CUDA(run_mma_filter, true)},
+    {Filter::wgmma,       "wgmma",       Set::wgmma,       fp16,             fp16_cost<100>,       KITH_CUDA(run_wgmma_filter, fp16), products, 192, Filter::wgmma_int8},
+    {Filter::mma,         "mma",         Set::mma,         fp16,             fp16_cost<200>,       KITH_CUDA(run_mma_filter, fp16),   products, 128, Filter::mma_int8},
+    {Filter::wgmma_int8,  "wgmma_int8",  Set::wgmma,       int8_tiles,       int8_tile_cost<100>,  KITH_CUDA(run_wgmma_filter, int8), products, 192},
+    {Filter::mma_int8,    "mma_int8",    Set::mma,         int8_tiles,       int8_tile_cost<200>,  KITH_CUDA(run_mma_filter, int8),   products, 128},
+    {Filter::wgmma_bits,  "wgmma_bits",  Set::wgmma,       bit_tiles,        int8_tile_cost<100>,  KITH_CUDA(run_wgmma_filter, bits), packed,   192},
+    {Filter::mma_bits,    "mma_bits",    Set::mma,         bit_tiles,        int8_tile_cost<200>,  KITH_CUDA(run_mma_filter, bits),   packed,   128},
     {Filter::amx,         "amx",         Set::amx,         int8_strips<0>,   int8_strip_cost<100>, KITH_X86(amx_kernel)},
     {Filter::avx512_vnni, "avx512_vnni", Set::avx512_vnni, int8_strips<128>, int8_strip_cost<100>, KITH_X86(avx512_vnni_kernel)},
     {Filter::avx_vnni,    "avx_vnni",    Set::avx_vnni,    int8_strips<128>, int8_strip_cost<170>, KITH_X86(avx_vnni_kernel)},
     {Filter::avx2,        "avx2",        Set::avx2,        int8_strips<64>,  int8_strip_cost<320>, KITH_X86(avx2_kernel)},
     {Filter::neon_dot,    "neon_dot",    Set::neon_dot,    int8_strips<0>,   int8_strip_cost<320>, KITH_ARM(neon_dot_kernel)},
-    {Filter::portable,    "portable",    std::nullopt,     float32,          gemm_cost,            run_gemm_filter, Filter::none, gemm_scratch_bytes},
-    {Filter::direct,      "direct",      std::nullopt,     words,            direct_cost,          run_direct_filter},
+    {Filter::avx512_bits, "avx512_bits", Set::avx512_bits, bit_strips,       int8_strip_cost<200>, KITH_X86(avx512_bits_kernel), packed},
+    {Filter::avx2_bits,   "avx2_bits",   Set::avx2,        bit_strips,       int8_strip_cost<900>, KITH_X86(avx2_bits_kernel),   packed},
+    {Filter::portable,    "portable",    std::nullopt,     float32,          gemm_cost,            run_gemm_filter, products, block_rows, Filter::none, gemm_scratch_bytes},
+    {Filter::direct,      "direct",      std::nullopt,     words,            direct_cost,          run_direct_filter, Serves::no_product_form},
   };
   // clang-format on
   return table;
@@ -125,22 +139,26 @@ Filter resolve_filter(Machine const& machine, Filter wanted, Definition definiti
   if (wanted == Filter::none) {
     return wanted;
   }
-  auto const is_available = [&](FilterRow const& row) { return row.runs_on(machine); };
-  FilterRow const& row =
-      wanted == Filter::automatic
-          ? *std::find_if(filter_table().begin(), filter_table().end(), is_available)
-          : filter_row(wanted);
-  if (!is_available(row)) {
-    throw Error("the " + std::string(row.name) +
-                " filter is not available in this build or on this device. Use the automatic one.");
+  if (wanted != Filter::automatic) {
+    FilterRow const& row = filter_row(wanted);
+    std::string const name = "the " + std::string(row.name) + " filter is ";
+    if (!row.runs_on(machine)) {
+      throw Error(name + "not available in this build or on this device. Use the automatic one.");
+    }
+    if (row.takes(definition)) {
+      return wanted;
+    }
+    if (row.serves != Serves::product_form) {
+      throw Error(name +
+                  (row.serves == Serves::packed_bits ? "for packed bits"
+                                                     : "for metrics with no product form") +
+                  ". Use the automatic one.");
+    }
   }
-  if (form_of(definition) == Form::direct) {
-    return Filter::direct;
-  }
-  if (row.id == Filter::direct) {
-    throw Error("the direct filter is for metrics with no product form. Use the automatic one.");
-  }
-  return row.id;
+  return std::find_if(
+             filter_table().begin(), filter_table().end(),
+             [&](FilterRow const& row) { return row.runs_on(machine) && row.takes(definition); })
+      ->id;
 }
 
 } // namespace kith

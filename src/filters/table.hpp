@@ -18,7 +18,11 @@ struct FilterCall {
   Bounds const& bounds;
   void* scratch;
   std::int64_t scratch_bytes;
+  BlockWork const* host_blocks = nullptr; ///< The task's work list, where the host can read it.
 };
+
+/// Which metrics a filter takes.
+enum class Serves { product_form, no_product_form, packed_bits };
 
 struct FilterRow {
   Filter id;
@@ -31,6 +35,9 @@ struct FilterRow {
   double (*pair_cost)(Machine const& machine, double depth);
   /// Starts a task. For a sample, returns the number of scores that each query gets; otherwise 0.
   int (*run)(FilterCall const& call);
+  Serves serves = Serves::product_form;
+  /// The queries that its kernel takes past the same tiles.
+  int band_rows = block_rows;
   /// A cheaper and less precise filter that the planner may take in its place.
   Filter coarser = Filter::none;
   /// The scratch that it wants for a search, at most `most` if it can do with that.
@@ -38,9 +45,14 @@ struct FilterRow {
       [](std::int64_t, std::int64_t, std::int64_t) { return std::int64_t{0}; };
 
   bool runs_on(Machine const& machine) const { return !needs || machine.has(*needs); }
+  bool takes(Definition definition) const {
+    return serves == Serves::packed_bits
+               ? packs_bits(definition)
+               : (serves == Serves::no_product_form) == (form_of(definition) == Form::direct);
+  }
 };
 
-/// Of those that a machine has, the automatic choice is the first.
+/// Of those that a machine has, the automatic choice is the first that takes the metric.
 std::vector<FilterRow> const& filter_table();
 
 /// Not for Filter::automatic and Filter::none, which have no row.

@@ -87,6 +87,7 @@ KOKKOS_FORCEINLINE_FUNCTION void transform_pack(Pack<double>& pack, std::int64_t
 template <class Metric>
 struct Pair {
   Pack<double> const* query;
+  float const* narrow_query; ///< Unless it is null, the query as it is stored.
   Row reference;
   RowStatistics statistics; ///< The reference's.
   Parameters parameters;
@@ -124,7 +125,9 @@ private:
     reference.for_each_pack<Metric::cheap>([&](std::int64_t first, Pack<double> r) {
       next.ask_for(first);
       transform_pack<Metric>(r, reference.size - first, statistics);
-      Pack<double> const q = query[first / lanes];
+      Pack<double> const q = !Metric::inspects && narrow_query != nullptr
+                                 ? reference.pack_of<double>(narrow_query, first)
+                                 : query[first / lanes];
       function(first, q, r);
     });
     next.ask_for(reference.size - 1);

@@ -18,8 +18,9 @@ KOKKOS_FORCEINLINE_FUNCTION double key_as(As const& as, WideRows const& queries,
       return 1;
     }
   }
-  return Metric::key(as(Pair<Metric>{queries[query], row_of(references.points, row), statistics,
-                                     references.parameters, next}));
+  return Metric::key(
+      as(Pair<Metric>{queries[query], queries.narrow_row(query), row_of(references.points, row),
+                      statistics, references.parameters, next}));
 }
 
 template <class Metric>

@@ -64,6 +64,10 @@ inline bool inspects_rows(Definition definition) {
   return visit(definition, [](auto metric) { return metric.inspects; });
 }
 
+inline bool packs_bits(Definition definition) {
+  return visit(definition, [](auto metric) { return metric.variant == Variant::packed; });
+}
+
 /// The distance that a result reports for a key.
 KOKKOS_INLINE_FUNCTION double distance_of(Definition definition, double key) {
   dispatch(definition, [&](auto metric) { key = metric.distance(key); });

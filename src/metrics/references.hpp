@@ -12,6 +12,24 @@ struct References {
   std::int64_t index_offset = 0;
   Definition definition;
   Parameters parameters;
+
+  /// Turns a pack of a row into that of the point which a filter sees.
+  KOKKOS_FORCEINLINE_FUNCTION void embed(Pack<double>& pack, std::int64_t first,
+                                         RowStatistics const& of_row) const {
+    dispatch(definition, [&](auto metric) {
+      transform_pack<decltype(metric)>(pack, points.columns - first, of_row);
+      metric.embed(pack);
+    });
+  }
+
+  /// The same for a pack that it reads.
+  KOKKOS_INLINE_FUNCTION Pack<double> embedded(std::int64_t row, std::int64_t first) const {
+    Pack<double> pack = row_of(points, row).pack(first);
+    if (statistics != nullptr) {
+      embed(pack, first, statistics[row]);
+    }
+    return pack;
+  }
 };
 
 /// Owns what a References points to.

@@ -55,6 +55,9 @@ struct Hamming : CountDefaults {
 
 /// Rows as sets: of the coordinates that are not zero, or of the bits that are set.
 /// A row's constant is its size, and the filter counts what two rows have in common.
+///
+/// A filter of one-bit products scores packed rows as (bits in common) × both `bit_scale`s + the
+/// reference's `bit_bias`. A pair within a key scores above `least_bit_score`.
 template <Variant Kind>
 struct SetDefaults : CountDefaults {
   static constexpr Variant variant = Kind;
@@ -92,6 +95,13 @@ struct PackedHamming : SetDefaults<Variant::packed> {
   KOKKOS_INLINE_FUNCTION static double key_at(double target, double scale, Parameters const& with) {
     return Hamming::key_at(target / bits, scale, with);
   }
+
+  KOKKOS_INLINE_FUNCTION static double bit_scale(double /*size*/) { return 1; }
+  KOKKOS_INLINE_FUNCTION static double bit_bias(double size) { return -size / 2; }
+  KOKKOS_INLINE_FUNCTION static double least_bit_score(double query_size, double key,
+                                                       Parameters const& with) {
+    return (query_size - target(key, 1, with)) / 2 - 0.25;
+  }
 };
 
 /// The fraction of the union that is not in common; 0 for two empty sets.
@@ -113,6 +123,17 @@ struct Jaccard : SetDefaults<Kind> {
   KOKKOS_FORCEINLINE_FUNCTION static float estimate(int common, float sizes, float) {
     float const either = sizes - static_cast<float>(common);
     return (either - static_cast<float>(common)) / larger(either, 1);
+  }
+
+  // The score is the cosine, which is at least 2J / (1 + J) for the similarity J.
+  KOKKOS_INLINE_FUNCTION static double bit_scale(double size) {
+    return size > 0 ? 1 / ::sqrt(size) : 0.0;
+  }
+  KOKKOS_INLINE_FUNCTION static double bit_bias(double /*size*/) { return 0; }
+  KOKKOS_INLINE_FUNCTION static double least_bit_score(double /*query_size*/, double key,
+                                                       Parameters const&) {
+    double const similarity = ::fmax(1 - key, 0.0);
+    return 2 * similarity / (1 + similarity) - 0x1p-20;
   }
 };
 

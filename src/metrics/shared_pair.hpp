@@ -19,8 +19,14 @@ struct SharedPair {
   /// As Pair's, but every coordinate comes as lane 0.
   template <class Function>
   KOKKOS_FORCEINLINE_FUNCTION void for_each(Function const& function) const {
-    with_elements(pair.reference.data, pair.reference.type,
-                  [&](auto const* values) { this->for_each_of(values + lane, function); });
+    if (!Metric::inspects && pair.narrow_query != nullptr) {
+      for_each_of(pair.narrow_query + lane, static_cast<float const*>(pair.reference.data) + lane,
+                  function);
+      return;
+    }
+    with_elements(pair.reference.data, pair.reference.type, [&](auto const* values) {
+      this->for_each_of(pair.query->value + lane, values + lane, function);
+    });
   }
 
   template <class Function>
@@ -30,29 +36,29 @@ struct SharedPair {
   }
 
 private:
-  template <class T, class Function>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each_of(T const* values, Function const& function) const {
+  template <class Real, class T, class Function>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_of(Real const* query, T const* values,
+                                               Function const& function) const {
     std::int64_t const columns = pair.reference.size;
     std::int64_t first = 0;
     for (; first + batch * lanes <= columns; first += batch * lanes) {
-      take<true>(pair.query->value + lane + first, values + first, batch * lanes, function);
+      take<true>(query + first, values + first, batch * lanes, function);
     }
     if (first < columns) {
-      take<false>(pair.query->value + lane + first, values + first,
-                  static_cast<int>(columns - first), function);
+      take<false>(query + first, values + first, static_cast<int>(columns - first), function);
     }
   }
 
   /// All loads come first, so that they wait together.
-  template <bool Whole, class T, class Function>
-  KOKKOS_FORCEINLINE_FUNCTION void take(double const* query, T const* values, int columns,
+  template <bool Whole, class Real, class T, class Function>
+  KOKKOS_FORCEINLINE_FUNCTION void take(Real const* query, T const* values, int columns,
                                         Function const& function) const {
-    double q[batch];
+    Real q[batch];
     T r[batch];
     KITH_UNROLL
     for (int i = 0; i < batch; ++i) {
       bool const real = Whole || i * lanes + lane < columns;
-      q[i] = real ? query[i * lanes] : 0.0;
+      q[i] = real ? query[i * lanes] : Real{};
       r[i] = real ? values[i * lanes] : T{};
     }
     KITH_UNROLL

@@ -13,9 +13,9 @@ void convert(ExecutionSpace const& space, Points const& points, Selection const&
         std::int64_t const row = selection[i / rows.packs_per_row];
         std::int64_t const first = i % rows.packs_per_row * lanes;
         Pack<double> pack{};
-        if (points.column_stride == 1) {
+        if (row >= 0 && points.column_stride == 1) {
           pack = row_of(points, row).pack(first);
-        } else {
+        } else if (row >= 0) {
           for (int lane = 0; lane < lanes; ++lane) {
             if (first + lane < points.columns) {
               pack.value[lane] = coordinate_of(points, row, first + lane);
@@ -34,13 +34,13 @@ void convert(ExecutionSpace const& space, Points const& points, Selection const&
       });
 }
 
-void transform(ExecutionSpace const& space, WideRows const& rows, Definition definition,
-               int* suspect) {
+void transform(ExecutionSpace const& space, WideRows const& rows, Selection const& selection,
+               Definition definition, int* suspect) {
   Kokkos::parallel_for(
       "Kith::WideRows::inspect", range(space, rows.count), KOKKOS_LAMBDA(std::int64_t i) {
         Inspection const found = inspect(definition, {rows[i], ElementType::float64, rows.columns});
         rows.statistics[i] = found.fault < 0 ? found.statistics : RowStatistics{0, 0};
-        if (found.fault >= 0 && suspect != nullptr) {
+        if (found.fault >= 0 && suspect != nullptr && selection[i] >= 0) {
           Kokkos::atomic_fetch_or(suspect, 1);
         }
       });
@@ -67,7 +67,7 @@ WideRows widen_rows(ExecutionSpace const& space, Points const& points, Selection
   convert(space, points, selection, rows, suspect);
   if (inspects_rows(definition)) {
     rows.statistics = workspace.take<RowStatistics>(rows.count);
-    transform(space, rows, definition, suspect);
+    transform(space, rows, selection, definition, suspect);
   }
   return rows;
 }

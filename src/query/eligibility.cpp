@@ -1,25 +1,50 @@
 #include "query/eligibility.hpp"
 
 #include "base/narrow.hpp"
-
-#include <kith/error.hpp>
+#include "base/sort.hpp"
 
 #include <algorithm>
-#include <random>
+#include <cmath>
 
 namespace kith {
 namespace {
 
-constexpr std::int64_t most_samples = 4096;
+constexpr std::int64_t least_samples = 256;
+
+/// Even steps would meet each of many small groups of adjacent rows only once.
+KOKKOS_INLINE_FUNCTION std::int64_t sampled_row(std::int64_t i, std::int64_t count,
+                                                std::int64_t rows) {
+  auto bits = static_cast<std::uint64_t>(i + 1) * 0x9e3779b97f4a7c15U;
+  bits = (bits ^ bits >> 32U) * 0xd6e8feb86659fd93U;
+  return count == rows
+             ? i
+             : static_cast<std::int64_t>((bits >> 16U) % static_cast<std::uint64_t>(rows));
+}
+
+/// Enough values that even tiny groups are met twice a few times.
+template <class T>
+std::vector<std::int64_t> sample_of(ExecutionSpace const& space, Borrowed<T> const& all,
+                                    Range rows) {
+  std::int64_t const count = std::min<std::int64_t>(
+      rows.count, std::max<std::int64_t>(least_samples, std::llround(std::sqrt(rows.count))));
+  T const* const values = all.data + rows.first;
+  if (all.on_device) {
+    auto const sample =
+        uninitialised<Vector<std::int64_t>>(space, "Kith::Eligibility::sample", count);
+    Kokkos::parallel_for(
+        "Kith::Eligibility::sample", range(space, count),
+        KOKKOS_LAMBDA(std::int64_t i) { sample[i] = values[sampled_row(i, count, rows.count)]; });
+    return fetch(space, sample.data(), count);
+  }
+  std::vector<std::int64_t> sample;
+  for (std::int64_t i = 0; i < count; ++i) {
+    sample.push_back(values[sampled_row(i, count, rows.count)]);
+  }
+  return sample;
+}
 
 /// The chance that two of the rows are in one group.
-double chance_of_same_group(std::int64_t const* groups, std::int64_t rows) {
-  std::vector<std::int64_t> sample;
-  // Even steps would meet each of many small groups of adjacent rows only once.
-  std::minstd_rand random; // NOLINT(cert-msc32-c,cert-msc51-cpp)
-  for (std::int64_t i = 0; i < std::min(rows, most_samples); ++i) {
-    sample.push_back(groups[rows <= most_samples ? i : narrow<std::int64_t>(random()) % rows]);
-  }
+double chance_of_same_group(std::vector<std::int64_t> sample, std::int64_t rows) {
   std::sort(sample.begin(), sample.end());
   double pairs = 0;
   for (auto first = sample.begin(); first != sample.end();) {
@@ -31,71 +56,137 @@ double chance_of_same_group(std::int64_t const* groups, std::int64_t rows) {
   return std::clamp(pairs / std::max(size * (size - 1), 1.0), 1 / static_cast<double>(rows), 1.0);
 }
 
+Borrowed<std::uint8_t> as_bytes(Borrowed<bool> const& mask) {
+  return {reinterpret_cast<std::uint8_t const*>(mask.data), mask.size, mask.on_device};
+}
+
+template <class T>
+std::vector<T> on_host(ExecutionSpace const& space, Borrowed<T> const& values, Range rows) {
+  return values.on_device ? fetch(space, values.data + rows.first, rows.count)
+                          : std::vector<T>(values.data + rows.first, values.data + rows.end());
+}
+
+/// Lists the rows that are marked, or without marks all, and counts them.
+std::int64_t list_rows(ExecutionSpace const& space, std::uint8_t const* marks, std::int64_t rows,
+                       std::int64_t* list) {
+  std::int64_t total = 0;
+  Kokkos::parallel_scan(
+      "Kith::Eligibility::list", range(space, rows),
+      KOKKOS_LAMBDA(std::int64_t row, std::int64_t & count, bool last_pass) {
+        if (marks == nullptr || marks[row] != 0) {
+          if (last_pass) {
+            list[count] = row;
+          }
+          ++count;
+        }
+      },
+      total);
+  return total;
+}
+
 } // namespace
 
-Selectivity RestrictedRows::selectivity() const {
-  Selectivity left;
+Subsets subsets_of(ExecutionSpace const& space, Eligibility const& eligibility, std::int64_t rows,
+                   std::int64_t queries, std::int64_t* storage) {
+  std::int64_t const size = eligibility.order != nullptr ? eligibility.order_size : rows;
+  if (eligibility.rule != Groups::own) {
+    return {eligibility.order, size, nullptr, nullptr, eligibility.rule == Groups::all};
+  }
+  Kokkos::parallel_for(
+      "Kith::Eligibility::subsets", range(space, queries), KOKKOS_LAMBDA(std::int64_t query) {
+        std::int64_t const group = eligibility.query_groups[query];
+        auto const group_at = [&](std::int64_t i) {
+          return eligibility.groups[eligibility.row_at(i)];
+        };
+        std::int64_t const first =
+            partition_point(size, [&](std::int64_t i) { return group_at(i) < group; });
+        std::int64_t most = 32; // Most groups are far shorter than the order.
+        while (first + most < size && group_at(first + most) == group) {
+          most *= 8;
+        }
+        std::int64_t const count =
+            partition_point(first + most < size ? most : size - first,
+                            [&](std::int64_t i) { return group_at(first + i) == group; });
+        storage[query] = count > 0 ? first : -1;
+        storage[queries + query] = count;
+      });
+  return {eligibility.order, size, storage, storage + queries, true};
+}
+
+void RestrictedRows::estimate(ExecutionSpace const& space) {
+  selectivity = {};
   if (rows == 0) {
-    return left;
+    return;
   }
   if (restriction.allowed) {
     auto const count =
         std::count_if(restriction.allowed->begin(), restriction.allowed->end(), [&](auto index) {
           return index >= index_offset && index - index_offset < rows;
         });
-    left = {std::min(static_cast<double>(count) / static_cast<double>(rows), 1.0), 1};
+    selectivity = {std::min(static_cast<double>(count) / static_cast<double>(rows), 1.0), 1};
+  } else if (restriction.mask) {
+    auto const sample = sample_of(space, as_bytes(*restriction.mask), {first_row, rows});
+    auto const barred = static_cast<double>(std::count(sample.begin(), sample.end(), 0));
+    selectivity = {1 - barred / static_cast<double>(sample.size() + 1), 1};
   }
   if (restriction.groups != Groups::all) {
-    double const same =
-        chance_of_same_group(restriction.reference_groups.data() + first_group, rows);
-    left.fraction *= restriction.groups == Groups::own ? same : 1 - same;
-    left.subsets = restriction.groups == Groups::own ? 1 / same : 0;
+    double const same = chance_of_same_group(
+        sample_of(space, restriction.groups_of_references(), {first_row, rows}), rows);
+    selectivity.of_groups = restriction.groups == Groups::own ? same : 1 - same;
+    selectivity.fraction *= selectivity.of_groups;
+    selectivity.subsets = restriction.groups == Groups::own ? 1 / same : 0;
   }
-  return left;
 }
 
-EligibleRows::EligibleRows(ExecutionSpace const& space, RestrictedRows const& restricted) {
-  auto const& [restriction, rows, index_offset, first_group] = restricted;
-  if (!restriction.restricts() || rows == 0) {
-    return;
+std::vector<std::uint8_t> RestrictedRows::marks(ExecutionSpace const& space) const {
+  if (restriction.mask) {
+    return on_host(space, as_bytes(*restriction.mask), {first_row, rows});
   }
-  std::vector<std::uint8_t> allowed(narrow<std::size_t>(rows), restriction.allowed ? 0 : 1);
+  std::vector<std::uint8_t> marked(narrow<std::size_t>(rows), restriction.allowed ? 0 : 1);
   if (restriction.allowed) {
     for (std::int64_t const index : *restriction.allowed) {
       if (index >= index_offset && index - index_offset < rows) {
-        allowed[narrow<std::size_t>(index - index_offset)] = 1;
+        marked[narrow<std::size_t>(index - index_offset)] = 1;
       }
     }
-    allowed_ = upload(space, "Kith::Eligibility::allowed", allowed);
+  }
+  return marked;
+}
+
+std::vector<std::int64_t> RestrictedRows::groups(ExecutionSpace const& space) const {
+  return on_host(space, restriction.groups_of_references(), {first_row, rows});
+}
+
+EligibleRows::EligibleRows(ExecutionSpace const& space, RestrictedRows const& restricted) {
+  Restriction const& restriction = restricted.restriction;
+  Range const rows{restricted.first_row, restricted.rows};
+  if (!restriction.restricts() || rows.count == 0) {
+    return;
+  }
+  selectivity_ = restricted.selectivity;
+  if (restriction.mask) {
+    view_.allowed = on_device(space, as_bytes(*restriction.mask), rows, allowed_);
+  } else if (restriction.allowed) {
+    allowed_ = upload(space, "Kith::Eligibility::allowed", restricted.marks(space));
     view_.allowed = allowed_.data();
   }
-  std::vector<std::int64_t> order;
-  for (std::size_t row = 0; row < allowed.size(); ++row) {
-    if (allowed[row] != 0) {
-      order.push_back(narrow<std::int64_t>(row));
-    }
-  }
-  selectivity_ = restricted.selectivity();
-  view_.fraction = selectivity_.fraction;
-
   view_.rule = restriction.groups;
-  bool reordered = false;
-  if (restriction.groups != Groups::all) {
-    std::int64_t const* const groups = restriction.reference_groups.data() + first_group;
-    groups_ = upload(space, "Kith::Eligibility::groups", std::vector(groups, groups + rows));
-    view_.groups = groups_.data();
-    auto const by_group = [&](std::int64_t a, std::int64_t b) { return groups[a] < groups[b]; };
-    reordered =
-        restriction.groups == Groups::own && !std::is_sorted(order.begin(), order.end(), by_group);
-    if (reordered) {
-      std::stable_sort(order.begin(), order.end(), by_group);
-    }
+  if (view_.rule != Groups::all) {
+    view_.groups = on_device(space, restriction.groups_of_references(), rows, groups_);
   }
-  if (reordered || restriction.allowed) {
-    order_ = upload(space, "Kith::Eligibility::order", order);
+  bool const reorders =
+      view_.rule == Groups::own && !is_sorted_by(space, view_.groups, nullptr, rows.count);
+  if (reorders || view_.allowed != nullptr) {
+    order_ = uninitialised<Vector<std::int64_t>>(space, "Kith::Eligibility::order", rows.count);
     view_.order = order_.data();
-    view_.order_size = narrow<std::int64_t>(order.size());
+    view_.order_size = list_rows(space, view_.allowed, rows.count, order_.data());
+    selectivity_.fraction = selectivity_.of_groups * static_cast<double>(view_.order_size) /
+                            static_cast<double>(rows.count);
   }
+  if (reorders) {
+    sort_by(space, view_.groups, order_.data(), view_.order_size);
+  }
+  view_.fraction = selectivity_.fraction;
 }
 
 } // namespace kith

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/upload.hpp"
 #include "base/views.hpp"
 
 #include <kith/options.hpp>
@@ -30,19 +31,30 @@ struct Eligibility {
   KOKKOS_INLINE_FUNCTION std::int64_t row_at(std::int64_t place) const {
     return order != nullptr ? order[place] : place;
   }
+};
 
-  /// The places in `order` outside which a query may have nothing.
-  KOKKOS_INLINE_FUNCTION Kokkos::pair<std::int64_t, std::int64_t> span(std::int64_t query,
-                                                                       std::int64_t rows) const {
-    std::int64_t const size = order != nullptr || allowed != nullptr ? order_size : rows;
-    if (rule != Groups::own) {
-      return {0, size};
-    }
-    std::int64_t const group = query_groups[query];
-    return {partition_point(size, [&](std::int64_t i) { return groups[row_at(i)] < group; }),
-            partition_point(size, [&](std::int64_t i) { return groups[row_at(i)] <= group; })};
+/// For each query, the only rows that a search need look at: some adjacent places in an order.
+struct Subsets {
+  std::int64_t const* order = nullptr; ///< Null if it is that of the rows.
+  std::int64_t size = 0;
+  /// By the queries' numbers; null if every query has all places. Subsets are equal or disjoint,
+  /// and an empty one starts at -1.
+  std::int64_t const* firsts = nullptr;
+  std::int64_t const* counts = nullptr;
+  bool all_eligible = false; ///< Whether a query may have every row of its subset.
+
+  KOKKOS_INLINE_FUNCTION std::int64_t row_at(std::int64_t place) const {
+    return order != nullptr ? order[place] : place;
+  }
+  KOKKOS_INLINE_FUNCTION Range of(std::int64_t query) const {
+    return firsts != nullptr ? Range{firsts[query], counts[query]} : Range{0, size};
   }
 };
+
+/// The subsets that a restriction leaves some queries of `rows` references. `storage` has two
+/// values for each query.
+Subsets subsets_of(ExecutionSpace const& space, Eligibility const& eligibility, std::int64_t rows,
+                   std::int64_t queries, std::int64_t* storage);
 
 /// How much a restriction leaves of some references.
 struct Selectivity {
@@ -50,21 +62,40 @@ struct Selectivity {
   /// Into how many sets it divides them such that a query sees all of one: 1 for an allow-list, or
   /// about the number of groups where queries see their own. Otherwise 0.
   double subsets = 0;
+  double of_groups = 1; ///< The fraction that the groups alone would leave.
 };
 
-/// A restriction, for references whose first has the index `index_offset`, and the group
-/// restriction.reference_groups[first_group]. Allowed indices outside them are ignored.
+/// Some of the values, where the device can read them. `copy` gets them if they must move.
+template <class T>
+T const* on_device(ExecutionSpace const& space, Borrowed<T> const& values, Range rows,
+                   Vector<T>& copy) {
+  if (values.on_device || !on_gpu) {
+    return values.data + rows.first;
+  }
+  copy = uninitialised<Vector<T>>(space, "Kith::Eligibility::values", rows.count);
+  upload_bytes(space, values.data + rows.first, copy.data(), rows.count * std::int64_t{sizeof(T)});
+  return copy.data();
+}
+
+/// A restriction, for references whose first has the index `index_offset`, and is row `first_row`
+/// of the mask and the group ids. Allowed indices outside them are ignored.
 struct RestrictedRows {
   Restriction const& restriction;
   std::int64_t rows;
   std::int64_t index_offset;
-  std::int64_t first_group;
+  std::int64_t first_row;
+  Selectivity selectivity{};
 
   RestrictedRows slice(Range part) const {
-    return {restriction, part.count, index_offset + part.first, first_group + part.first};
+    return {restriction, part.count, index_offset + part.first, first_row + part.first,
+            selectivity};
   }
-  /// From a sample.
-  Selectivity selectivity() const;
+  /// Sets the selectivity, from a sample.
+  void estimate(ExecutionSpace const& space);
+
+  // Copies on the host.
+  std::vector<std::uint8_t> marks(ExecutionSpace const& space) const; ///< 1 for an allowed row.
+  std::vector<std::int64_t> groups(ExecutionSpace const& space) const;
 };
 
 /// Owns the references' side of an Eligibility.
@@ -81,6 +112,9 @@ public:
     eligibility.query_groups = query_groups;
     return eligibility;
   }
+
+  /// The most memory for each reference: a mark, a group id, a place in their order, and sorting.
+  static constexpr std::int64_t bytes_per_row = 34;
 
 private:
   Vector<std::uint8_t> allowed_;

@@ -116,11 +116,11 @@ void finish(ExecutionSpace const& space, Queries const& queries, NeighbourLists 
 }
 
 void renumber(ExecutionSpace const& space, Neighbour* items, std::int64_t count,
-              std::int64_t const* indices, std::int64_t offset) {
+              std::int64_t const* indices) {
   Kokkos::parallel_for(
       "Kith::Finish::renumber", range(space, count), KOKKOS_LAMBDA(std::int64_t i) {
         if (items[i].index != Neighbour::padding().index) {
-          items[i].index = offset + indices[items[i].index];
+          items[i].index = indices[items[i].index];
         }
       });
 }

@@ -11,8 +11,8 @@ namespace kith {
 void finish(ExecutionSpace const& space, Queries const& queries, NeighbourLists const& lists,
             Destination const& destination, std::int64_t const* rows = nullptr);
 
-/// Replaces each neighbour's index, which is a place in `indices`, by `offset` plus what is there.
+/// Replaces each neighbour's index, which is a place in `indices`, by what is there.
 void renumber(ExecutionSpace const& space, Neighbour* items, std::int64_t count,
-              std::int64_t const* indices, std::int64_t offset = 0);
+              std::int64_t const* indices);
 
 } // namespace kith

@@ -6,8 +6,8 @@ namespace kith {
 
 /// A team moves the items that satisfy `wanted` to the front, in any order, and counts them in
 /// `*kept`.
-template <class Item, class Count, class Predicate>
-KOKKOS_FORCEINLINE_FUNCTION void keep_if(Team const& team, Item* items, std::int64_t count,
+template <class AnyTeam, class Item, class Count, class Predicate>
+KOKKOS_FORCEINLINE_FUNCTION void keep_if(AnyTeam const& team, Item* items, std::int64_t count,
                                          Count* kept, Predicate const& wanted) {
   if (!on_gpu) { // Without a branch, which a CPU would often mispredict.
     Count next = 0;

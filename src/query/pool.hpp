@@ -54,6 +54,8 @@ public:
 
   KOKKOS_FUNCTION double limit() const { return limit_.key; }
 
+  KOKKOS_FUNCTION bool wants(Neighbour const& neighbour) const { return neighbour < limit_; }
+
   KOKKOS_FUNCTION void offer(Neighbour const& neighbour) {
     if (neighbour < limit_) {
       std::uint64_t const place = team_increment(shared_);

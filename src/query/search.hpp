@@ -8,6 +8,16 @@
 
 namespace kith {
 
+/// What a sample of the references shows about how hard they are to filter. Lengths are medians.
+struct Pilot {
+  /// The power of a distance by which the references within it grow. 0 if there has been no pilot.
+  double dimension = 0;
+  double fraction = 0; ///< Of the references, that lie within `distance` of one.
+  double distance = 0;
+  double norm = 0; ///< A reference's distance from the centre.
+  double peak = 0; ///< The most that it has of that in one column.
+};
+
 /// The sizes of a search, which are all that its cost is estimated from.
 struct Shape {
   /// A radius search is taken to find this many, since nothing tells before.
@@ -19,6 +29,7 @@ struct Shape {
   std::int64_t k = usual_within;
   double fraction = 1; ///< Of the references, that a typical query may have.
   Kind kind = Kind::nearest;
+  Pilot pilot{};
 
   bool is_nearest() const { return kind == Kind::nearest; }
   std::int64_t eligible() const {
@@ -36,6 +47,8 @@ struct Search {
   std::int64_t working_memory; ///< 0 if it is not limited.
   Workspace* workspace;
   Machine const& machine;
+  Subsets subsets{nullptr, references.points.rows};
+  Pilot pilot{};
 
   Shape shape(std::int64_t count) const {
     return {references.points.rows,
@@ -43,7 +56,8 @@ struct Search {
             references.points.columns,
             destination.is_nearest() ? destination.length : Shape::usual_within,
             eligibility.fraction,
-            destination.kind};
+            destination.kind,
+            pilot};
   }
   Search slice(Range rows) const {
     Search part = *this;

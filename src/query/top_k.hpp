@@ -37,6 +37,8 @@ public:
   /// No neighbour with a greater key can be kept any more.
   KOKKOS_FUNCTION double limit() const { return worst_.key; }
 
+  KOKKOS_FUNCTION bool wants(Neighbour const& neighbour) const { return neighbour < worst_; }
+
   /// Takes one neighbour from each thread. A thread that has none gives padding.
   KOKKOS_FUNCTION void offer(Neighbour const& neighbour) {
     if (neighbour < worst_) {

@@ -1,34 +1,47 @@
 #pragma once
 
-#include "query/search.hpp"
+// Rounding takes a part of each point's distance from the centre, so no filter tells the points of
+// a tight cluster apart. As a subset, such a cluster gets a centre of its own. A query whose
+// neighbours all lie in its cluster's ball needs no other reference.
+
 #include "scan/find_clusters.hpp"
+#include "scan/refine.hpp"
 
 namespace kith {
 
-/// The balls of some clusters, on the device.
+/// The balls of some clusters, and the references in each.
 class Balls {
 public:
-  static constexpr std::int16_t none = -1;
+  /// Whether a search could have clusters, if finding and listing them may take `spare_bytes`.
+  static bool suit(References const& references, std::int64_t spare_bytes);
 
-  Balls(ExecutionSpace const& space, std::vector<Cluster> const& clusters);
+  Balls(ExecutionSpace const& space, References const& references,
+        std::vector<Cluster> const& clusters);
 
-  /// The number of the ball that holds each selected point, or `none`.
-  ///
-  /// For queries, `reaches` gets by their numbers a key such that the ball holds every reference
-  /// with no greater key. A radius search whose threshold is above that has no ball.
-  std::vector<std::int16_t> assignments_of(Search const& search, Points const& points,
-                                           Selection const& selection,
-                                           double* reaches = nullptr) const;
+  /// The memory that it holds.
+  std::int64_t bytes() const { return static_cast<std::int64_t>(order_.size()) * 8; }
+  /// The references that are in a ball.
+  std::int64_t rows() const { return rows_; }
 
-  /// A ball's centre, in whole packs.
-  Vector<double> centre(std::int64_t ball) const {
-    return Kokkos::subview(centres_, std::pair(ball * columns_, (ball + 1) * columns_));
-  }
+  /// For each query of a search, assign() writes its subset and its reach: a key such that the ball
+  /// holds every reference with no greater key.
+  static constexpr std::int64_t words_per_query = 3;
+
+  /// Gives each selected query its ball's references, or none if it is in no ball or its radius
+  /// reaches out of it.
+  Subsets assign(Search const& search, Selection const& selection, std::int64_t* storage,
+                 RoundStatus* status) const;
+
+  /// Reports the queries whose lists, which are right within their subsets, may lack a neighbour.
+  static void prove(Search const& search, Selection const& selection, std::int64_t const* storage,
+                    Unproved const& unproved);
 
 private:
-  std::int64_t columns_ = 0;
   Vector<double> centres_;
   Vector<double> radii_;
+  Vector<std::int64_t> order_;  ///< The rows, by ball. Those in none come last.
+  Vector<std::int64_t> starts_; ///< Of each ball in that order, and of those in none.
+  std::int64_t rows_ = 0;
 };
 
 } // namespace kith

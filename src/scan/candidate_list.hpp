@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/small_team.hpp"
 #include "query/keep_if.hpp"
 #include "scan/refine.hpp"
 
@@ -17,15 +18,17 @@ KITH_HOT_FUNCTION unsigned count_between(Candidate const* items, std::int64_t fi
 }
 
 /// One query's candidates. All threads of a team make each call together.
+template <class AnyTeam>
 struct CandidateList {
-  Team const& team;
+  AnyTeam const& team;
   Candidate* items = nullptr;
   std::int64_t size = 0;
   float score_threshold = 0;    ///< Infinite if the list was full, or the query fits no filter.
   float out_of_range_score = 0; ///< Scores from here up say nothing about a key.
 
   /// Lowers the scores of candidates that the query may not have below every score threshold.
-  KOKKOS_FUNCTION CandidateList(Team const& its_team, RefineTask const& batch, std::int64_t query)
+  KOKKOS_FUNCTION CandidateList(AnyTeam const& its_team, RefineTask const& batch,
+                                std::int64_t query)
       : team(its_team) {
     CandidateLists const& lists = batch.candidates;
     items = lists.items + query * lists.capacity;
@@ -33,7 +36,7 @@ struct CandidateList {
     score_threshold = size > lists.capacity ? HUGE_VALF : lists.score_thresholds[query];
     size = score_threshold < HUGE_VALF ? size : 0;
     out_of_range_score = batch.bounds.out_of_range_score();
-    if (batch.eligibility.restricts()) {
+    if (batch.screens) {
       for (std::int64_t i = team.team_rank(); i < size; i += team.team_size()) {
         if (!batch.eligibility.admits(batch.thresholds.selection[query],
                                       batch.scramble.row_at(items[i].position))) {
@@ -54,19 +57,19 @@ struct CandidateList {
     if (size < rank) {
       return score_threshold;
     }
-    Kokkos::MinMaxScalar<float> span{};
-    Kokkos::parallel_reduce(
-        Kokkos::TeamThreadRange(team, size),
-        [&](std::int64_t i, Kokkos::MinMaxScalar<float>& part) {
-          float const score = items[i].score;
-          if (score > score_threshold && score < out_of_range_score) {
-            part.min_val = score < part.min_val ? score : part.min_val;
-            part.max_val = score > part.max_val ? score : part.max_val;
-          }
-        },
-        Kokkos::MinMax<float>(span));
-    float low = span.min_val;
-    float high = span.max_val;
+    float low = HUGE_VALF;
+    float high = score_threshold;
+    for (std::int64_t i = team.team_rank(); i < size; i += on_gpu ? team.team_size() : 1) {
+      float const score = items[i].score;
+      bool const counts = (score > score_threshold) & (score < out_of_range_score);
+      low = smaller(low, counts ? score : HUGE_VALF);
+      high = larger(high, counts ? score : -HUGE_VALF);
+    }
+    high = over_team<Kokkos::Max<float>>(team, high);
+    if (rank == 1) {
+      return high;
+    }
+    low = over_team<Kokkos::Min<float>>(team, low);
     std::int64_t reached = count_from(low);
     if (reached < rank) {
       return score_threshold;
@@ -101,12 +104,9 @@ struct CandidateList {
 
 private:
   KOKKOS_FUNCTION unsigned count_from(float least) const {
-    unsigned count =
-        count_between(items, team.team_rank(), size, team.team_size(), least, out_of_range_score);
-    if constexpr (on_gpu) {
-      team.team_reduce(Kokkos::Sum<unsigned>(count));
-    }
-    return count;
+    return over_team<Kokkos::Sum<unsigned>>(
+        team,
+        count_between(items, team.team_rank(), size, team.team_size(), least, out_of_range_score));
   }
 };
 

@@ -14,14 +14,18 @@ struct Copies {
   std::int64_t const* rows[most_sets] = {}; ///< Ascending.
   std::int64_t sizes[most_sets] = {};
 
-  KOKKOS_INLINE_FUNCTION static bool equal(Row const& a, Row const& b) {
-    std::int64_t column = 0;
-    // By bits, since the sign of a zero can reach the key.
-    while (column < a.size &&
-           same_bits<std::int64_t>(a[column]) == same_bits<std::int64_t>(b[column])) {
-      ++column;
+  KITH_COLD_FUNCTION static bool equal(Row const& a, Row const& b) {
+    bool same = true;
+    for (std::int64_t first = 0; first < a.size && same; first += lanes) {
+      Pack<double> const one = a.pack(first);
+      Pack<double> const other = b.pack(first);
+      for (int lane = 0; lane < lanes;
+           ++lane) { // By bits, since the sign of a zero can reach the key.
+        same &=
+            same_bits<std::int64_t>(one.value[lane]) == same_bits<std::int64_t>(other.value[lane]);
+      }
     }
-    return column == a.size;
+    return same;
   }
 
   KOKKOS_INLINE_FUNCTION bool hold(Points const& points, Row const& row) const {
@@ -37,6 +41,7 @@ struct Copies {
 /// Owns the lists of a Copies.
 class StoredCopies {
 public:
+  StoredCopies() = default;
   /// Lists all copies of each of the rows `originals`, of which there are at most most_sets.
   StoredCopies(ExecutionSpace const& space, Points const& points,
                std::vector<std::int64_t> const& originals);

@@ -1,5 +1,8 @@
 #include "scan/costs.hpp"
 
+#include "scan/pilot.hpp"
+#include "scan/schedule.hpp"
+
 #include <algorithm>
 #include <cmath>
 
@@ -8,8 +11,6 @@ namespace {
 
 /// For fewer queries, a float32 filter reads as many bytes as their keys would.
 constexpr std::int64_t least_float32_queries = 3;
-/// Up to this many references, the keys alone are cheaper.
-constexpr std::int64_t most_unfiltered_rows = 64;
 /// A GPU's memory gives this many bytes in a nanosecond.
 constexpr double gpu_bandwidth = 2800;
 
@@ -25,9 +26,28 @@ double exhaustive_cost(Machine const& machine, Shape const& shape) {
   double const kept = std::min(static_cast<double>(shape.k), rows);
   double const offers = kept * std::log2(2 + rows / kept);
   if (machine.gpu) {
-    return 6e4 + rows * 4 * d / gpu_bandwidth + m * (4 + rows * (0.02 + 0.0012 * d) + 0.1 * offers);
+    bool const small = suits_small_teams(machine, shape, shape.eligible() / 16);
+    return 6e4 + rows * 4 * d / gpu_bandwidth +
+           m * (small ? 0.5 + rows * (0.004 + 0.0012 * d) + 0.03 * offers
+                      : 4 + rows * (0.02 + 0.0012 * d) + 0.1 * offers);
   }
   return 2e3 * waking(machine) + m * (150 + rows * (8 + 0.2 * d) + 25 * offers);
+}
+
+/// The references within a distance grow as its power, and a filter widens it by its margin.
+double surplus_by_pilot(Shape const& shape, Format const& format) {
+  Pilot const& pilot = shape.pilot;
+  auto const d = static_cast<double>(shape.dimension);
+  double const wanted = static_cast<double>(shape.k) / static_cast<double>(shape.eligible());
+  double const distance = pilot.distance * std::pow(wanted / pilot.fraction, 1 / pilot.dimension);
+  // The rest are relative to it, as in the proof.
+  double const norm = pilot.norm / distance;
+  double const residual = format.is_int8() ? pilot.peak / distance / 127 * std::sqrt(d / 12)
+                                           : std::ldexp(0.4 * norm, -format.bits);
+  Bounds const bounds(Definition(), {}, format, shape.dimension);
+  double const margin = residual + bounds.lambda / 2 + residual * residual / (2 * bounds.lambda) +
+                        1.5 * bounds.gamma * norm * norm;
+  return std::fmin(std::pow(1 + margin, pilot.dimension), 1 / wanted);
 }
 
 } // namespace
@@ -43,6 +63,9 @@ ScanCosts::ScanCosts(Machine const& its_machine, Shape const& shape, Filter filt
     double const rarity = 1 + static_cast<double>(shape.references) / static_cast<double>(shape.k);
     surplus = std::min(std::exp(0.016 * std::sqrt(d) * std::sqrt(1.6 * std::log(rarity))), rarity);
   }
+  if (shape.pilot.dimension > 0 && shape.is_nearest()) {
+    surplus = std::max(surplus, surplus_by_pilot(shape, format));
+  }
   double const product =
       filter_row(filter).pair_cost(machine, static_cast<double>(format.depth(shape.dimension)));
   if (machine.gpu) {
@@ -53,7 +76,8 @@ ScanCosts::ScanCosts(Machine const& its_machine, Shape const& shape, Filter filt
     // The terms in 1 / m are waits, which no number of queries makes shorter.
     candidate = 0.04 + 6 / m;
     key = std::max(0.35 + 0.003 * d, (10 + 0.3 * d) / m);
-    stage = 3 + (format.is_int8() ? 22'000 + 8 * d : 18'000) / m;
+    stage = (suits_small_teams(machine, shape, 0) ? 0.4 : 3) +
+            (format.is_int8() ? 22'000 + 8 * d : 18'000) / m;
   } else {
     pair = product * std::max(1.0, 10 / m);
     candidate = 20;
@@ -73,8 +97,13 @@ double scan_cost(Machine const& machine, Shape const& shape, Filter filter, Defi
   double const crowding = shape.dimension == 1 && n > 5e5 && costs.format.bits < 24 ? 50 : 1;
   // Without a sample, the first stage lists every reference of a few tiles.
   double const listed = (costs.format.can_sample() && shape.fraction == 1 ? 0 : tile_rows) +
-                        (machine.gpu ? 1.5 : 0.7) * k * std::log2(2 + n / k) / shape.fraction;
-  double const keys = k * costs.surplus + (costs.format.is_int8() && machine.gpu ? 20 : 0);
+                        (machine.gpu ? 1.5 : 0.7) * k * std::max(1.0, costs.surplus / 4) *
+                            std::log2(2 + n / k) / shape.fraction;
+  bool const small = machine.gpu && suits_small_teams(machine, shape, 0);
+  double const tightening = !costs.format.is_int8() || !machine.gpu ? 0
+                            : small                                 ? std::min(2 * k, 20.0)
+                                                                    : 20;
+  double const keys = k * costs.surplus + tightening;
   return (machine.gpu ? 8e4 : 1e4 * waking(machine)) +
          static_cast<double>(shape.queries) *
              (n * costs.pair * crowding + 2 * costs.stage + std::min(listed, n) * costs.candidate +
@@ -88,19 +117,35 @@ double preparing_cost(Machine const& machine, Shape const& shape, Filter filter)
     return 0;
   }
   if (machine.gpu) {
-    return 2.6e5 + n * (0.2 + 0.005 * d);
+    return 1.5e5 + n * (0.05 + 0.002 * d);
   }
   double const uncached = n / (n + 1e6);
   return 1e4 + 4e3 * waking(machine) +
-         n * ((filter == Filter::direct ? 25 : 46) * (1 + 0.6 * uncached) + 0.6 * d);
+         n * ((filter == Filter::direct ? 25 : 46) * (1 + 0.6 * uncached) + 0.35 * d);
+}
+
+double subsets_cost(Machine const& machine, Shape const& shape, double subsets, Filter filter,
+                    Definition definition) {
+  Shape padded = shape;
+  padded.queries += std::llround(subsets * filter_row(filter).band_rows / (machine.gpu ? 2 : 16));
+  Shape all = shape;
+  all.references =
+      std::llround(subsets * static_cast<double>(round_up(shape.references, tile_rows)));
+  double const listing = machine.gpu ? 1.5e5 : 1e4 * (1 + waking(machine));
+  return listing + preparing_cost(machine, all, filter) +
+         scan_cost(machine, padded, filter, definition);
+}
+
+double pilot_cost(Machine const& machine, std::int64_t dimension) {
+  return exhaustive_cost(machine, {pilot_rows, pilot_queries, dimension, pilot_neighbours});
 }
 
 bool is_worth_filtering(Machine const& machine, Shape const& shape, Filter filter) {
   bool const reads_as_much = (filter == Filter::portable || filter == Filter::direct) &&
                              shape.queries < least_float32_queries;
-  return filter != Filter::none && shape.eligible() > most_unfiltered_rows &&
+  return filter != Filter::none && shape.eligible() >= least_rows_to_filter(shape) &&
          shape.fraction >= (machine.gpu ? 1.0 / 64 : 1.0 / 32) &&
-         (!shape.is_nearest() || (shape.eligible() > 4 * shape.k && !reads_as_much));
+         (!shape.is_nearest() || !reads_as_much);
 }
 
 } // namespace kith

@@ -5,6 +5,8 @@
 #include "filters/table.hpp"
 #include "query/search.hpp"
 
+#include <algorithm>
+
 namespace kith {
 
 /// The parts of a filtered scan, for one query.
@@ -25,6 +27,17 @@ struct ScanCosts {
 double scan_cost(Machine const& machine, Shape const& shape, Filter filter, Definition definition);
 
 double preparing_cost(Machine const& machine, Shape const& shape, Filter filter);
+
+/// Preparing so many subsets of the shape's references each, and scanning them with a work list.
+double subsets_cost(Machine const& machine, Shape const& shape, double subsets, Filter filter,
+                    Definition definition);
+
+double pilot_cost(Machine const& machine, std::int64_t dimension);
+
+/// For fewer references, the keys alone are cheaper.
+inline std::int64_t least_rows_to_filter(Shape const& shape) {
+  return std::max<std::int64_t>(64, shape.is_nearest() ? 4 * shape.k : 0) + 1;
+}
 
 /// Whether the filter can rule out enough pairs to be of use, even if it is prepared.
 bool is_worth_filtering(Machine const& machine, Shape const& shape, Filter filter);

@@ -4,14 +4,14 @@
 // its argument with (first column, pack) for each pack of the row that a lane of the subgroup owns,
 // and that it may call twice. Only a pack's owner writes to it.
 
-#include "filters/format.hpp"
-#include "metrics/sum.hpp"
+#include "filters/bounds.hpp"
 #include "scan/subgroup.hpp"
 
 namespace kith {
 
-KOKKOS_FORCEINLINE_FUNCTION Pack<double> centred(Pack<double> pack, Pack<double> const centre,
-                                                 double scale) {
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Pack<Real> centred(Pack<Real> pack, Pack<Real> const centre,
+                                               Real scale) {
   KITH_LANES
   for (int lane = 0; lane < lanes; ++lane) {
     pack.value[lane] = (pack.value[lane] - centre.value[lane]) * scale;
@@ -30,18 +30,40 @@ struct Squares {
   double residual;
 };
 
-struct SquareSums {
-  ProductSum rounded;
-  ProductSum residual;
+/// A CPU keeps a sum for each lane of its vectors. A GPU's thread has no registers to spare.
+template <class T>
+struct Partial {
+  static constexpr int count = on_gpu ? 2 : lanes;
+  T of[count] = {};
 
-  KOKKOS_FORCEINLINE_FUNCTION void add(int lane, double value, double code) {
-    rounded.add(lane, code, code);
-    residual.add(lane, value - code, value - code);
+  KOKKOS_FORCEINLINE_FUNCTION T& operator[](int lane) { return of[on_gpu ? lane % count : lane]; }
+  KOKKOS_FORCEINLINE_FUNCTION T sum() const {
+    return fold([](T a, T b) { return a + b; });
   }
-  KOKKOS_FORCEINLINE_FUNCTION Squares total(Subgroup const& subgroup) const {
-    return {subgroup.sum(rounded.total()), subgroup.sum(residual.total())};
+  KOKKOS_FORCEINLINE_FUNCTION T largest() const {
+    return fold([](T a, T b) { return a > b ? a : b; });
+  }
+
+private:
+  template <class Join>
+  KOKKOS_FORCEINLINE_FUNCTION T fold(Join const& join) const {
+    if constexpr (on_gpu) {
+      return join(of[0], of[1]);
+    } else {
+      return join(join(join(of[0], of[4]), join(of[2], of[6])),
+                  join(join(of[1], of[5]), join(of[3], of[7])));
+    }
   }
 };
+
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real fused(Real a, Real b, Real c) {
+  if constexpr (std::is_same_v<Real, float>) {
+    return ::fmaf(a, b, c);
+  } else {
+    return ::fma(a, b, c);
+  }
+}
 
 /// For the floating-point formats.
 template <class Codec>
@@ -53,19 +75,23 @@ public:
                           std::int64_t dimension)
       : subgroup_(subgroup), codec_(codec), row_(codec.row(position)), dimension_(dimension) {}
 
-  template <class Packs>
+  template <class Real, class Packs>
   KOKKOS_FORCEINLINE_FUNCTION Squares write(Packs const& packs) {
-    SquareSums squares;
+    Partial<double> rounded;
+    Partial<double> residual;
     packs([&](std::int64_t first, Pack<double> const& values) {
       Pack<Code> codes;
       KITH_LANES
       for (int lane = 0; lane < lanes; ++lane) {
         codes.value[lane] = codec_.round(values.value[lane]);
-        squares.add(lane, values.value[lane], widen(codes.value[lane]));
+        double const code = widen(codes.value[lane]);
+        rounded[lane] = ::fma(code, code, rounded[lane]);
+        residual[lane] =
+            ::fma(values.value[lane] - code, values.value[lane] - code, residual[lane]);
       }
       pack(first / lanes) = codes;
     });
-    return squares.total(subgroup_);
+    return {subgroup_.sum(rounded.sum()), subgroup_.sum(residual.sum())};
   }
 
   /// Makes every coordinate zero.
@@ -125,49 +151,70 @@ public:
       : subgroup_(subgroup), codec_(codec), position_(position), row_(codec.row(position)),
         words_((dimension + 3) / 4) {}
 
-  template <class Packs>
+  /// In float32 the values may be off by a rounding, which the residual then covers.
+  template <class Real, class Packs>
   KOKKOS_FORCEINLINE_FUNCTION Squares write(Packs const& packs) {
-    Pack<double> largest{};
-    packs([&](std::int64_t, Pack<double> const& values) {
+    constexpr bool narrow = std::is_same_v<Real, float>;
+    Partial<Real> largest;
+    packs([&](std::int64_t, Pack<Real> const& values) {
       KITH_LANES
       for (int lane = 0; lane < lanes; ++lane) {
-        double const size = ::fabs(values.value[lane]);
-        largest.value[lane] = size > largest.value[lane] ? size : largest.value[lane];
+        Real const size = std::abs(values.value[lane]);
+        largest[lane] = on_gpu                 ? std::fmax(size, largest[lane])
+                        : size > largest[lane] ? size
+                                               : largest[lane];
       }
     });
-    double most = 0x1p-40; // So that no product is subnormal.
-    for (double const size : largest.value) {
-      most = size > most ? size : most;
-    }
-    double const offset = codec_.queries ? codec_.query_offset : 0;
-    scale_ = static_cast<float>(subgroup_.largest(most) / (offset > 0 ? offset - 1 : 127));
+    Real const most = subgroup_.largest(largest.largest());
+    auto const least = static_cast<Real>(0x1p-40); // So that no product is subnormal.
+    int const offset = codec_.queries ? codec_.query_offset : 0;
+    scale_ = static_cast<float>((most > least ? most : least) /
+                                static_cast<Real>(offset > 0 ? offset - 1 : 127));
 
-    double const scale = scale_;
-    double const inverse = 1 / scale;
-    SquareSums squares;
-    ProductSum sum;
-    packs([&](std::int64_t first, Pack<double> const& values) {
-      Pack<double> codes;
+    Real const scale = scale_;
+    Real const inverse = 1 / scale;
+    // Adding it rounds to a whole number, which is then in the low bits.
+    auto const shift = static_cast<Real>(narrow ? 0x1.8p23 : 0x1.8p52);
+    using Bits = std::conditional_t<narrow, std::uint32_t, std::uint64_t>;
+    Partial<std::uint32_t> squares;
+    Partial<std::uint32_t> sum;
+    Partial<Real> residual;
+    packs([&](std::int64_t first, Pack<Real> const& values) {
+      Pack<std::uint32_t> codes;
       KITH_LANES
       for (int lane = 0; lane < lanes; ++lane) {
-        // Adding this constant rounds to a whole number.
-        double const code = ::fma(values.value[lane], inverse, 0x1.8p52) - 0x1.8p52;
-        squares.add(lane, values.value[lane], code * scale);
-        sum.add(lane, code);
-        codes.value[lane] = code + offset;
+        Real const shifted = fused(values.value[lane], inverse, shift);
+        Real const rest = fused(shift - shifted, scale, values.value[lane]);
+        auto const code =
+            static_cast<std::uint32_t>(same_bits<Bits>(shifted) - same_bits<Bits>(shift));
+        residual[lane] = fused(rest, rest, residual[lane]);
+        squares[lane] += code * code;
+        sum[lane] += code;
+        codes.value[lane] = code + (on_gpu ? 0 : static_cast<std::uint32_t>(offset));
       }
-      auto const both =
-          same_bits<std::uint64_t>(convert<std::uint8_t>(convert<std::int32_t>(codes.value).value));
-      // A word too many falls on the first extra word, which is written later, or on zeros.
-      if constexpr (on_gpu) {
-        reinterpret_cast<std::uint64_t&>(word(first / 4)) = both;
-      } else {
-        word(first / 4) = static_cast<std::uint32_t>(both);
-        word(first / 4 + 1) = static_cast<std::uint32_t>(both >> 32U);
-      }
+      store(first, codes);
     });
-    sum_ = sum.total();
-    return squares.total(subgroup_);
+    sum_ = static_cast<std::int32_t>(sum.sum());
+    Squares total{double{scale_} * scale_ * subgroup_.sum(squares.sum()),
+                  subgroup_.sum(residual.sum())};
+    if constexpr (narrow) {
+      total.residual = total.residual * (1 + 0x1p-7 + static_cast<double>(words_ + 4) * 0x1p-21) +
+                       0x1p-37 * total.rounded + 0x1p-100;
+    }
+    return total;
+  }
+
+  /// Writes a row of packed bits as it is, and returns how many are set.
+  KOKKOS_FUNCTION double write_bits(Row const& row, Bounds const& bounds) {
+    int count = 0;
+    subgroup_.for_each_pack<false, float>(row, [&](std::int64_t first, Pack<float> const& bytes) {
+      std::uint64_t const both = store(first, convert<std::int32_t>(bytes.value));
+      count += metrics::count_bits(static_cast<std::uint32_t>(both)) +
+               metrics::count_bits(static_cast<std::uint32_t>(both >> 32U));
+    });
+    double const size = subgroup_.sum(count);
+    bounds.with_bits([&](auto metric) { scale_ = static_cast<float>(metric.bit_scale(size)); });
+    return size;
   }
 
   KOKKOS_FUNCTION void clear() {
@@ -186,6 +233,21 @@ public:
 
 private:
   KOKKOS_FUNCTION std::uint32_t& word(std::int64_t i) const { return codec_.word(row_, i); }
+
+  /// Writes the low byte of each.
+  template <class Code>
+  KOKKOS_FORCEINLINE_FUNCTION std::uint64_t store(std::int64_t first,
+                                                  Pack<Code> const& codes) const {
+    auto const both = same_bits<std::uint64_t>(convert<std::uint8_t>(codes.value));
+    // A word too many falls on the first extra word, which is written later, or on zeros.
+    if constexpr (on_gpu) {
+      reinterpret_cast<std::uint64_t&>(word(first / 4)) = both;
+    } else {
+      word(first / 4) = static_cast<std::uint32_t>(both);
+      word(first / 4 + 1) = static_cast<std::uint32_t>(both >> 32U);
+    }
+    return both;
+  }
 
   KOKKOS_FUNCTION void end(float scale, float bias) const {
     for (std::int64_t i = words_; i < codec_.code_words; ++i) {
@@ -206,5 +268,33 @@ private:
   float scale_ = 0;
   double sum_ = 0; ///< Of the codes. Only a CPU needs it.
 };
+
+/// How a kernel reads the rows that it encodes.
+enum class Reading {
+  narrow,      ///< In float32, for int8 codes. It takes half the time.
+  plain,       ///< In float64.
+  transformed, ///< In float64, for a metric that inspects rows.
+  bits
+};
+
+/// Calls `function(codec, reading)`, with a Reading as a constant.
+template <class Function>
+void with_encoding(Format const& format, void* storage, std::int64_t dimension, Role role,
+                   bool narrow, bool transformed, Function const& function) {
+  with_codec(format, storage, dimension, role, [&](auto codec) {
+    if constexpr (std::is_same_v<decltype(codec), Int8Codec>) {
+      if (format.counts_bits) {
+        return function(codec, std::integral_constant<Reading, Reading::bits>());
+      }
+      if (narrow) {
+        return function(codec, std::integral_constant<Reading, Reading::narrow>());
+      }
+    }
+    if (transformed) {
+      return function(codec, std::integral_constant<Reading, Reading::transformed>());
+    }
+    function(codec, std::integral_constant<Reading, Reading::plain>());
+  });
+}
 
 } // namespace kith

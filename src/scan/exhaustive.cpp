@@ -18,27 +18,33 @@ constexpr std::int64_t most_parts = 256;
 constexpr std::int64_t most_short_parts = 16;
 constexpr std::int64_t least_part_values = 1 << 18;
 
-/// A team takes one query and one of `parts` runs of the references that it may have. With several
+/// A team takes one query and one of `parts` runs of its subset. With several
 /// parts, the lists go to the destination by part, and then by the query's place in the batch.
-template <class Metric, bool Nearest, bool SharesKeys>
+template <class Metric, bool Nearest, bool SharesKeys, class AnyTeam>
 struct EveryKey {
+  struct Shared {};
+
   KeyTask task;
   Selector selector;
+  Subsets subsets;
   std::int64_t parts;
 
-  KOKKOS_FUNCTION void operator()(Team const& team) const {
-    std::int64_t const query = team.league_rank() % task.queries.count;
-    std::int64_t const part = team.league_rank() / task.queries.count;
+  KOKKOS_FUNCTION void operator()(AnyTeam const& team, Shared& /*shared*/) const {
+    int const part = parts > 1 ? team.league_rank() / static_cast<int>(task.queries.count) : 0;
+    std::int64_t const query = team.league_rank() - part * task.queries.count;
     std::int64_t const number = task.thresholds.selection[query];
-    auto const span = task.eligibility.span(number, task.references.points.rows);
-    std::int64_t const size = span.second - span.first;
-    Keys<Metric, SharesKeys> const keys(team, task, query);
+    Range places = subsets.of(number);
+    if (parts > 1) {
+      std::int64_t const before = places.count * part / parts;
+      places = {places.first + before, places.count * (part + 1) / parts - before};
+    }
+    Keys<Metric, SharesKeys, AnyTeam> const keys(team, task, query);
     selector.template select<Nearest>(
         team, task.destination, parts > 1 ? team.league_rank() : number, task.thresholds[query],
         [&](auto& sink) {
           keys.offer(
-              sink, span.first + size * part / parts, span.first + size * (part + 1) / parts,
-              [&](std::int64_t place) { return task.eligibility.row_at(place); },
+              sink, places.first, places.first + places.count,
+              [&](std::int64_t place) { return subsets.row_at(place); },
               [](std::int64_t) { return NextRow(); });
         });
   }
@@ -64,7 +70,9 @@ std::int64_t selector_bytes(Destination const& destination, int team_size) {
 void run_exhaustive_round(Search const& search, Selection const& selection, RoundStatus* status) {
   Shape const shape = search.shape(selection.count);
   Workspace& workspace = *search.workspace;
-  int const team_size = team_size_for(shape.eligible());
+  int const team_size = suits_small_teams(search.machine, shape, shape.eligible() / 16)
+                            ? small_team
+                            : team_size_for(shape.eligible());
   auto const bytes_for = [&](std::int64_t parts) {
     return WideRows::bytes(shape.dimension) +
            parts * selector_bytes(search.destination, team_size) +
@@ -75,7 +83,8 @@ void run_exhaustive_round(Search const& search, Selection const& selection, Roun
                       bytes_for(parts), alignment_bytes);
   };
   // Few queries are divided further, by references, so that every thread has work.
-  std::int64_t const teams = static_cast<std::int64_t>(search.space.concurrency()) / team_size;
+  std::int64_t const teams =
+      static_cast<std::int64_t>(search.space.concurrency()) / std::max(team_size, on_gpu ? 32 : 1);
   std::int64_t parts =
       std::min({divide_up(teams, shape.queries), most_parts,
                 std::max(divide_up(shape.eligible(), 4 * std::max<std::int64_t>(shape.k, 256)),
@@ -88,14 +97,17 @@ void run_exhaustive_round(Search const& search, Selection const& selection, Roun
   for (std::int64_t first = 0; first < shape.queries; first += size) {
     Selection const batch = selection.slice(first, std::min(size, shape.queries - first));
     workspace.reset(search.space, alignment_bytes + size * bytes_for(parts));
-    KeyTask task(search, batch, status);
+    KeyTask task(search, batch,
+                 widen_rows(search.space, search.queries.points, batch,
+                            search.references.definition, workspace, &status->suspect),
+                 search.subsets.all_eligible);
     NeighbourLists merged;
     if (parts > 1) {
       merged = workspace.take<Neighbour>(batch.count, shape.k);
       task.destination.lists = workspace.take<Neighbour>(parts * batch.count * shape.k);
     }
     launch_keys<EveryKey>("Kith::Scan::every_key", search.space, task, parts * batch.count,
-                          team_size, 0, workspace, parts);
+                          team_size, workspace, search.subsets, parts);
     if (parts > 1) {
       merge(search.space,
             PartialLists(task.destination.lists, narrow<std::size_t>(parts), merged.extent(0),

@@ -4,8 +4,8 @@
 
 namespace kith {
 
-/// Computes the key of every eligible pair. It has no candidate lists, so it answers every query
-/// of the selection.
+/// Computes the key of every eligible pair in the queries' subsets. It has no candidate lists, so
+/// it answers every query of the selection.
 void run_exhaustive_round(Search const& search, Selection const& selection, RoundStatus* status);
 
 } // namespace kith

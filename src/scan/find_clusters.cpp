@@ -31,8 +31,12 @@ struct Group {
 /// The distance between two rows, or anything above `enough` if it is greater than that.
 double distance(double const* a, double const* b, std::size_t columns, double enough = HUGE_VAL) {
   double sum = 0;
-  for (std::size_t i = 0; i < columns && sum <= enough * enough; ++i) {
-    sum += (a[i] - b[i]) * (a[i] - b[i]);
+  for (std::size_t first = 0; first < columns && sum <= enough * enough; first += lanes) {
+    ProductSum pack;
+    for (int lane = 0; lane < lanes; ++lane, ++a, ++b) {
+      pack.add(lane, (*a - *b) * (*a - *b));
+    }
+    sum += pack.total();
   }
   return std::sqrt(sum);
 }
@@ -57,10 +61,11 @@ std::vector<Group> group_rows(std::vector<double> const& sample,
 
 Cluster cluster_of(Group const& group, std::size_t columns) {
   auto const count = static_cast<double>(group.rows.size());
+  double const weight = 1 / count;
   Cluster cluster{std::vector<double>(columns), 0, group.reach / joining_distance * most_radius};
   for (double const* const row : group.rows) {
     for (std::size_t i = 0; i < columns; ++i) {
-      cluster.centre[i] += row[i] / count;
+      cluster.centre[i] += row[i] * weight;
     }
   }
   for (double const* const row : group.rows) {
@@ -86,7 +91,7 @@ std::vector<Cluster> find_clusters(ExecutionSpace const& space, References const
   std::vector<double> const sample = sample_rows(space, references, count);
 
   std::vector<Cluster> clusters;
-  for (Group const& group : group_rows(sample, fetch(space, normalisation.centre.data(), width))) {
+  for (Group const& group : group_rows(sample, values_of(normalisation.values, {0, width}))) {
     auto const members = static_cast<std::int64_t>(group.rows.size());
     if (members >= least_members && members * rows >= least_rows * count) {
       clusters.push_back(cluster_of(group, columns));

@@ -12,6 +12,8 @@ struct BatchThresholds {
   KOKKOS_INLINE_FUNCTION double operator[](std::int64_t query) const {
     return keys != nullptr ? keys[selection[query]] : HUGE_VAL;
   }
+  /// Whether it only fills up a band of a work list.
+  KOKKOS_INLINE_FUNCTION bool is_gap(std::int64_t query) const { return selection[query] < 0; }
 };
 
 /// What a round tells the host. It lies on the device.
@@ -21,15 +23,16 @@ struct RoundStatus {
   int suspect;              ///< Set if a query has a value that cannot be searched.
 };
 
+/// From here on, eight threads of a GPU take a key sooner than one does.
+inline constexpr std::int64_t least_shared_columns = 48;
+
 /// A batch of queries whose float64 keys are to be computed.
 struct KeyTask {
-  /// Widens the queries that `batch` selects into the search's workspace.
-  KeyTask(Search const& search, Selection const& batch, RoundStatus* status)
-      : references(search.references),
-        queries(widen_rows(search.space, search.queries.points, batch, references.definition,
-                           *search.workspace, &status->suspect)),
-        thresholds{search.queries.thresholds, batch}, eligibility(search.eligibility),
-        selves(search.queries.selves), destination(search.destination) {}
+  /// Of the queries that `batch` selects.
+  KeyTask(Search const& search, Selection const& batch, WideRows const& rows, bool all_eligible)
+      : references(search.references), queries(rows), thresholds{search.queries.thresholds, batch},
+        eligibility(search.eligibility), selves(search.queries.selves),
+        destination(search.destination), screens(search.eligibility.restricts() && !all_eligible) {}
 
   References references;
   WideRows queries;
@@ -38,6 +41,7 @@ struct KeyTask {
   Eligibility eligibility;
   Selves selves;
   Destination destination; ///< Lists or a pool.
+  bool screens;            ///< Whether a query may meet references that it may not have.
 };
 
 /// The workspace of a team that selects neighbours for such a destination.

@@ -3,8 +3,8 @@
 // What both exact steps are made of: a team takes one query, computes the float64 keys of some
 // references, and keeps those that the destination wants. They differ in where the rows come from.
 
-#include "base/narrow.hpp"
 #include "metrics/key.hpp"
+#include "query/short_top_k.hpp"
 #include "query/top_k.hpp"
 #include "scan/key_task.hpp"
 
@@ -12,10 +12,10 @@ namespace kith {
 
 /// Computes one query's keys. With `SharesKeys`, each is the work of a subgroup of eight threads.
 /// All threads of a team make each call together.
-template <class Metric, bool SharesKeys>
+template <class Metric, bool SharesKeys, class AnyTeam>
 class Keys {
 public:
-  KOKKOS_FORCEINLINE_FUNCTION Keys(Team const& team, KeyTask const& task, std::int64_t query)
+  KOKKOS_FORCEINLINE_FUNCTION Keys(AnyTeam const& team, KeyTask const& task, std::int64_t query)
       : team_(team), task_(task), query_(query), number_(task.thresholds.selection[query]),
         // Lists keep a query's own row, and a pool does not.
         skipped_(task.destination.is_nearest() ? -1 : task.selves[number_]) {}
@@ -31,7 +31,7 @@ public:
     for (; begin < end; begin += team_.team_size()) {
       std::int64_t const i = begin + place;
       std::int64_t const row = i < end ? row_at(i) : 0;
-      bool const wanted = i < end && is_wanted(row);
+      bool const wanted = i < end && is_wanted(row, task_.screens);
       double key = 0;
       if constexpr (SharesKeys) {
         key = shared_keys(wanted ? row : -1, end - begin);
@@ -42,7 +42,7 @@ public:
     }
   }
 
-  /// The same for `count` rows with equal coordinates, for the price of one key.
+  /// The same for `count` rising rows with equal coordinates, for the price of one key.
   template <class Sink>
   KOKKOS_FORCEINLINE_FUNCTION void offer_copies(Sink& sink, std::int64_t const* rows,
                                                 std::int64_t count) const {
@@ -52,17 +52,19 @@ public:
     } else {
       key = key_of(Metric(), task_.queries, query_, task_.references, rows[0]);
     }
-    for (std::int64_t begin = 0; begin < count && key <= sink.limit(); begin += team_.team_size()) {
+    for (std::int64_t begin = 0;
+         begin < count && sink.wants({key, task_.references.index_offset + rows[begin]});
+         begin += team_.team_size()) {
       std::int64_t const i = begin + team_.team_rank();
       std::int64_t const row = rows[i < count ? i : 0];
-      give(sink, i < count && is_wanted(row), key, row);
+      give(sink, i < count && is_wanted(row, true), key, row);
     }
   }
 
 private:
-  KOKKOS_FORCEINLINE_FUNCTION bool is_wanted(std::int64_t row) const {
+  KOKKOS_FORCEINLINE_FUNCTION bool is_wanted(std::int64_t row, bool screens) const {
     return task_.references.index_offset + row != skipped_ &&
-           task_.eligibility.admits(number_, row);
+           (!screens || task_.eligibility.admits(number_, row));
   }
 
   template <class Sink>
@@ -91,7 +93,7 @@ private:
     return own;
   }
 
-  Team const& team_;
+  AnyTeam const& team_;
   KeyTask const& task_;
   std::int64_t query_;
   std::int64_t number_; ///< Of the query in its search.
@@ -105,7 +107,7 @@ struct Selector {
   Neighbour* buffers = nullptr; ///< Null if they are in the teams' scratch.
 
   Selector(Destination const& to, std::int64_t teams, int team_size, Workspace& workspace) {
-    if (to.is_nearest()) {
+    if (to.is_nearest() && team_size != small_team) {
       capacity = narrow<std::int64_t>(narrow<TeamCount>(TopK::capacity(to.length, team_size)));
       length = TopK::buffer_length(capacity);
     }
@@ -141,35 +143,52 @@ struct Selector {
       return threshold;
     }
   }
+
+  template <bool Nearest, class Offer>
+  KOKKOS_FORCEINLINE_FUNCTION double select(SmallTeam const& team, Destination const& to,
+                                            std::int64_t row, double threshold,
+                                            Offer const& offer) const {
+    ShortTopK best(team, to.length, threshold);
+    offer(best);
+    best.settle(row < 0 ? nullptr : to.lists + row * to.length);
+    return best.limit();
+  }
 };
 
-/// Launches `Kernel<Metric, Nearest, SharesKeys>{task, selector, arguments...}` for the task's
-/// metric and destination. Each team gets `more_scratch` bytes beside the selector's.
-template <template <class, bool, bool> class Kernel, class Task, class... Arguments>
+template <template <class, bool, bool, class> class Kernel, class Metric, bool Nearest,
+          bool SharesKeys, class Task, class... Arguments>
+void launch_keys_as(char const* label, ExecutionSpace const& space, Task const& task,
+                    Selector const& selector, std::int64_t teams, int team_size,
+                    Arguments const&... arguments) {
+  if constexpr (Nearest) {
+    if (team_size == small_team) {
+      Kernel<Metric, Nearest, SharesKeys, SmallTeam> const kernel{task, selector, arguments...};
+      launch_teams<SmallTeam>(label, space, kernel, teams, team_size);
+      return;
+    }
+  }
+  Kernel<Metric, Nearest, SharesKeys, Team> const kernel{task, selector, arguments...};
+  launch_teams<Team>(label, space, kernel, teams, team_size, selector.scratch_bytes());
+}
+
+/// Launches `Kernel<Metric, Nearest, SharesKeys, AnyTeam>{task, selector, arguments...}` for the
+/// task's metric and destination.
+template <template <class, bool, bool, class> class Kernel, class Task, class... Arguments>
 void launch_keys(char const* label, ExecutionSpace const& space, Task const& task,
-                 std::int64_t teams, int team_size, std::size_t more_scratch, Workspace& workspace,
+                 std::int64_t teams, int team_size, Workspace& workspace,
                  Arguments const&... arguments) {
-  // From here on, eight threads of a GPU take a key sooner than one does.
-  constexpr std::int64_t least_shared_columns = 48;
   Selector const selector(task.destination, teams, team_size, workspace);
-  // Limits the registers, so that one team works while another waits for memory.
-  using Bounds = Kokkos::LaunchBounds<most_team_size, 2>;
-  Kokkos::TeamPolicy<ExecutionSpace, Bounds> policy(space, narrow<int>(teams), team_size);
-  policy.set_scratch_size(0,
-                          Kokkos::PerTeam(narrow<ScratchSize>(
-                              selector.scratch_bytes() + more_scratch + 3 * alignof(Neighbour))));
   with_key(task.references.definition, [&](auto metric) {
     using Metric = decltype(metric);
-    auto const launch = [&](auto kernel) { Kokkos::parallel_for(label, light(policy), kernel); };
+    auto launch = launch_keys_as<Kernel, Metric, true, false, Task, Arguments...>;
     if (!task.destination.is_nearest()) {
-      return launch(Kernel<Metric, false, false>{task, selector, arguments...});
-    }
-    if constexpr (!std::is_same_v<Metric, AnyMetric>) {
+      launch = launch_keys_as<Kernel, Metric, false, false, Task, Arguments...>;
+    } else if constexpr (!std::is_same_v<Metric, AnyMetric>) {
       if (task.references.points.columns >= least_shared_columns) {
-        return launch(Kernel<Metric, true, true>{task, selector, arguments...});
+        launch = launch_keys_as<Kernel, Metric, true, true, Task, Arguments...>;
       }
     }
-    launch(Kernel<Metric, true, false>{task, selector, arguments...});
+    launch(label, space, task, selector, teams, team_size, arguments...);
   });
 }
 

@@ -1,20 +1,33 @@
 #pragma once
 
 #include "filters/bounds.hpp"
-#include "scan/copies.hpp"
 #include "scan/key_task.hpp"
 #include "scan/normalisation.hpp"
-#include "scan/scramble.hpp"
 
 namespace kith {
 
-/// The references, centred, scaled, rounded and scrambled for one filter.
+/// Which references are prepared, in what order, and around which centres.
+struct Arrangement {
+  /// All of them, as one.
+  Arrangement(References const& references, Normalisation const& normalisation)
+      : rows(references.points.rows), centres(normalisation.centres),
+        copies(normalisation.copies.view()) {}
+
+  Scramble rows;
+  Centres centres;
+  Copies copies;                     ///< These are prepared like padding.
+  int const* tile_subsets = nullptr; ///< Null if all have the first centre.
+};
+
+/// The references, centred, scaled, rounded and scrambled for one filter. Their normalisation must
+/// outlive them.
 struct PreparedReferences {
   PreparedReferences(ExecutionSpace const& space, References const& references,
-                     Format const& wanted);
-  /// Of the rows of a scramble, in a given normalisation.
+                     Format const& wanted, Normalisation const& normalisation)
+      : PreparedReferences(space, references, wanted, normalisation, {references, normalisation}) {}
   PreparedReferences(ExecutionSpace const& space, References const& references,
-                     Format const& wanted, Normalisation its_normalisation, Scramble const& rows);
+                     Format const& wanted, Normalisation const& normalisation,
+                     Arrangement const& its_arrangement);
 
   static std::int64_t bytes(std::int64_t rows, std::int64_t dimension, Format const& format) {
     return round_up(rows, tile_rows) * format.row_bytes(dimension, Role::reference) +
@@ -23,9 +36,8 @@ struct PreparedReferences {
 
   Format format;
   std::int64_t dimension; ///< Of the embedded points.
-  Normalisation normalisation;
-  StoredCopies copies; ///< These are prepared like padding.
-  Scramble scramble;
+  Arrangement arrangement;
+  bool narrow; ///< As in Normalisation.
   Bounds bounds;
   Vector<char> codes;
   Vector<float> sides; ///< What bounds.sides points to.
@@ -38,18 +50,20 @@ struct PreparedQueries {
   QueryTerms const* terms = nullptr;
   std::int64_t count = 0;
 
-  /// Workspace for one query. A batch is padded to a multiple of `padding` queries.
+  /// Workspace for one query. A batch is padded with fewer than `padding` queries.
   static std::int64_t bytes(std::int64_t dimension, Format const& format) {
     return format.row_bytes(dimension, Role::query) + std::int64_t{sizeof(QueryTerms)};
   }
-  static constexpr std::int64_t padding = (on_gpu ? 2 : 3) * std::int64_t{block_rows};
+  static constexpr std::int64_t padding = 2 * std::int64_t{block_rows};
 };
 
 /// What preparing a query sets, besides its codes.
 struct QueryStarts {
-  QueryTerms* terms;
   BatchThresholds thresholds;
   CandidateLists lists;
+  BlockWork const* blocks = nullptr; ///< Of a work list.
+  int* suspect = nullptr; ///< Is set for a query that may have a value that is not finite.
+  QueryTerms* terms = nullptr;
 
   template <bool MayBeDirect>
   KOKKOS_FORCEINLINE_FUNCTION void open(Bounds const& bounds, std::int64_t query,
@@ -65,7 +79,6 @@ struct QueryStarts {
 /// thresholds. A query that does not fit the format gets an infinite score threshold, which leaves
 /// it to a later round.
 PreparedQueries prepare_queries(ExecutionSpace const& space, PreparedReferences const& references,
-                                WideRows const& queries, BatchThresholds const& thresholds,
-                                CandidateLists const& lists, Workspace& workspace);
+                                WideRows const& queries, QueryStarts starts, Workspace& workspace);
 
 } // namespace kith

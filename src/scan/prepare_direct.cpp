@@ -72,7 +72,7 @@ struct DirectEncoder {
 };
 
 DirectEncoder encoder_for(PreparedReferences const& prepared, void* codes) {
-  return {prepared.bounds, prepared.normalisation.centre_packs(), codes,
+  return {prepared.bounds, prepared.arrangement.centres.centre<double>(0), codes,
           narrow<int>(prepared.format.depth(prepared.dimension))};
 }
 
@@ -81,19 +81,20 @@ DirectEncoder encoder_for(PreparedReferences const& prepared, void* codes) {
 bool encode_direct_references(ExecutionSpace const& space, References const& references,
                               PreparedReferences const& prepared) {
   DirectEncoder const encoder = encoder_for(prepared, prepared.codes.data());
-  Scramble const scramble = prepared.scramble;
-  Copies const copies = prepared.copies.view();
+  Scramble const scramble = prepared.arrangement.rows;
+  Copies const copies = prepared.arrangement.copies;
   std::int64_t out_of_range = 0;
   Kokkos::parallel_reduce(
-      "Kith::Prepare::direct_references", range(space, round_up(references.points.rows, tile_rows)),
+      "Kith::Prepare::direct_references", range(space, round_up(scramble.size(), tile_rows)),
       KOKKOS_LAMBDA(std::int64_t position, std::int64_t & count) {
         std::int64_t const row = scramble.row_at(position);
-        if (position >= references.points.rows ||
-            copies.hold(references.points, row_of(references.points, row))) {
+        if (row < 0 || copies.hold(references.points, row_of(references.points, row))) {
           encoder.clear(position, -encoder.bounds.out_of_range_bias());
           return;
         }
-        prefetch(row_of(references.points, scramble.row_at(position + rows_ahead)));
+        if (std::int64_t const ahead = scramble.row_at(position + rows_ahead); ahead >= 0) {
+          prefetch(row_of(references.points, ahead));
+        }
         double const constant = encoder.encode(
             position, row_of(references.points, row),
             references.statistics != nullptr ? references.statistics + row : nullptr);
@@ -115,7 +116,9 @@ void encode_direct_queries(ExecutionSpace const& space, WideRows const& queries,
           return;
         }
         double const constant = encoder.encode(query, queries.row(query), nullptr);
-        starts.open<true>(encoder.bounds, query, encoder.bounds.direct_terms(constant));
+        starts.open<true>(
+            encoder.bounds, query,
+            encoder.bounds.direct_terms(starts.thresholds.is_gap(query) ? NAN : constant));
       });
 }
 

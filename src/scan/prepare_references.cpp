@@ -11,113 +11,116 @@ namespace {
 /// ones are treated as out of range.
 constexpr double product_norm_range = 32;
 
-/// `Plain` is for metrics that take coordinates as they are.
-template <class Codec, bool Plain>
+/// What encoding finds out. Few rows change it, so atomics cost less than a reduction does.
+struct Findings {
+  std::uint32_t largest_norm; ///< The bits of a float32, which rise with it.
+  std::uint32_t out_of_range;
+};
+
+template <class Codec, Reading As>
 struct EncodeReferences {
   References references;
-  Copies copies;
+  Arrangement arrangement;
   Codec codec;
-  Scramble scramble;
   Bounds bounds;
-  Pack<double> const* centre;
   std::int64_t dimension;
   double norm_limit;
+  Findings* findings;
 
-  /// Finds the least and the greatest of the norms, where a row out of range counts as -1.
-  KOKKOS_FUNCTION void operator()(Subgroup const& subgroup, std::int64_t position,
-                                  Kokkos::MinMaxScalar<double>& norms) const {
+  KOKKOS_FUNCTION void operator()(Subgroup const& subgroup, std::int64_t position) const {
     double const norm = encode(*this, subgroup, position);
-    norms.min_val = norm < norms.min_val ? norm : norms.min_val;
-    norms.max_val = norm > norms.max_val ? norm : norms.max_val;
+    auto const bits = same_bits<std::uint32_t>(static_cast<float>(norm)) + 1;
+    if (subgroup.rank() == 0 && norm < 0) {
+      findings->out_of_range = 1;
+    } else if (subgroup.rank() == 0 && norm > bounds.largest_norm &&
+               bits > *static_cast<std::uint32_t volatile*>(&findings->largest_norm)) {
+      Kokkos::atomic_fetch_max(&findings->largest_norm, bits);
+    }
   }
 };
 
-template <class Codec, bool Plain>
-KITH_HOT_FUNCTION double encode(EncodeReferences<Codec, Plain> const& work,
-                                Subgroup const& subgroup, std::int64_t position) {
+/// Returns the row's norm, or -1 if it is out of range.
+template <class Codec, Reading As>
+KITH_HOT_FUNCTION double encode(EncodeReferences<Codec, As> const& work, Subgroup const& subgroup,
+                                std::int64_t position) {
+  using Real = std::conditional_t<As == Reading::narrow, float, double>;
   Bounds const& bounds = work.bounds;
+  Arrangement const& arrangement = work.arrangement;
+  Points const& points = work.references.points;
   Encoder<Codec> encoder(subgroup, work.codec, position, work.dimension);
-  std::int64_t const index = work.scramble.row_at(position);
-  Row const row = row_of(work.references.points, index);
-  if (position >= work.scramble.size() || work.copies.hold(work.references.points, row)) {
+  std::int64_t const index = arrangement.rows.row_at(position);
+  if (index < 0 || arrangement.copies.hold(points, row_of(points, index))) {
     encoder.clear();
     encoder.end_reference(-bounds.out_of_range_bias());
     return 0;
   }
-  prefetch(row_of(work.references.points, work.scramble.row_at(position + rows_ahead)));
-  RowStatistics const statistics = Plain ? RowStatistics{} : work.references.statistics[index];
-  Pack<double> const* const centre = work.centre;
-  double const scale = bounds.scale;
-  Squares const squares = encoder.write([&](auto const& take) {
-    subgroup.for_each_pack<Plain>(row, [&](std::int64_t first, Pack<double> pack) {
-      if constexpr (!Plain) {
-        dispatch(bounds.definition, [&](auto metric) {
-          if constexpr (decltype(metric)::form == Form::squares) {
-            transform_pack<decltype(metric)>(pack, row.size - first, statistics);
-            metric.embed(pack);
-          }
-        });
-      }
-      take(first, centred(pack, centre[first / lanes], scale));
-    });
-  });
-  // A row with no direction is a unit vector along an axis of its own: at key 1 from every query.
-  double const own_axis = statistics.norm == 0 ? bounds.scale * bounds.scale : 0;
-  Rounding const rounding = bounds.rounding(squares.rounded + own_axis, squares.residual);
-  if (rounding.norm <= work.norm_limit && is_finite(rounding.residual)) {
-    encoder.end_reference(bounds.bias(rounding));
-    return rounding.norm;
+  if (std::int64_t const ahead = on_gpu ? -1 : arrangement.rows.row_at(position + rows_ahead);
+      ahead >= 0) {
+    prefetch(row_of(points, ahead));
   }
-  encoder.clear();
-  encoder.end_reference(bounds.out_of_range_bias());
-  return -1;
+  Row const row = row_of(points, index);
+  if constexpr (As == Reading::bits) {
+    double const size = encoder.write_bits(row, bounds);
+    bounds.with_bits([&](auto metric) { encoder.end_reference(metric.bit_bias(size)); });
+    return 0;
+  } else {
+    RowStatistics const statistics =
+        As == Reading::transformed ? work.references.statistics[index] : RowStatistics{};
+    int const subset =
+        arrangement.tile_subsets != nullptr ? arrangement.tile_subsets[position / tile_rows] : 0;
+    Pack<Real> const* const centre = arrangement.centres.centre<Real>(subset);
+    double const scale = arrangement.centres.scale(subset);
+    Squares const squares = encoder.template write<Real>([&](auto const& take) {
+      subgroup.for_each_pack<As != Reading::transformed, Real>(
+          row, [&](std::int64_t first, Pack<Real> pack) {
+            if constexpr (As == Reading::transformed) {
+              work.references.embed(pack, first, statistics);
+            }
+            take(first, centred(pack, centre[first / lanes], static_cast<Real>(scale)));
+          });
+    });
+    // A row with no direction is a unit vector along an axis of its own: at key 1 from every query.
+    double const own_axis = statistics.norm == 0 ? scale * scale : 0;
+    Rounding const rounding = bounds.rounding(squares.rounded + own_axis, squares.residual);
+    if (rounding.norm <= work.norm_limit && is_finite(rounding.residual)) {
+      encoder.end_reference(bounds.bias(rounding));
+      return rounding.norm;
+    }
+    encoder.clear();
+    encoder.end_reference(bounds.out_of_range_bias());
+    return -1;
+  }
 }
 
-/// Returns the least and the greatest norm.
-Kokkos::MinMaxScalar<double> encode_references(ExecutionSpace const& space,
-                                               References const& references,
-                                               PreparedReferences const& prepared) {
-  Bounds const& bounds = prepared.bounds;
-  double const norm_limit =
-      bounds.form == Form::product
-          ? std::min(bounds.limit, product_norm_range * prepared.normalisation.high_norm)
-          : bounds.limit;
-  Kokkos::MinMaxScalar<double> norms{};
-  auto const run = [&](auto codec, auto plain) {
-    using Work = EncodeReferences<decltype(codec), decltype(plain)::value>;
-    BySubgroups<Work, Kokkos::MinMaxScalar<double>> const kernel(
-        {references, prepared.copies.view(), codec, prepared.scramble, bounds,
-         prepared.normalisation.centre_packs(), prepared.dimension, norm_limit},
-        round_up(prepared.scramble.size(), tile_rows), prepared.dimension);
-    Kokkos::parallel_reduce("Kith::Prepare::references", kernel.policy(space), kernel,
-                            Kokkos::MinMax<double>(norms));
-  };
-  with_codec(prepared.format, prepared.codes.data(), prepared.dimension, Role::reference,
-             [&](auto codec) {
-               references.statistics == nullptr ? run(codec, std::true_type())
-                                                : run(codec, std::false_type());
-             });
-  return norms;
+/// Looks only for norms above the bounds' largest.
+Findings encode_references(ExecutionSpace const& space, References const& references,
+                           PreparedReferences const& prepared, double norm_limit) {
+  auto const findings = uninitialised<Vector<Findings>>(space, "Kith::Prepare::findings", 1);
+  clear(space, findings.data());
+  with_encoding(
+      prepared.format, prepared.codes.data(), prepared.dimension, Role::reference, prepared.narrow,
+      references.statistics != nullptr, [&](auto codec, auto reading) {
+        BySubgroups<EncodeReferences<decltype(codec), decltype(reading)::value>> const kernel(
+            {references, prepared.arrangement, codec, prepared.bounds, prepared.dimension,
+             norm_limit, findings.data()},
+            round_up(prepared.arrangement.rows.size(), tile_rows), prepared.dimension);
+        Kokkos::parallel_for("Kith::Prepare::references", kernel.policy(space), kernel);
+      });
+  return fetch(space, findings.data());
 }
 
 } // namespace
 
 PreparedReferences::PreparedReferences(ExecutionSpace const& space, References const& references,
-                                       Format const& wanted)
-    : PreparedReferences(space, references, wanted, choose_normalisation(space, references),
-                         Scramble(references.points.rows)) {}
-
-PreparedReferences::PreparedReferences(ExecutionSpace const& space, References const& references,
-                                       Format const& wanted, Normalisation its_normalisation,
-                                       Scramble const& rows)
+                                       Format const& wanted, Normalisation const& normalisation,
+                                       Arrangement const& its_arrangement)
     : format(wanted),
       dimension(references.points.columns +
                 visit(references.definition, [](auto metric) { return metric.added_dimensions; })),
-      normalisation(std::move(its_normalisation)),
-      copies(space, references.points, normalisation.repeated_rows), scramble(rows),
+      arrangement(its_arrangement), narrow(normalisation.narrow),
       bounds(references.definition, references.parameters, format, dimension),
       codes(uninitialised<Vector<char>>(space, "Kith::Prepare::codes",
-                                        bytes(rows.size(), dimension, format))) {
+                                        bytes(arrangement.rows.size(), dimension, format))) {
   bounds.scale = normalisation.scale;
   bounds.centre_norm = normalisation.centre_norm;
   if (references.parameters.box != nullptr) {
@@ -133,11 +136,18 @@ PreparedReferences::PreparedReferences(ExecutionSpace const& space, References c
   if (format.encoding == Encoding::direct) {
     all_fit = !encode_direct_references(space, references, *this);
   } else {
-    auto const norms = encode_references(space, references, *this);
-    bounds.largest_norm = std::max(norms.max_val, 0.0);
-    all_fit = norms.min_val >= 0;
+    double const norm_limit =
+        bounds.form == Form::product
+            ? std::min(bounds.limit, product_norm_range * normalisation.high_norm)
+            : bounds.limit;
+    // Only the upper bound needs it.
+    bounds.largest_norm = bounds.bounds_above ? 1.25 * normalisation.high_norm : bounds.limit;
+    Findings const found = encode_references(space, references, *this, norm_limit);
+    bounds.largest_norm =
+        std::max<double>(bounds.largest_norm, same_bits<float>(found.largest_norm));
+    all_fit = found.out_of_range == 0;
   }
-  all_fit = all_fit && copies.view().sets == 0;
+  all_fit = all_fit && arrangement.copies.sets == 0;
 }
 
 } // namespace kith

@@ -12,19 +12,23 @@ namespace kith {
 namespace {
 
 /// A team takes one query.
-template <class Metric, bool Nearest, bool SharesKeys>
+template <class Metric, bool Nearest, bool SharesKeys, class AnyTeam>
 struct Refine {
+  using Shared = typename Survivors<AnyTeam>::Positions;
+  using OwnKeys = Keys<Metric, SharesKeys, AnyTeam>;
+
   RefineTask task;
   Selector selector;
   bool tightens;    ///< Whether it only raises the score threshold, and writes no list.
   int const* order; ///< Of the queries; null if they are taken as they come.
 
-  KOKKOS_FUNCTION void operator()(Team const& team) const {
+  KOKKOS_FUNCTION void operator()(AnyTeam const& team, Shared& positions) const {
     std::int64_t const query = order != nullptr ? order[team.league_rank()] : team.league_rank();
-    auto& positions = *static_cast<Survivors::Positions*>(
-        team.team_shmem().get_shmem_aligned(sizeof(Survivors::Positions), alignof(Neighbour)));
-    CandidateList const list(team, task, query);
-    Keys<Metric, SharesKeys> const keys(team, task, query);
+    if (task.thresholds.is_gap(query)) {
+      return;
+    }
+    CandidateList<AnyTeam> const list(team, task, query);
+    OwnKeys const keys(team, task, query);
     double last_key = task.thresholds[query];
     if (!list.is_lost()) {
       last_key = selector.template select<Nearest>(
@@ -43,12 +47,11 @@ struct Refine {
 
   /// This is what makes a result exact. Every reference that the filter dropped scored at most the
   /// list's threshold. If that is no higher than the one for the last key, all have larger keys.
-  KOKKOS_FORCEINLINE_FUNCTION void prove(CandidateList const& list, std::int64_t query,
+  KOKKOS_FORCEINLINE_FUNCTION void prove(CandidateList<AnyTeam> const& list, std::int64_t query,
                                          double last_key) const {
     Unproved const& unproved = task.unproved;
     std::int64_t const number = task.thresholds.selection[query];
-    if (list.score_threshold > score_threshold_for(query, last_key) ||
-        (unproved.reaches != nullptr && last_key > unproved.reaches[number])) {
+    if (list.score_threshold > score_threshold_for(query, last_key)) {
       unproved.queries[Kokkos::atomic_fetch_add(&unproved.status->unproved, 1U)] = number;
     }
     if (list.is_lost() ? task.terms[query].fits
@@ -65,9 +68,9 @@ struct Refine {
   /// The best-scoring candidates come first, since their keys rule out most of the rest.
   template <class Sink>
   KOKKOS_FORCEINLINE_FUNCTION void
-  offer_candidates(Keys<Metric, SharesKeys> const& keys, CandidateList const& list,
-                   Survivors::Positions& positions, std::int64_t query, Sink& sink) const {
-    Survivors survivors(list, positions, Nearest ? task.destination.length : 0);
+  offer_candidates(OwnKeys const& keys, CandidateList<AnyTeam> const& list, Shared& positions,
+                   std::int64_t query, Sink& sink) const {
+    Survivors<AnyTeam> survivors(list, positions, Nearest ? task.destination.length : 0);
     for (;;) {
       std::int64_t const count = survivors.next(
           survivors.is_leading() || !Nearest
@@ -87,8 +90,7 @@ struct Refine {
 
   /// Of equal keys the lowest indices win, so without a restriction k copies of a point are enough.
   template <class Sink>
-  KOKKOS_FORCEINLINE_FUNCTION void offer_copies(Keys<Metric, SharesKeys> const& keys,
-                                                Sink& sink) const {
+  KOKKOS_FORCEINLINE_FUNCTION void offer_copies(OwnKeys const& keys, Sink& sink) const {
     std::int64_t const most =
         Nearest && !task.eligibility.restricts() ? task.destination.length : INT64_MAX;
     for (int set = 0; set < task.copies.sets; ++set) {
@@ -98,8 +100,8 @@ struct Refine {
   }
 
   /// What a CPU should ask for while it reads the candidate `i` of `count`.
-  KOKKOS_FORCEINLINE_FUNCTION NextRow row_after(Survivors::Positions const& positions,
-                                                std::int64_t i, std::int64_t count) const {
+  KOKKOS_FORCEINLINE_FUNCTION NextRow row_after(Shared const& positions, std::int64_t i,
+                                                std::int64_t count) const {
     auto const row_at = [&](std::int64_t place) {
       return row_of(task.references.points, task.scramble.row_at(positions.of[place]));
     };
@@ -117,8 +119,9 @@ std::vector<int> order_by_candidates(RefineTask const& task) {
   constexpr std::int64_t long_list = 2048;
   CandidateLists const& lists = task.candidates;
   std::int64_t const queries = task.queries.count;
-  if (on_gpu || std::accumulate(lists.counts, lists.counts + queries, std::int64_t{0}) <
-                    long_list * queries) {
+  if (on_gpu || lists.capacity < long_list ||
+      std::accumulate(lists.counts, lists.counts + queries, std::int64_t{0}) <
+          long_list * queries) {
     return {};
   }
   std::vector<std::uint32_t> firsts(narrow<std::size_t>(queries), UINT32_MAX);
@@ -140,9 +143,8 @@ std::vector<int> order_by_candidates(RefineTask const& task) {
 void refine(ExecutionSpace const& space, RefineTask const& task, int team_size,
             Workspace& workspace) {
   std::vector<int> const order = order_by_candidates(task);
-  launch_keys<Refine>("Kith::Scan::refine", space, task, task.queries.count, team_size,
-                      sizeof(Survivors::Positions), workspace, false,
-                      order.empty() ? nullptr : order.data());
+  launch_keys<Refine>("Kith::Scan::refine", space, task, task.queries.count, team_size, workspace,
+                      false, order.empty() ? nullptr : order.data());
   if (!order.empty()) {
     space.fence();
   }
@@ -151,9 +153,8 @@ void refine(ExecutionSpace const& space, RefineTask const& task, int team_size,
 void tighten_by_keys(ExecutionSpace const& space, RefineTask task, std::int64_t rank, int team_size,
                      Workspace& workspace) {
   task.destination.length = rank;
-  launch_keys<Refine>("Kith::Scan::tighten", space, task, task.queries.count, team_size,
-                      sizeof(Survivors::Positions), workspace, true,
-                      static_cast<int const*>(nullptr));
+  launch_keys<Refine>("Kith::Scan::tighten", space, task, task.queries.count, team_size, workspace,
+                      true, static_cast<int const*>(nullptr));
 }
 
 } // namespace kith

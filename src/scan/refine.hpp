@@ -9,15 +9,12 @@ namespace kith {
 struct Unproved {
   std::int64_t* queries = nullptr; ///< Their numbers.
   RoundStatus* status = nullptr;
-  /// If the candidates are from only some references: by the queries' numbers, a key up to which
-  /// there are no others.
-  double const* reaches = nullptr;
 };
 
 /// A batch of queries, and what a filter has left of the references for each.
 struct RefineTask : KeyTask {
   RefineTask(KeyTask const& batch, PreparedReferences const& prepared, Unproved const& to)
-      : KeyTask(batch), copies(prepared.copies.view()), scramble(prepared.scramble),
+      : KeyTask(batch), copies(prepared.arrangement.copies), scramble(prepared.arrangement.rows),
         bounds(prepared.bounds), unproved(to) {}
 
   CandidateLists candidates;

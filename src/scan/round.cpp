@@ -1,6 +1,7 @@
 #include "scan/round.hpp"
 
 #include "base/narrow.hpp"
+#include "base/tune.hpp"
 #include "scan/tighten.hpp"
 
 #include <algorithm>
@@ -14,9 +15,11 @@ constexpr std::int64_t alignment_bytes = 12 * Workspace::alignment;
 /// Leaves the last stage's candidates in the lists. `call` has all but the tiles to take.
 void scan(Search const& search, RefineTask batch, Schedule const& schedule, FilterRow const& filter,
           FilterCall call) {
+  int const more_tiles = call.task.more_tiles;
   auto const run_stage = [&](int first_tile, Stage const& stage, int least_groups) {
     call.task.first_tile = first_tile;
     call.task.tile_count = stage.end_tile - first_tile;
+    call.task.more_tiles = &stage == &schedule.stages.back() ? more_tiles : 0;
     call.task.groups = least_groups;
     Kokkos::Profiling::pushRegion(least_groups > 0 ? "Kith::Scan::sample" : "Kith::Scan::filter");
     batch.groups = filter.run(call);
@@ -35,17 +38,32 @@ void scan(Search const& search, RefineTask batch, Schedule const& schedule, Filt
   }
 }
 
+/// Widening a query pays only if it has many keys.
+bool borrows_queries(Search const& search, Shape const& shape) {
+  Points const& queries = search.queries.points;
+  References const& references = search.references;
+  return queries.type == ElementType::float32 && references.points.type == ElementType::float32 &&
+         queries.column_stride == 1 && queries.columns >= least_shared_columns &&
+         references.statistics == nullptr && form_of(references.definition) != Form::direct &&
+         shape.k <= tune("T_BORROW", 8);
+}
+
 } // namespace
 
 bool run_filtered_round(Search const& search, Selection const& selection,
                         PreparedReferences const& prepared, Filter filter, Caution caution,
-                        Unproved const& unproved) {
+                        Unproved const& unproved, WorkList const* work) {
   FilterRow const& row = filter_row(filter);
   Shape shape = search.shape(selection.count);
-  shape.references = prepared.scramble.size();
+  bool const all_eligible =
+      work != nullptr ? search.subsets.all_eligible : !search.eligibility.restricts();
+  shape.references = work != nullptr ? work->least_rows : shape.references;
+  shape.fraction = all_eligible ? 1 : shape.fraction;
+  int const more_tiles = work != nullptr ? work->more_tiles : 0;
+  bool const borrows = borrows_queries(search, shape);
   Schedule const schedule = plan_scan(
       shape, caution, ScanCosts(search.machine, shape, filter, search.references.definition),
-      prepared.format.can_sample() && !search.eligibility.restricts());
+      prepared.format.can_sample() && all_eligible, more_tiles);
   std::int64_t const scratch_bytes =
       row.scratch_bytes(shape.queries, shape.references,
                         search.working_memory > 0 ? search.working_memory / 4 : INT64_MAX);
@@ -53,27 +71,38 @@ bool run_filtered_round(Search const& search, Selection const& selection,
   std::int64_t const fixed =
       scratch_bytes + PreparedQueries::padding * query_bytes + alignment_bytes;
   std::int64_t const each =
-      WideRows::bytes(shape.dimension) + query_bytes +
+      (borrows ? 0 : WideRows::bytes(shape.dimension)) + query_bytes +
       (schedule.capacity + 1) * std::int64_t{sizeof(Candidate)} +
       selector_bytes(search.destination,
                      std::max(schedule.refine_team_size, schedule.tighten_team_size));
   Workspace& workspace = *search.workspace;
-  std::int64_t const size = batch_size(search.working_memory, Eighths::scan, workspace,
-                                       std::min(shape.queries, schedule.most_queries), each, fixed);
+  std::int64_t const band = work != nullptr ? row.band_rows : 1;
+  std::int64_t const size =
+      band * batch_size(search.working_memory, Eighths::scan, workspace,
+                        divide_up(std::min(shape.queries, schedule.most_queries), band),
+                        band * each, fixed);
   if (size == 0) {
     return false;
   }
   for (std::int64_t first = 0; first < shape.queries; first += size) {
     Selection const batch = selection.slice(first, std::min(size, shape.queries - first));
     workspace.reset(search.space, fixed + size * each);
-    RefineTask task(KeyTask(search, batch, unproved.status), prepared, unproved);
+    Points const& points = search.queries.points;
+    int* const suspect = &unproved.status->suspect;
+    WideRows const rows = borrows ? borrow_rows(points, batch)
+                                  : widen_rows(search.space, points, batch,
+                                               search.references.definition, workspace, suspect);
+    RefineTask task(KeyTask(search, batch, rows, all_eligible), prepared, unproved);
     task.candidates = {workspace.take<Candidate>(batch.count * schedule.capacity),
                        workspace.take<std::uint32_t>(batch.count),
                        workspace.take<float>(batch.count), schedule.capacity};
-    PreparedQueries const queries = prepare_queries(search.space, prepared, task.queries,
-                                                    task.thresholds, task.candidates, workspace);
-    task.terms = queries.terms;
     FilterTask products;
+    products.blocks = work != nullptr ? work->on_device.data() + first / block_rows : nullptr;
+    products.more_tiles = more_tiles;
+    PreparedQueries const queries =
+        prepare_queries(search.space, prepared, rows,
+                        {task.thresholds, task.candidates, products.blocks, suspect}, workspace);
+    task.terms = queries.terms;
     products.queries = queries.codes;
     products.references = prepared.codes.data();
     products.depth = narrow<int>(prepared.format.depth(prepared.dimension));
@@ -81,7 +110,7 @@ bool run_filtered_round(Search const& search, Selection const& selection,
     products.lists = task.candidates;
     scan(search, task, schedule, row,
          {search.space, products, prepared.bounds, workspace.take<char>(scratch_bytes),
-          scratch_bytes});
+          scratch_bytes, work != nullptr ? work->blocks.data() + first / block_rows : nullptr});
     refine(search.space, task, schedule.refine_team_size, workspace);
   }
   return true;

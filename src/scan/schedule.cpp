@@ -1,8 +1,8 @@
 #include "scan/schedule.hpp"
 
 #include "base/arithmetic.hpp"
-#include "base/kokkos_compat.hpp"
-#include "base/narrow.hpp"
+#include "base/tune.hpp"
+#include "query/short_top_k.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -121,6 +121,12 @@ private:
 
 } // namespace
 
+bool suits_small_teams(Machine const& machine, Shape const& shape, std::int64_t candidates) {
+  return shape.is_nearest() && shape.k <= ShortTopK::most_k &&
+         (!machine.gpu ||
+          (shape.queries >= tune("T_SMALLQ", 16384) && candidates <= tune("T_SMALLC", 512)));
+}
+
 int team_size_for(std::int64_t items) {
   int size = std::min(32, most_team_size);
   while (size < items && size < most_team_size) {
@@ -151,7 +157,8 @@ std::int64_t likely_rank(std::int64_t k, double fraction, double risk) {
   return high;
 }
 
-Schedule plan_scan(Shape const& shape, Caution caution, ScanCosts const& costs, bool can_sample) {
+Schedule plan_scan(Shape const& shape, Caution caution, ScanCosts const& costs, bool can_sample,
+                   std::int64_t more_tiles) {
   Schedule schedule;
   bool const gpu = costs.machine.gpu;
   bool const int8 = costs.format.is_int8();
@@ -163,6 +170,7 @@ Schedule plan_scan(Shape const& shape, Caution caution, ScanCosts const& costs, 
   } else {
     schedule.stages.push_back({narrow<int>(tiles), INT64_MAX}); // The threshold is given.
   }
+  expected += expected * more_tiles / tiles;
   std::int64_t const k = shape.is_nearest() ? shape.k : 0;
   auto const survivors = static_cast<std::int64_t>(costs.surplus * static_cast<double>(k));
 
@@ -179,7 +187,7 @@ Schedule plan_scan(Shape const& shape, Caution caution, ScanCosts const& costs, 
     capacity = std::max(
         {4 * capacity, shape.references / conservative_list_divisor, least_conservative_list});
   }
-  schedule.capacity = std::min(capacity, tiles * tile_rows);
+  schedule.capacity = std::min(capacity, (tiles + more_tiles) * tile_rows);
   std::int64_t const least = std::min((caution == Caution::speculative ? 96 : 12) * threads, most);
   std::int64_t const batch =
       gpu ? shape.queries : std::clamp(room / schedule.capacity, least, most);
@@ -191,6 +199,9 @@ Schedule plan_scan(Shape const& shape, Caution caution, ScanCosts const& costs, 
   schedule.refine_team_size =
       large_teams ? most_team_size
                   : team_size_for(std::max({k + k / 4, survivors / 2, shape.dimension / 16}));
+  if (suits_small_teams(costs.machine, shape, large_teams ? schedule.capacity : expected)) {
+    schedule.tighten_team_size = schedule.refine_team_size = small_team;
+  }
   return schedule;
 }
 

@@ -32,12 +32,17 @@ struct Schedule {
   int refine_team_size = 1;
 };
 
-Schedule plan_scan(Shape const& shape, Caution caution, ScanCosts const& costs, bool can_sample);
+/// Some queries may see `more_tiles` than the shape has, after the last stage's.
+Schedule plan_scan(Shape const& shape, Caution caution, ScanCosts const& costs, bool can_sample,
+                   std::int64_t more_tiles = 0);
 
 /// More candidates than this mean that a filter is too coarse for the data.
 constexpr std::int64_t most_usual_candidates(std::int64_t k) {
   return 4096 + 64 * k;
 }
+
+/// Whether a SmallTeam is best for each query, if it has about so many candidates.
+bool suits_small_teams(Machine const& machine, Shape const& shape, std::int64_t candidates);
 
 /// A team size that gives each of `items` a thread, as far as a team can.
 int team_size_for(std::int64_t items);

@@ -3,6 +3,7 @@
 #include "base/arithmetic.hpp"
 #include "base/narrow.hpp"
 #include "base/row.hpp"
+#include "base/tune.hpp"
 
 namespace kith {
 
@@ -23,25 +24,27 @@ public:
   }
 
   /// As Row::for_each_pack, for the packs that this lane owns.
-  template <bool Fast, class Function>
+  template <bool Fast, class Real, class Function>
   KOKKOS_FORCEINLINE_FUNCTION void for_each_pack(Row const& row, Function const& function) const {
-    row.for_each_pack<Fast>(function, rank(), size());
+    row.for_each_pack<Fast, Real>(function, rank(), size());
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION double sum(double mine) const {
-    return reduce<Kokkos::Sum<double>>(mine);
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION T sum(T mine) const {
+    return reduce<Kokkos::Sum<T>>(mine);
   }
-  KOKKOS_FORCEINLINE_FUNCTION double largest(double mine) const {
-    return reduce<Kokkos::Max<double>>(mine);
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION T largest(T mine) const {
+    return reduce<Kokkos::Max<T>>(mine);
   }
 
 private:
-  template <class Reducer>
-  KOKKOS_FORCEINLINE_FUNCTION double reduce(double mine) const {
-    double all = mine;
+  template <class Reducer, class T>
+  KOKKOS_FORCEINLINE_FUNCTION T reduce(T mine) const {
+    T all = mine;
     if constexpr (on_gpu) {
       Kokkos::parallel_reduce(
-          Kokkos::ThreadVectorRange(*team_, size_), [&](int, double& part) { part = mine; },
+          Kokkos::ThreadVectorRange(*team_, size_), [&](int, T& part) { part = mine; },
           Reducer(all));
     }
     return all;
@@ -52,8 +55,8 @@ private:
   int rank_ = 0;
 };
 
-/// Turns `work(subgroup, row, result...)` into a kernel, to be run with policy().
-template <class Work, class... Result>
+/// Turns `work(subgroup, row)` into a kernel, to be run with policy().
+template <class Work>
 struct BySubgroups {
   Work work;
   std::int64_t rows;
@@ -65,7 +68,7 @@ struct BySubgroups {
   /// A lane gets a few packs, unless the rows are too few to fill a GPU.
   BySubgroups(Work const& its_work, std::int64_t row_count, std::int64_t columns)
       : work(its_work), rows(row_count), subgroup_size(1) {
-    std::int64_t const packs_each = rows < 1 << 13 ? 1 : 4;
+    std::int64_t const packs_each = rows < 1 << 13 ? 1 : static_cast<int>(tune("T_PACKS", 4));
     while (on_gpu && subgroup_size < 32 && subgroup_size * packs_each * lanes < columns) {
       subgroup_size *= 2;
     }
@@ -82,16 +85,14 @@ struct BySubgroups {
 
   using Item = std::conditional_t<on_gpu, Team const&, std::int64_t>;
 
-  KOKKOS_FUNCTION void operator()(Item item, Result&... result) const { run(item, result...); }
+  KOKKOS_FUNCTION void operator()(Item item) const { run(item); }
 
 private:
-  KOKKOS_FORCEINLINE_FUNCTION void run(Team const& team, Result&... result) const {
+  KOKKOS_FORCEINLINE_FUNCTION void run(Team const& team) const {
     work(Subgroup(team, subgroup_size),
-         std::int64_t{team.league_rank()} * team.team_size() + team.team_rank(), result...);
+         std::int64_t{team.league_rank()} * team.team_size() + team.team_rank());
   }
-  KOKKOS_FORCEINLINE_FUNCTION void run(std::int64_t row, Result&... result) const {
-    work(Subgroup(), row, result...);
-  }
+  KOKKOS_FORCEINLINE_FUNCTION void run(std::int64_t row) const { work(Subgroup(), row); }
 };
 
 } // namespace kith

@@ -7,21 +7,24 @@ namespace kith {
 /// Hands out the positions of a query's candidates in runs: first the leaders, which score best,
 /// and then those of the rest that the leaders' keys do not rule out.
 /// All threads of a team make each call together.
+template <class AnyTeam>
 class Survivors {
 public:
+  static constexpr bool small = std::is_same_v<AnyTeam, SmallTeam>;
+
   /// One run of them, in memory that the team shares.
   struct Positions {
-    static constexpr std::uint32_t capacity = 1024;
+    static constexpr std::uint32_t capacity = small && on_gpu ? 128 : 1024;
     std::uint32_t size;
     std::uint32_t of[capacity];
   };
 
   /// Has at least `rank` leaders if there are that many, or with a rank of 0 none.
-  KOKKOS_FUNCTION Survivors(CandidateList const& list, Positions& run, std::int64_t rank)
+  KOKKOS_FUNCTION Survivors(CandidateList<AnyTeam> const& list, Positions& run, std::int64_t rank)
       : list_(list), run_(run), leading_(rank > 0) {
     // With a few to spare, the k-th of their keys is nearly that of all candidates.
-    std::int64_t const least = rank + rank / 32 + 1;
-    std::int64_t const spare = rank / 8 + (on_gpu ? 4 : 2);
+    std::int64_t const least = rank + rank / 32 + (small && rank < 8 ? 0 : 1);
+    std::int64_t const spare = rank / 8 + (!small ? 4 : rank < 4 ? 0 : 1);
     lead_ = !leading_                    ? HUGE_VALF
             : list.size <= least + spare ? list.score_threshold
                                          : list.score_at(least, spare);
@@ -39,7 +42,7 @@ public:
   /// Fills the run with more leaders, or with more of the rest that score above `score threshold`.
   /// Returns its size, which is 0 at the end of either.
   KOKKOS_FUNCTION std::uint32_t next(float score_threshold) {
-    Team const& team = list_.team;
+    AnyTeam const& team = list_.team;
     team.team_barrier();
     if (team.team_rank() == 0) {
       run_.size = 0;
@@ -70,7 +73,7 @@ public:
   }
 
 private:
-  CandidateList const& list_;
+  CandidateList<AnyTeam> const& list_;
   Positions& run_;
   bool leading_;
   float lead_ = 0; ///< The least score of a leader.

@@ -1,15 +1,10 @@
 #include "tree/eligible.hpp"
 
 #include "base/narrow.hpp"
-#include "tree/sort.hpp"
+#include "base/sort.hpp"
 
 namespace kith::tree {
 namespace {
-
-std::int64_t sorting_bytes(std::int64_t count) {
-  return 2 * count * std::int64_t{sizeof(Item)} + sort_scratch_bytes(count) +
-         3 * Workspace::alignment;
-}
 
 KOKKOS_INLINE_FUNCTION bool starts_group(Eligibility const& eligibility, std::int64_t place) {
   return place == 0 || eligibility.groups[eligibility.row_at(place)] !=

@@ -1,9 +1,9 @@
 #include "tree/order.hpp"
 
 #include "base/narrow.hpp"
+#include "base/sort.hpp"
 #include "metrics/direct.hpp"
 #include "tree/hilbert.hpp"
-#include "tree/sort.hpp"
 
 #include <algorithm>
 

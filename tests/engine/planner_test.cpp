@@ -83,6 +83,36 @@ TEST(Planner, GivesUpAFilterThatIsTooCoarse) {
             Filter::wgmma);
 }
 
+TEST(Planner, CountsPackedBitsWithTheirOwnFilters) {
+  Options options{Metric::hamming};
+  options.packed_bits = true;
+  EXPECT_EQ(Planner(hopper(), options, ElementType::uint8, 128).options().filter,
+            Filter::wgmma_bits);
+  EXPECT_EQ(Planner(avx2_node(), options, ElementType::uint8, 128).options().filter,
+            Filter::avx2_bits);
+  EXPECT_EQ(Planner(Machine(), options, ElementType::uint8, 128).options().filter, Filter::direct);
+  EXPECT_THROW(planner_for(hopper(), 128, {Metric::hamming, Filter::wgmma_bits}), Error);
+}
+
+TEST(Planner, ChoosesThePrecisionAndClustersByAPilot) {
+  Shape shape{1'000'000, 10'000, 768, 10};
+  Planner const planner = planner_for(hopper(), 768);
+  EXPECT_TRUE(planner.wants_pilot(shape, {}, planner.choose(shape, {})));
+  Shape const small{20'000, 1000, 768, 10};
+  EXPECT_FALSE(planner.wants_pilot(small, {}, planner.choose(small, {})));
+
+  Built built;
+  shape.pilot = built.pilot = {130, 0.003, 37, 28, 3.4}; // Gaussian.
+  EXPECT_EQ(planner.choose(shape, built).filter, Filter::wgmma_int8);
+  EXPECT_FALSE(planner.foresees_overflow(shape));
+  shape.pilot = built.pilot = {60, 0.003, 39, 75, 60}; // Two loud columns.
+  EXPECT_EQ(planner.choose(shape, built).filter, Filter::wgmma);
+  EXPECT_FALSE(planner.foresees_overflow(shape));
+  EXPECT_EQ(planner_for(avx2_node(), 768).choose(shape, built).filter, Filter::portable);
+  shape.pilot = {130, 0.003, 39, 2800, 340}; // Tight clusters.
+  EXPECT_TRUE(planner.foresees_overflow(shape));
+}
+
 TEST(Planner, BuildsATreeWhenSmallSearchesKeepComing) {
   for (Machine const& machine : {hopper(), avx2_node()}) {
     Shape const shape{100'000'000, 20, 3, 10};
@@ -99,7 +129,7 @@ TEST(Planner, BuildsATreeWhenSmallSearchesKeepComing) {
   }
 }
 
-TEST(Planner, CopiesOutWhatANarrowAllowListLeaves) {
+TEST(Planner, ScansOnlyWhatANarrowAllowListLeaves) {
   for (Machine const& machine : {hopper(), avx2_node()}) {
     Planner const planner = planner_for(machine, 128);
     EXPECT_TRUE(planner.choose({1'000'000, 10'000, 128, 10, 0.1}, {}, 1).subsets);

@@ -5,10 +5,9 @@
 #include "support/generate.hpp"
 #include "support/metric_cases.hpp"
 
-#include <kith/error.hpp>
-
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
 
@@ -68,16 +67,13 @@ class BoundsTest : public ::testing::TestWithParam<Precision> {
 protected:
   void SetUp() override {
     Filter const filter = GetParam().filter;
-    try {
-      resolve_filter(this_machine(), filter,
-                     definition_of(filter == Filter::direct ? Metric::manhattan : Metric::cosine));
-    } catch (Error const& error) {
-      GTEST_SKIP() << error.what();
+    if (filter != Filter::none && !filter_row(filter).runs_on(this_machine())) {
+      GTEST_SKIP() << "this machine lacks the filter";
     }
     for (MetricCase const& metric : metric_cases()) {
-      bool const direct =
-          form_of(definition_of(metric.options, ElementType::uint8, 2)) == Form::direct;
-      if (direct == (filter == Filter::direct) && metric.options.metric != Metric::sqeuclidean) {
+      if (filter_row(filter == Filter::none ? Filter::portable : filter)
+              .takes(definition_of(metric.options, ElementType::uint8, 2)) &&
+          metric.options.metric != Metric::sqeuclidean) {
         fractions_.emplace_back(metric, 0);
       }
     }
@@ -94,12 +90,10 @@ protected:
     for (std::int64_t const dimension : {1, 13, 150}) {
       for (auto& [metric, fraction] : fractions_) {
         SCOPED_TRACE(metric.name + ", d = " + std::to_string(dimension));
-        PointSet references(ElementType::float64, reference_count, metric.dimension(dimension));
-        PointSet queries(ElementType::float64, query_count, references.columns());
-        references.fill(coordinate);
-        queries.fill(coordinate);
-        fraction = std::max(fraction, check_pairs(GetParam(), metric.options,
-                                                  metric.valid(references), metric.valid(queries)));
+        check(coordinate, metric, ElementType::float64, dimension, fraction);
+        if (GetParam().format.is_int8() && metric.options.metric == Metric::euclidean) {
+          check(coordinate, metric, ElementType::float32, dimension, fraction); // So encoded too.
+        }
         ASSERT_FALSE(HasFailure());
       }
     }
@@ -111,6 +105,20 @@ protected:
   Random random{7};
 
 private:
+  static void check(Coordinate const& coordinate, MetricCase const& metric, ElementType type,
+                    std::int64_t dimension, double& fraction) {
+    PointSet references(type, reference_count, metric.dimension(dimension));
+    PointSet queries(type, query_count, references.columns());
+    double const most = type == ElementType::float32 ? 3e38 : HUGE_VAL;
+    for (PointSet* const points : {&references, &queries}) {
+      points->fill([&](std::int64_t row, std::int64_t column) {
+        return std::clamp(coordinate(row, column), -most, most);
+      });
+    }
+    fraction = std::max(fraction, check_pairs(GetParam(), metric.options, metric.valid(references),
+                                              metric.valid(queries)));
+  }
+
   /// For each metric, the largest fraction of pairs that a check could bound.
   std::vector<std::pair<MetricCase, double>> fractions_;
 };
@@ -183,6 +191,10 @@ INSTANTIATE_TEST_SUITE_P(
                       Precision{"avx_vnni", Filter::avx_vnni, Format::int8_strips(0)},
                       Precision{"avx2", Filter::avx2, Format::int8_strips(0)},
                       Precision{"neon_dot", Filter::neon_dot, Format::int8_strips(0)},
+                      Precision{"wgmma_bits", Filter::wgmma_bits, Format::int8_tiles()},
+                      Precision{"mma_bits", Filter::mma_bits, Format::int8_tiles()},
+                      Precision{"avx512_bits", Filter::avx512_bits, Format::int8_strips(0)},
+                      Precision{"avx2_bits", Filter::avx2_bits, Format::int8_strips(0)},
                       Precision{"truncating_fp16", Filter::none, Format::fp16()},
                       Precision{"float32", Filter::portable, Format::float32(24)},
                       Precision{"direct", Filter::direct, Format::direct(lanes)},

@@ -62,15 +62,21 @@ Scores score_all_pairs(PointSet const& references, PointSet const& queries, Opti
   Workspace workspace("Kith::Test::workspace");
   workspace.reset(space, 4 << 20);
   StoredReferences const stored(space, points_of(references), options);
-  PreparedReferences const prepared(space, stored.view(), format);
+  Normalisation const normalisation(space, stored.view());
+  PreparedReferences const prepared(space, stored.view(), format, normalisation);
   std::int64_t const d = prepared.dimension;
   CandidateLists const lists{workspace.take<Candidate>(m * n), workspace.take<std::uint32_t>(m),
                              workspace.take<float>(m), n};
   Points const points =
       copy_to_device(space, points_of(queries), workspace.take<char>(bytes_of(points_of(queries))));
+  // Then they are encoded in float32, if the format is int8.
+  bool const borrows = points.type == ElementType::float32 && stored.view().statistics == nullptr &&
+                       format.encoding != Encoding::direct;
+  WideRows const rows =
+      borrows ? borrow_rows(points, {0, m})
+              : widen_rows(space, points, {0, m}, stored.view().definition, workspace);
   PreparedQueries const batch = prepare_queries(
-      space, prepared, widen_rows(space, points, {0, m}, stored.view().definition, workspace), {},
-      lists, workspace);
+      space, prepared, rows, {{}, lists, nullptr, workspace.take<int>(1)}, workspace);
   if (filter != Filter::none) {
     std::int64_t const scratch = filter_row(filter).scratch_bytes(m, n, 1 << 20);
     filter_row(filter).run({space,
@@ -89,7 +95,7 @@ Scores score_all_pairs(PointSet const& references, PointSet const& queries, Opti
   auto const reference_rows = decode(prepared.codes.data(), n, d, format, Role::reference);
   auto const counts = fetch(space, lists.counts, m);
   auto const row_at = [&](std::int64_t position) {
-    return narrow<std::size_t>(prepared.scramble.row_at(position));
+    return narrow<std::size_t>(prepared.arrangement.rows.row_at(position));
   };
   for (std::size_t query = 0; query < counts.size(); ++query) {
     auto& pairs = scores.pairs.emplace_back(scores.terms[query].fits ? n : 0);

@@ -73,39 +73,23 @@ Regions::Regions(Context const& context, Region& region, RestrictedRows const& r
     : region_(region), staged_(context.planner->machine().staged),
       grouped_(restricted.restriction.groups != Groups::all), limits_(piece, context.comm.size()) {
   Restriction const& restriction = restricted.restriction;
-  Range const slice = region.slice;
   Distributor distributor(context.comm, context.space, staged_, &region.statistics.partition_bytes);
-  Restriction local{std::nullopt, restriction.groups};
+  local_.groups = restriction.groups;
   if (grouped_) {
-    local.reference_groups = deal<std::int64_t>(distributor, region.dealt, [&] {
-      return values_of(restriction.reference_groups, {restricted.first_group, slice.count});
-    });
+    local_.reference_groups = deal<std::int64_t>(distributor, region.dealt,
+                                                 [&] { return restricted.groups(context.space); });
   }
-  std::vector<std::uint8_t> allowed;
-  if (restriction.allowed) {
-    allowed = deal<std::uint8_t>(distributor, region.dealt, [&] {
-      std::vector<std::uint8_t> marks(narrow<std::size_t>(slice.count));
-      for (std::int64_t const index : *restriction.allowed) {
-        if (index >= slice.first && index < slice.end()) {
-          marks[narrow<std::size_t>(index - slice.first)] = 1;
-        }
-      }
-      return marks;
-    });
-    local.allowed.emplace();
+  if (!restriction.allows_all()) {
+    marks_ = deal<std::uint8_t>(distributor, region.dealt,
+                                [&] { return restricted.marks(context.space); });
+    local_.mask = {reinterpret_cast<bool const*>(marks_.data()), region.dealt.received()};
   }
   context.comm.together([&] {
-    for (std::size_t row = 0; row < allowed.size(); ++row) {
-      if (allowed[row] != 0) {
-        local.allowed->push_back(narrow<std::int64_t>(row));
-      }
-    }
+    RestrictedRows rows{local_, region.dealt.received(), 0, 0};
+    rows.estimate(context.space);
     Shape own = shape;
     own.queries = divide_up(shape.queries, context.comm.size());
-    timed(context.seconds->build, [&] {
-      search_.emplace(context, *region.shard, RestrictedRows{local, region.dealt.received(), 0, 0},
-                      own);
-    });
+    timed(context.seconds->build, [&] { search_.emplace(context, *region.shard, rows, own); });
   });
 }
 

@@ -45,6 +45,8 @@ private:
   bool staged_;
   bool grouped_;
   RegionLimits limits_;
+  std::vector<std::uint8_t> marks_;
+  Restriction local_; ///< The restriction on this region's rows.
   std::optional<ShardSearch> search_;
 };
 

@@ -15,10 +15,10 @@ std::vector<std::int64_t> sort_by_rank(ExecutionSpace const& space,
   }
   auto const other = uninitialised<Vector<Address>>(space, "Kith::Regions::addresses", count);
   auto const scratch =
-      uninitialised<Vector<char>>(space, "Kith::Regions::scratch", tree::sort_scratch_bytes(count));
+      uninitialised<Vector<char>>(space, "Kith::Regions::scratch", sort_scratch_bytes(count));
   Address* sorted = addresses.data();
   Address* spare = other.data();
-  tree::sort_by_code(space, sorted, spare, count, scratch.data(), std::ilogb(ranks) + 1);
+  sort_by_code(space, sorted, spare, count, scratch.data(), std::ilogb(ranks) + 1);
   Kokkos::parallel_for(
       "Kith::Regions::list_rows", range(space, count),
       KOKKOS_LAMBDA(std::int64_t i) { rows[i] = static_cast<std::uint32_t>(sorted[i]); });

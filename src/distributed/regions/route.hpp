@@ -1,12 +1,12 @@
 #pragma once
 
+#include "base/sort.hpp"
 #include "distributed/distributor.hpp"
-#include "tree/sort.hpp"
 
 namespace kith::regions {
 
 /// A rank in the upper half, and in the lower a row that is to go there.
-using Address = tree::Item;
+using Address = Item;
 
 KOKKOS_INLINE_FUNCTION Address address(int rank, std::int64_t row) {
   return static_cast<Address>(rank) << 32U | static_cast<Address>(row);

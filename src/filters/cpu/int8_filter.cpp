@@ -30,8 +30,12 @@ int run_int8_filter(ExecutionSpace const& space, Int8Kernel const& kernel, Filte
   std::int64_t const least_bands =
       std::max(std::min(divide_up(parts, chunks), own_bands),
                divide_up(task.query_count * (row_bytes + line_bytes), band_bytes));
-  std::int64_t const band = std::min<std::int64_t>(
-      round_up(divide_up(task.query_count, least_bands), kernel.patch_queries), most_band_queries);
+  std::int64_t const band =
+      task.blocks != nullptr
+          ? block_rows
+          : std::min<std::int64_t>(
+                round_up(divide_up(task.query_count, least_bands), kernel.patch_queries),
+                most_band_queries);
   std::int64_t const bands = divide_up(task.query_count, band);
   Kokkos::parallel_for(
       "Kith::Int8::filter",
@@ -39,14 +43,15 @@ int run_int8_filter(ExecutionSpace const& space, Int8Kernel const& kernel, Filte
                           Kokkos::IndexType<std::int64_t>>(space, 0, bands * chunks,
                                                            Kokkos::ChunkSize(1)),
       [=](std::int64_t part) {
+        auto const first = static_cast<int>(part % bands * band);
+        BlockWork const own = task.blocks != nullptr ? task.blocks[part % bands]
+                                                     : BlockWork{0, 0, 0, static_cast<int>(band)};
+        std::int64_t const tiles = task.tile_count + std::min(task.more_tiles, own.more_tiles);
         auto const tile_at = [&](std::int64_t chunk) {
-          return task.first_tile + static_cast<int>(task.tile_count * chunk / chunks);
+          return own.first_tile + task.first_tile + static_cast<int>(tiles * chunk / chunks);
         };
-        auto const query_at = [&](std::int64_t i) {
-          return static_cast<int>(std::min<std::int64_t>(i * band, task.query_count));
-        };
-        kernel.run(task, {query_at(part % bands), query_at(part % bands + 1), tile_at(part / bands),
-                          tile_at(part / bands + 1), part / bands});
+        kernel.run(task, {first, std::min(first + own.queries, task.query_count),
+                          tile_at(part / bands), tile_at(part / bands + 1), part / bands});
       });
   return task.groups > 0 ? static_cast<int>(chunks) * groups_per_tile : 0;
 }

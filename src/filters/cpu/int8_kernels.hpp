@@ -23,7 +23,7 @@ inline constexpr int line_bytes = 64;
 /// A multiple of every kernel's patch.
 inline constexpr int most_band_queries = 576;
 
-/// One thread's part of a task. `first_query` is a multiple of the kernel's patch.
+/// One thread's part of a task. A kernel reads queries to the end of its last patch.
 struct Int8Work {
   int first_query;
   int end_query;
@@ -42,5 +42,8 @@ extern Int8Kernel const avx512_vnni_kernel;
 extern Int8Kernel const avx_vnni_kernel;
 extern Int8Kernel const avx2_kernel;
 extern Int8Kernel const neon_dot_kernel;
+/// These count the bits that two rows have in common.
+extern Int8Kernel const avx512_bits_kernel;
+extern Int8Kernel const avx2_bits_kernel;
 
 } // namespace kith::cpu

@@ -1,12 +1,12 @@
 #pragma once
 
-// The two kinds of product. Either takes 32 bytes of each row in a step, so only the instruction
+// The kinds of product. Each takes 32 bytes of each row in a step, so only the instruction
 // differs, and what turns its sums into scores.
 //
 // Of every 8 columns of the sums a thread holds two adjacent ones, in two rows that are 8 apart:
 // sums[4 * i + 2 * row + column].
 
-#include "filters/filter_task.hpp"
+#include "filters/cuda/tensor_filters.hpp"
 
 namespace kith::cuda {
 
@@ -25,6 +25,7 @@ __device__ constexpr unsigned column_of(int member) {
 /// Its sums are the scores.
 struct Fp16 {
   using Sum = float;
+  static constexpr Product product = Product::fp16;
   static constexpr int depth_per_step = 16;
   static constexpr int tile_tail_bytes = 0;
   static constexpr int block_tail_bytes = 0;
@@ -40,6 +41,7 @@ struct Fp16 {
 
 struct Int8 {
   using Sum = int;
+  static constexpr Product product = Product::int8;
   static constexpr int depth_per_step = 8;
   static constexpr int tile_tail_bytes = tile_rows / 2 * sizeof(PairTerms);
   static constexpr int block_tail_bytes = block_rows * sizeof(float);
@@ -78,6 +80,22 @@ private:
   PairTerms const* terms_ = nullptr;
   int zero_ = 0;
 };
+
+/// Counts the bits that two rows have in common.
+struct Bits : Int8 {
+  static constexpr Product product = Product::bits;
+
+  using Int8::Int8;
+  __device__ Bits(Int8 const& same) : Int8(same) {}
+};
+
+/// Calls `function` with a null pointer to the arithmetic of a product.
+template <class Function>
+int with_arithmetic(Product product, Function const& function) {
+  return product == Product::fp16   ? function(static_cast<Fp16*>(nullptr))
+         : product == Product::int8 ? function(static_cast<Int8*>(nullptr))
+                                    : function(static_cast<Bits*>(nullptr));
+}
 
 /// The sizes of a prepared copy.
 template <class Arithmetic>

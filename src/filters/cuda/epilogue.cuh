@@ -7,8 +7,6 @@
 
 #include <math_constants.h>
 
-#include <type_traits>
-
 namespace kith::cuda {
 
 constexpr int group_size = 16;
@@ -214,7 +212,7 @@ public:
 private:
   static constexpr int groups = Count / 2 / group_size;
 
-  static constexpr bool keeps_positions = std::is_same_v<Arithmetic, Int8>;
+  static constexpr bool keeps_positions = Arithmetic::product != Product::fp16;
 
   int query_;
   float best_[2][groups];

@@ -21,16 +21,19 @@ struct Grid {
     int end_tile;
   };
 
-  __device__ Work work(FilterTask const& task) const {
+  __device__ Work work(FilterTask const& task, int band_blocks) const {
     int const block = static_cast<int>(blockIdx.x);
     int const first_band = block / (bands_together * chunks) * bands_together;
     int const width = min(bands_together, bands - first_band);
     int const place = block - first_band * chunks;
     int const chunk = place / width;
+    int const band = first_band + place % width;
+    BlockWork const own = task.blocks != nullptr ? task.blocks[band * band_blocks] : BlockWork{};
+    int const tiles = task.tile_count + min(task.more_tiles, own.more_tiles);
     auto const start_of = [&](long long i) {
-      return task.first_tile + static_cast<int>(task.tile_count * i / chunks);
+      return own.first_tile + task.first_tile + static_cast<int>(tiles * i / chunks);
     };
-    return {first_band + place % width, chunk, start_of(chunk), start_of(chunk + 1)};
+    return {band, chunk, start_of(chunk), start_of(chunk + 1)};
   }
 };
 

@@ -27,22 +27,22 @@ __device__ __forceinline__ void load_matrices(unsigned (&to)[4], char const* row
 }
 
 /// sums += queries × referencesᵀ: 16 × 8, and one step.
-__device__ __forceinline__ void mma(float* sums, unsigned const (&queries)[4],
+template <Product Kind, class Sum>
+__device__ __forceinline__ void mma(Sum* sums, unsigned const (&queries)[4],
                                     unsigned const* references) {
-  asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
-      "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-      : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
-      : "r"(queries[0]), "r"(queries[1]), "r"(queries[2]), "r"(queries[3]), "r"(references[0]),
-        "r"(references[1]));
-}
-
-__device__ __forceinline__ void mma(int* sums, unsigned const (&queries)[4],
-                                    unsigned const* references) {
-  asm("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 "
-      "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-      : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
-      : "r"(queries[0]), "r"(queries[1]), "r"(queries[2]), "r"(queries[3]), "r"(references[0]),
-        "r"(references[1]));
+#define KITH_MMA(shape, type)                                                                      \
+  asm("mma.sync.aligned." shape " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
+      : type(sums[0]), type(sums[1]), type(sums[2]), type(sums[3])                                 \
+      : "r"(queries[0]), "r"(queries[1]), "r"(queries[2]), "r"(queries[3]), "r"(references[0]),    \
+        "r"(references[1]))
+  if constexpr (Kind == Product::fp16) {
+    KITH_MMA("m16n8k16.row.col.f32.f16.f16.f32", "+f");
+  } else if constexpr (Kind == Product::int8) {
+    KITH_MMA("m16n8k32.row.col.s32.s8.s8.s32", "+r");
+  } else {
+    KITH_MMA("m16n8k256.row.col.s32.b1.b1.s32.and.popc", "+r");
+  }
+#undef KITH_MMA
 }
 
 /// Copies the steps of one tile after another into the ring of slots.
@@ -79,7 +79,7 @@ struct Loader {
 };
 
 /// Adds one step's products. `queries` and `references` are this lane's rows for ldmatrix.
-template <class Sum>
+template <Product Kind, class Sum>
 __device__ __forceinline__ void multiply(Sum (&sums)[2][warp_columns / 2], char const* queries,
                                          char const* references) {
   unsigned left[2][4];
@@ -91,8 +91,8 @@ __device__ __forceinline__ void multiply(Sum (&sums)[2][warp_columns / 2], char 
     load_matrices(right, references + column * 16);
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
-      mma(sums[half] + column / 2, left[half], right);
-      mma(sums[half] + column / 2 + 4, left[half], right + 2);
+      mma<Kind>(sums[half] + column / 2, left[half], right);
+      mma<Kind>(sums[half] + column / 2 + 4, left[half], right + 2);
     }
   }
 }
@@ -100,7 +100,7 @@ __device__ __forceinline__ void multiply(Sum (&sums)[2][warp_columns / 2], char 
 template <class Arithmetic, class Epilogue>
 __global__ __launch_bounds__(threads, 1) void mma_filter(FilterTask const task, Grid const grid) {
   extern __shared__ __align__(128) char shared[];
-  Grid::Work const work = grid.work(task);
+  Grid::Work const work = grid.work(task, band_blocks);
   Stored<Arithmetic> const stored(task);
   int const steps = stored.steps;
   int const thread = static_cast<int>(threadIdx.x);
@@ -144,7 +144,7 @@ __global__ __launch_bounds__(threads, 1) void mma_filter(FilterTask const task, 
       for (int i = 0; i < steps_per_slot; ++i) {
         if (has_queries && first + i < steps) {
           int const offset = (slot * steps_per_slot + i) * step_bytes;
-          multiply(sums, queries + offset, references + offset);
+          multiply<Arithmetic::product>(sums, queries + offset, references + offset);
         }
       }
       slot = (slot + 1) % slots;
@@ -175,8 +175,10 @@ int run(int device, cudaStream_t stream, FilterTask const& task) {
 
 } // namespace
 
-int run_mma_filter(int device, cudaStream_t stream, FilterTask const& task, bool int8) {
-  return int8 ? run<Int8>(device, stream, task) : run<Fp16>(device, stream, task);
+int run_mma_filter(int device, cudaStream_t stream, FilterTask const& task, Product product) {
+  return with_arithmetic(product, [&](auto* kind) {
+    return run<std::remove_pointer_t<decltype(kind)>>(device, stream, task);
+  });
 }
 
 } // namespace kith::cuda

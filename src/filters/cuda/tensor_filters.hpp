@@ -1,7 +1,6 @@
 #pragma once
 
-// The filters for NVIDIA tensor cores. They take rows in Format::fp16() or Format::int8_tiles(),
-// and return as FilterRow::run.
+// The filters for NVIDIA tensor cores. They take rows in tiles, and return as FilterRow::run.
 
 #include "filters/filter_task.hpp"
 
@@ -9,7 +8,9 @@
 
 namespace kith::cuda {
 
-int run_wgmma_filter(int device, cudaStream_t stream, FilterTask const& task, bool int8);
-int run_mma_filter(int device, cudaStream_t stream, FilterTask const& task, bool int8);
+enum class Product { fp16, int8, bits };
+
+int run_wgmma_filter(int device, cudaStream_t stream, FilterTask const& task, Product product);
+int run_mma_filter(int device, cudaStream_t stream, FilterTask const& task, Product product);
 
 } // namespace kith::cuda

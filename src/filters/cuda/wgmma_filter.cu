@@ -139,7 +139,8 @@ __device__ __forceinline__ void multiply_and_test(Ring<Arithmetic> const& ring, 
 #pragma unroll 1
       do {
         wgmma_begin();
-        wgmma(sums, operand_at(queries, block_rows), operand_at(references, tile_rows), step);
+        wgmma<Arithmetic::product>(sums, operand_at(queries, block_rows),
+                                   operand_at(references, tile_rows), step);
         wgmma_commit();
         queries += block_step_bytes;
         references += tile_step_bytes;
@@ -171,7 +172,7 @@ template <class Arithmetic, class Epilogue>
 __global__ __launch_bounds__(threads, 1) void wgmma_filter(FilterTask const task, Grid const grid,
                                                            Layout const layout) {
   extern __shared__ __align__(128) int shared[];
-  Grid::Work const work = grid.work(task);
+  Grid::Work const work = grid.work(task, band_blocks);
   int const all_blocks = (task.query_count + block_rows - 1) / block_rows;
   Ring<Arithmetic> const ring{task, layout, work,
                               min(band_blocks, all_blocks - work.band * band_blocks),
@@ -240,8 +241,10 @@ int run(int device, cudaStream_t stream, FilterTask const& task) {
 
 } // namespace
 
-int run_wgmma_filter(int device, cudaStream_t stream, FilterTask const& task, bool int8) {
-  return int8 ? run<Int8>(device, stream, task) : run<Fp16>(device, stream, task);
+int run_wgmma_filter(int device, cudaStream_t stream, FilterTask const& task, Product product) {
+  return with_arithmetic(product, [&](auto* kind) {
+    return run<std::remove_pointer_t<decltype(kind)>>(device, stream, task);
+  });
 }
 
 } // namespace kith::cuda

@@ -71,17 +71,24 @@ struct DirectFilter {
   float const* sides;
   float p;
   int blocks;
+  int first_tile = 0; ///< Of this launch, among the task's.
 
   KOKKOS_FUNCTION void operator()(Team const& team) const {
     std::int64_t const block = team.league_rank() % blocks;
-    std::int64_t const tile = task.first_tile + team.league_rank() / blocks;
+    std::int64_t tile = first_tile + team.league_rank() / blocks;
+    BlockWork const own =
+        task.blocks != nullptr ? task.blocks[block] : BlockWork{0, 0, 0, block_rows};
+    if (tile >= task.tile_count + own.more_tiles) {
+      return;
+    }
+    tile += own.first_tile + task.first_tile;
     for (int patch = team.team_rank(); patch < patches_down * patches_across;
          patch += team.team_size()) {
       // A GPU's neighbouring threads share queries; a CPU keeps its references in the first cache.
       int const down = on_gpu ? patch / patches_across : patch % patches_down;
       int const across = on_gpu ? patch % patches_across : patch / patches_down;
       std::int64_t const first_query = block * block_rows + down * patch_queries;
-      if (first_query < task.query_count) {
+      if (first_query < task.query_count && down * patch_queries < own.queries) {
         filter_patch<Metric>(task, sides, p, first_query,
                              tile * tile_rows + across * patch_references);
       }
@@ -101,11 +108,11 @@ int run_direct_filter(FilterCall const& call) {
     if constexpr (Metric::form == Form::direct) {
       DirectFilter<Metric> kernel{task, bounds.sides, static_cast<float>(bounds.parameters.p),
                                   blocks};
-      for (int left = task.tile_count; left > 0;) {
+      for (int left = task.tile_count + task.more_tiles; left > 0;) {
         auto const tiles = narrow<int>(std::min<std::int64_t>(left, most_teams / blocks));
         Kokkos::parallel_for("Kith::Direct::filter",
                              light(TeamPolicy(space, tiles * blocks, most_team_size)), kernel);
-        kernel.task.first_tile += tiles;
+        kernel.first_tile += tiles;
         left -= tiles;
       }
     }

@@ -45,6 +45,7 @@ struct Tile {
   std::int64_t queries;
   std::int64_t first_position;
   std::int64_t columns;
+  std::int64_t columns_before; ///< In this task.
 };
 
 struct alignas(16) AdjacentScores {
@@ -81,7 +82,7 @@ void emit_candidates(ExecutionSpace const& space, Tile const& tile, CandidateLis
       });
 }
 
-/// Runs of references are dealt to the groups in turn, from position 0.
+/// Runs of references are dealt to the groups in turn.
 void update_groups(ExecutionSpace const& space, Tile const& tile, CandidateLists const& lists,
                    int groups) {
   Kokkos::parallel_for(
@@ -91,7 +92,7 @@ void update_groups(ExecutionSpace const& space, Tile const& tile, CandidateLists
         float const* const scores = tile.scores + team.league_rank() * tile.columns;
         Candidate* const list =
             lists.items + (tile.first_query + team.league_rank()) * lists.capacity;
-        std::int64_t const first_run = tile.first_position / group_length;
+        std::int64_t const first_run = tile.columns_before / group_length;
         std::int64_t const runs = tile.columns / group_length;
         Kokkos::parallel_for(Kokkos::TeamThreadRange(team, runs < groups ? runs : groups),
                              [&](std::int64_t first) {
@@ -131,6 +132,36 @@ int measure_input_bits(ExecutionSpace const& space) {
   return result == value ? 24 : result == tf32_value ? 11 : 8;
 }
 
+/// Takes some of the task's queries past its tiles of one subset.
+void filter_queries(FilterCall const& call, Range queries, BlockWork const& subset) {
+  ExecutionSpace const& space = call.space;
+  FilterTask const& task = call.task;
+  std::int64_t const room = call.scratch_bytes / 4;
+  std::int64_t const most_rows = std::min(most_tile_queries, room / tile_rows);
+  std::int64_t const rows = divide_up(queries.count, divide_up(queries.count, most_rows));
+  std::int64_t const columns = room / rows / tile_rows * tile_rows;
+  std::int64_t const begin = std::int64_t{subset.first_tile + task.first_tile} * tile_rows;
+  std::int64_t const end =
+      begin +
+      std::int64_t{task.tile_count + std::min(task.more_tiles, subset.more_tiles)} * tile_rows;
+  for (std::int64_t position = begin; position < end; position += columns) {
+    for (std::int64_t query = queries.first; query < queries.end(); query += rows) {
+      Tile const tile{static_cast<float*>(call.scratch),     query,
+                      std::min(rows, queries.end() - query), position,
+                      std::min(columns, end - position),     position - begin};
+      multiply(
+          space, rows_at(static_cast<float const*>(task.queries), query, tile.queries, task.depth),
+          rows_at(static_cast<float const*>(task.references), position, tile.columns, task.depth),
+          rows_at(tile.scores, 0, tile.queries, tile.columns));
+      if (task.groups > 0) {
+        update_groups(space, tile, task.lists, task.groups);
+      } else {
+        emit_candidates(space, tile, task.lists);
+      }
+    }
+  }
+}
+
 } // namespace
 
 int gemm_input_bits(ExecutionSpace const& space) {
@@ -148,29 +179,19 @@ std::int64_t gemm_scratch_bytes(std::int64_t queries, std::int64_t references, s
 }
 
 int run_gemm_filter(FilterCall const& call) {
-  ExecutionSpace const& space = call.space;
   FilterTask const& task = call.task;
-  std::int64_t const room = call.scratch_bytes / 4;
-  std::int64_t const most_rows = std::min(most_tile_queries, room / tile_rows);
-  std::int64_t const rows = divide_up(task.query_count, divide_up(task.query_count, most_rows));
-  std::int64_t const columns = room / rows / tile_rows * tile_rows;
-  std::int64_t const begin = std::int64_t{task.first_tile} * tile_rows;
-  std::int64_t const end = begin + std::int64_t{task.tile_count} * tile_rows;
-  for (std::int64_t position = begin; position < end; position += columns) {
-    for (std::int64_t query = 0; query < task.query_count; query += rows) {
-      Tile const tile{static_cast<float*>(call.scratch), query,
-                      std::min(rows, task.query_count - query), position,
-                      std::min(columns, end - position)};
-      multiply(
-          space, rows_at(static_cast<float const*>(task.queries), query, tile.queries, task.depth),
-          rows_at(static_cast<float const*>(task.references), position, tile.columns, task.depth),
-          rows_at(tile.scores, 0, tile.queries, tile.columns));
-      if (task.groups > 0) {
-        update_groups(space, tile, task.lists, task.groups);
-      } else {
-        emit_candidates(space, tile, task.lists);
-      }
+  BlockWork const* const blocks = call.host_blocks;
+  if (blocks == nullptr) {
+    filter_queries(call, {0, task.query_count}, {});
+    return task.groups;
+  }
+  std::int64_t const count = task.query_count / block_rows;
+  for (std::int64_t first = 0, end = 0; first < count; first = end) {
+    std::int64_t queries = 0;
+    for (; end < count && blocks[end].subset == blocks[first].subset; ++end) {
+      queries += blocks[end].queries;
     }
+    filter_queries(call, {first * block_rows, queries}, blocks[first]);
   }
   return task.groups;
 }

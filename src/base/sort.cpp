@@ -1,8 +1,8 @@
-#include "tree/sort.hpp"
+#include "base/sort.hpp"
 
 #include "base/arithmetic.hpp"
 #include "base/narrow.hpp"
-#include "base/views.hpp"
+#include "base/workspace.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -11,7 +11,7 @@
 #include <cub/device/device_radix_sort.cuh>
 #endif
 
-namespace kith::tree {
+namespace kith {
 
 #ifdef KOKKOS_ENABLE_CUDA
 
@@ -43,7 +43,7 @@ void sort_by_code(ExecutionSpace const& space, Item*& items, Item*& spare, std::
       sort_with_cub(buffers, count, code_bits, nullptr, 0, space.cuda_stream());
   Vector<char> more;
   if (narrow<std::int64_t>(bytes) > sort_scratch_bytes(count)) {
-    more = uninitialised<Vector<char>>(space, "Kith::Tree::sort_scratch", bytes);
+    more = uninitialised<Vector<char>>(space, "Kith::Sort::sort_scratch", bytes);
     scratch = more.data();
   }
   sort_with_cub(buffers, count, code_bits, scratch, bytes, space.cuda_stream());
@@ -68,7 +68,7 @@ void sort_by_digit(ExecutionSpace const& space, Item const* from, Item* to, std:
   std::int64_t const parts = std::min<std::int64_t>(most_parts(count), space.concurrency());
   std::int64_t const size = divide_up(count, parts);
   Kokkos::parallel_for(
-      "Kith::Tree::count_digits", range(space, parts), KOKKOS_LAMBDA(std::int64_t part) {
+      "Kith::Sort::count_digits", range(space, parts), KOKKOS_LAMBDA(std::int64_t part) {
         std::uint32_t* const own = places + part * digits;
         for (std::int64_t digit = 0; digit < digits; ++digit) {
           own[digit] = 0;
@@ -78,7 +78,7 @@ void sort_by_digit(ExecutionSpace const& space, Item const* from, Item* to, std:
         }
       });
   Kokkos::parallel_scan(
-      "Kith::Tree::place_digits", range(space, parts * digits),
+      "Kith::Sort::place_digits", range(space, parts * digits),
       KOKKOS_LAMBDA(std::int64_t i, std::uint32_t & sum, bool last_pass) {
         std::uint32_t& place = places[i % parts * digits + i / parts];
         std::uint32_t const counted = place;
@@ -88,7 +88,7 @@ void sort_by_digit(ExecutionSpace const& space, Item const* from, Item* to, std:
         sum += counted;
       });
   Kokkos::parallel_for(
-      "Kith::Tree::move_digits", range(space, parts), KOKKOS_LAMBDA(std::int64_t part) {
+      "Kith::Sort::move_digits", range(space, parts), KOKKOS_LAMBDA(std::int64_t part) {
         std::uint32_t* const own = places + part * digits;
         for (std::int64_t i = part * size; i < (part + 1) * size && i < count; ++i) {
           to[own[(from[i] >> shift) % digits]++] = from[i];
@@ -112,4 +112,60 @@ void sort_by_code(ExecutionSpace const& space, Item*& items, Item*& spare, std::
 
 #endif
 
-} // namespace kith::tree
+bool is_sorted_by(ExecutionSpace const& space, std::int64_t const* keys,
+                  std::int64_t const* numbers, std::int64_t count) {
+  std::int64_t falls = 0;
+  Kokkos::parallel_reduce(
+      "Kith::Sort::is_sorted", range(space, std::max<std::int64_t>(count - 1, 0)),
+      KOKKOS_LAMBDA(std::int64_t i, std::int64_t & sum) {
+        sum +=
+            (numbers != nullptr ? keys[numbers[i]] > keys[numbers[i + 1]] : keys[i] > keys[i + 1])
+                ? 1
+                : 0;
+      },
+      falls);
+  return falls == 0;
+}
+
+std::int64_t sorting_bytes(std::int64_t count) {
+  return 2 * count * std::int64_t{sizeof(Item)} + sort_scratch_bytes(count) +
+         3 * Workspace::alignment;
+}
+
+void sort_by(ExecutionSpace const& space, std::int64_t const* keys, std::int64_t* numbers,
+             std::int64_t count) {
+  using Span = Kokkos::MinMaxScalar<std::int64_t>;
+  Span span{};
+  Kokkos::parallel_reduce(
+      "Kith::Sort::span", range(space, count),
+      KOKKOS_LAMBDA(std::int64_t i, Span & part) {
+        std::int64_t const key = keys[numbers[i]];
+        part.min_val = key < part.min_val ? key : part.min_val;
+        part.max_val = key > part.max_val ? key : part.max_val;
+      },
+      Kokkos::MinMax<std::int64_t>(span));
+  auto const least = static_cast<Item>(span.min_val);
+  int bits = 0;
+  while (count > 1 && bits < 64 && (static_cast<Item>(span.max_val) - least) >> bits != 0) {
+    ++bits;
+  }
+  Workspace workspace("Kith::Sort::items");
+  for (int shift = 0; shift < bits; shift += 32) {
+    workspace.reset(space, sorting_bytes(narrow<std::uint32_t>(count)));
+    Item* items = workspace.take<Item>(count);
+    Item* spare = workspace.take<Item>(count);
+    Kokkos::parallel_for(
+        "Kith::Sort::encode", range(space, count), KOKKOS_LAMBDA(std::int64_t i) {
+          items[i] = ((static_cast<Item>(keys[numbers[i]]) - least) >> shift << 32U) +
+                     static_cast<Item>(numbers[i]);
+        });
+    sort_by_code(space, items, spare, count, workspace.take<char>(sort_scratch_bytes(count)),
+                 std::min(bits - shift, 32));
+    Kokkos::parallel_for(
+        "Kith::Sort::decode", range(space, count),
+        KOKKOS_LAMBDA(std::int64_t i) { numbers[i] = static_cast<std::uint32_t>(items[i]); });
+  }
+  space.fence();
+}
+
+} // namespace kith

@@ -1,0 +1,46 @@
+// A pilot finds hard data before a large search does.
+#include "base/kokkos_compat.hpp"
+#include "ranking.hpp"
+#include "support/generate.hpp"
+
+namespace kith::test {
+namespace {
+
+constexpr ElementType float32 = ElementType::float32;
+constexpr std::int64_t checked = 20;
+
+/// Returns which steps answered a first search.
+Statistics first_search(PointSet const& references, PointSet const& queries) {
+  Index<double> const index({}, points_of(references));
+  EXPECT_TRUE(same(answer_of(index.search({}, points_of(queries), 5)).slice(0, checked),
+                   oracle::search(references, queries.slice(0, checked), 5)));
+  return index.statistics();
+}
+
+/// A search that is long enough for a pilot, on however many cores.
+std::int64_t query_count() {
+  return on_gpu ? 300'000 : 6000;
+}
+
+TEST(Pilot, SendsQueriesStraightToTheirTightClusters) {
+  // A cluster is too small for its lists to overflow, so nothing else would find them.
+  Statistics const answered = first_search(clusters(float32, 100'000, 48, 1, 40, 1e4),
+                                           clusters(float32, query_count(), 48, 2, 40, 1e4));
+  EXPECT_GT(answered.next_filter, query_count() * 9 / 10);
+  EXPECT_EQ(answered.second_round, 0);
+}
+
+TEST(Pilot, ChoosesAPrecisionThatLoudColumnsLeaveEnoughOf) {
+  auto const loud = [](PointSet points) {
+    points.fill([&](std::int64_t row, std::int64_t column) {
+      return points.at(row, column) * (column == 7 ? 100 : 1);
+    });
+    return points;
+  };
+  Statistics const answered = first_search(loud(gaussian(float32, 60'000, 200, 1)),
+                                           loud(gaussian(float32, query_count(), 200, 2)));
+  EXPECT_GT(answered.first_round, query_count() * 95 / 100);
+}
+
+} // namespace
+} // namespace kith::test
