@@ -20,4 +20,6 @@ assert distances.tolist() == [[5], [5]] and indices.tolist() == [[1], [0]]
 PYTHON
 printf '0,0\n3,4\n' >points.csv
 clean/bin/kith search --ref points.csv -k 1 | grep -E '^0,[01],1,5$'
+clean/bin/kith search --ref points.csv -k 1 --out found.parquet
+clean/bin/kith info found.parquet:distances
 echo "kith: $(basename wheels/*.whl) works"

@@ -12,6 +12,8 @@ jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT 
 source "$root/scripts/packages.sh"
 # shellcheck source=scripts/kokkos.sh
 source "$root/scripts/kokkos.sh"
+# shellcheck source=scripts/arrow.sh
+source "$root/scripts/arrow.sh"
 
 say() {
   echo "kith: $*" >&2
@@ -105,6 +107,7 @@ set_up() (
     lacking=$(install_missing "build|$stage")
     is_configured || configure_afresh "$lacking"
     fail_if_missing "$lacking"
+    mapfile -t -O "${#options[@]}" options < <(arrow_options)
     touch "$ready"
   fi
   if [[ $stage == test ]]; then

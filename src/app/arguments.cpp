@@ -82,6 +82,7 @@ Settings Arguments::question() const {
           {"--scale", scale ? name_in(scale_names, *scale) : ""},
           {"--include-self", flag(include_self)},
           {"--columns", columns},
+          {"--rows", text(rows)},
           {"--id-column", id_column},
           {"--frame", text(frame)},
           {"--query-frame", text(query_frame)},

@@ -42,6 +42,7 @@ struct Arguments {
   std::optional<std::int64_t> frame;
   std::optional<std::int64_t> query_frame;
   std::optional<bool> header;
+  std::optional<std::int64_t> rows; ///< Of the references.
 
   std::vector<std::int64_t> k;
   std::optional<double> radius;

@@ -108,6 +108,8 @@ void add_reading(CLI::App& command, Arguments& to) {
   add_text(command, "--columns", "LIST", "The coordinates: names, numbers from 0, ranges",
            to.columns);
   add_text(command, "--id-column", "COLUMN", "The column that names the rows", to.id_column);
+  add(command, "--rows", "N", "Take only the first N references, also of a file that is cut short",
+      [&to](std::string const& text) { count_into(to.rows.emplace())(text); });
   add(command, "--frame", "N", "The frame of an XYZ file, from 0", frame_into(to.frame));
   if (command.get_name() != "info") {
     add(command, "--query-frame", "N", "Another frame for the queries", frame_into(to.query_frame));
@@ -146,7 +148,8 @@ void add_search(CLI::App& command, Arguments& to) {
   add(command, "-k", "K", "How many neighbours each query gets", k_into(to));
   add(command, "--max-distance", "X", "Leave out neighbours beyond it, and pad their rows with -1",
       [&to](std::string const& text) { to.max_distance = number_in(text); });
-  add_file(command, "--out", to.out, "Indices (.npy, .ivecs), or all (.h5, .csv) [CSV on stdout]");
+  add_file(command, "--out", to.out,
+           "Indices (.npy, .ivecs), or all (.ibin, .npz, .h5, .parquet, .csv) [CSV on stdout]");
   add_file(command, "--distances", to.distances, "Distances (.npy, .fvecs)");
   command.add_flag("--ann-benchmarks", to.ann_benchmarks,
                    "Make --out FILE.h5 a data set of ann-benchmarks");
@@ -158,7 +161,8 @@ void add_radius(CLI::App& command, Arguments& to) {
       [&to](std::string const& text) { to.radius = number_in(text); });
   add_file(command, "--radii", to.radii, "A radius for each query");
   command.add_flag("--count-only", to.count_only, "Give only how many neighbours each query has");
-  add_file(command, "--out", to.out, ".csv or .h5; for counts also .npy [CSV on stdout]");
+  add_file(command, "--out", to.out,
+           ".csv, .npz, .h5 or .parquet; for counts also .npy [CSV on stdout]");
   add_neighbours(command, to);
 }
 
@@ -185,7 +189,7 @@ void add_learning(CLI::App& command, Arguments& to) {
   add(command, "--weights", "NAME", "uniform or distance [uniform]",
       [&to](std::string const& name) { to.weights = choice_in<Weights>(weight_names, name); });
   add_file(command, "--out", to.out,
-           "Predictions (.csv, .npy, .h5) [CSV on stdout, if none are scored]");
+           "Predictions (.csv, .npy, .h5, .parquet) [CSV on stdout, if none are scored]");
   if (command.get_name() == "classify") {
     add_file(command, "--probabilities", to.probabilities, "Each class's fraction of the vote");
     command.add_flag("--confusion", to.confusion, "Print a confusion matrix for each k");

@@ -73,9 +73,10 @@ void run_info(Runtime const& runtime, Arguments const& arguments) {
     runtime.print(describe_machine(runtime));
     return;
   }
-  Input const input(
-      runtime, arguments.references,
-      {arguments.columns, arguments.id_column, {}, arguments.frame, arguments.header});
+  io::ReadOptions options{
+      arguments.columns, arguments.id_column, {}, arguments.frame, arguments.header};
+  options.rows = arguments.rows;
+  Input const input(runtime, arguments.references, options);
   runtime.comm.together([&] { check_frame("--frame", arguments.frame, {&input}); });
   runtime.print(describe_points(input.reader(), summarise(runtime.comm, input)));
 }

@@ -1,7 +1,9 @@
 #include "app/inputs.hpp"
 
+#include "app/search_files.hpp"
 #include "base/narrow.hpp"
 #include "io/failure.hpp"
+#include "io/output/format.hpp"
 
 namespace kith::app {
 namespace {
@@ -13,7 +15,22 @@ io::ReadOptions read_options(Arguments const& arguments) {
                           arguments.label_column + (both ? "," : "") + arguments.group_column,
                           arguments.frame, arguments.header};
   options.on_sphere = arguments.metric == Metric::haversine;
+  options.rows = arguments.rows;
   return options;
+}
+
+std::unique_ptr<io::Reader> open_beside(std::string const& path, io::Reader const& points) {
+  io::ReadOptions options;
+  options.rows = points.rows();
+  return io::open_labels(path, points.all_rows(), options);
+}
+
+/// A billion ids would take each rank longer to read than its points, so they are read only if
+/// shown.
+bool shows_names(Arguments const& arguments) {
+  auto const destinations = destinations_of(arguments, false);
+  return std::any_of(destinations.begin(), destinations.end(),
+                     [](Destination const& to) { return io::shows_names(to.path); });
 }
 
 } // namespace
@@ -22,7 +39,7 @@ io::ReadOptions read_options(Arguments const& arguments) {
 class Inputs::SideFile {
 public:
   SideFile(Inputs& inputs, Runtime const& runtime, std::string const& path, Input const& points)
-      : reader_(io::open_labels(path, points.rows())), path_(path) {
+      : reader_(open_beside(path, points.reader())), path_(path) {
     for (std::string const& note : reader_->notes()) {
       runtime.say("note: " + note);
     }
@@ -61,6 +78,7 @@ Inputs::Inputs(Runtime const& runtime, Arguments const& arguments)
       classes(Classes::labels, arguments.merge_lookalikes), comm_(runtime.comm) {
   if (!arguments.queries.empty()) {
     io::ReadOptions options = read_options(arguments);
+    options.rows.reset();
     options.like = references.reader().selection();
     options.frame = arguments.query_frame ? arguments.query_frame : arguments.frame;
     own_queries_.emplace(runtime, arguments.queries, options);
@@ -75,9 +93,9 @@ Inputs::Inputs(Runtime const& runtime, Arguments const& arguments)
                       arguments.queries.front(), queries().columns(), arguments.references.front(),
                       references.columns()));
     }
-    auto const names_of = [](Input const& input) {
-      return input.reader().selection().id ? input.reader().ids(0, input.rows())
-                                           : std::vector<std::string>();
+    auto const names_of = [shown = shows_names(arguments)](Input const& input) {
+      return shown && input.reader().selection().id ? input.reader().ids(0, input.rows())
+                                                    : std::vector<std::string>();
     };
     names = names_of(references);
     if (!self()) {

@@ -205,7 +205,10 @@ void Outputs::commit() {
         // Beyond its checkpoint, the earlier run may have written longer rows from a changed input.
         files_[at]->end_at(reached_.outputs[at].length);
       }
-      files_[at]->commit();
+      writers_[at]->finish();
+    }
+    for (std::size_t at = 0; comm_.leads() && at < files_.size(); ++at) {
+      writers_[at]->commit();
     }
   });
   checkpoints_.remove();

@@ -1,6 +1,7 @@
 #include "io/column_finder.hpp"
 
 #include "io/basics.hpp"
+#include "io/column_names.hpp"
 #include "io/failure.hpp"
 
 namespace kith::io {
@@ -30,9 +31,14 @@ std::optional<std::int64_t> ColumnFinder::named(std::string_view name) const {
 }
 
 void ColumnFinder::fail_to_find(std::string_view word, std::string_view detail) const {
+  std::vector<std::string> names;
+  for (std::string const& name : columns_.names) {
+    if (names.empty() || names.back() != list_of(name)) {
+      names.emplace_back(list_of(name));
+    }
+  }
   fail(path_, "there is no column {}{}. The columns are 0 to {}{}.", shown(word), detail,
-       columns_.count - 1,
-       columns_.names.empty() ? ", and have no names" : ": " + listed(columns_.names));
+       columns_.count - 1, columns_.names.empty() ? ", and have no names" : ": " + listed(names));
 }
 
 std::optional<std::int64_t> ColumnFinder::find(std::string_view word) const {
@@ -59,6 +65,15 @@ std::vector<std::int64_t> ColumnFinder::list(std::string_view text) const {
 void ColumnFinder::append(std::string_view item, std::vector<std::int64_t>& found) const {
   auto first = find(item);
   auto last = first;
+  if (!first) { // A list's name stands for all its values.
+    first = named(name_in_list(item, 0));
+    for (last = first;
+         last && *last + 1 < columns_.count &&
+         columns_.names[to_size(*last + 1)] ==
+             name_in_list(list_of(columns_.names[to_size(*first)]), *last + 1 - *first);) {
+      ++*last;
+    }
+  }
   if (std::size_t const dash = item.find('-'); !first && dash != std::string_view::npos) {
     first = find(trimmed(item.substr(0, dash)));
     last = find(trimmed(item.substr(dash + 1)));

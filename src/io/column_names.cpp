@@ -1,5 +1,6 @@
 #include "io/column_names.hpp"
 
+#include "io/basics.hpp"
 #include "io/text/fields.hpp"
 
 #include <numeric>
@@ -55,10 +56,21 @@ bool has_ending(std::string_view name, Choices endings) {
 
 } // namespace
 
+std::string name_in_list(std::string_view list, std::int64_t place) {
+  return std::string(list) + '[' + std::to_string(place) + ']';
+}
+
+std::string_view list_of(std::string_view name) {
+  std::size_t const open = name.rfind('[');
+  bool const in_list = open != std::string_view::npos && name.back() == ']' &&
+                       to_count(name.substr(open + 1, name.size() - open - 2));
+  return in_list ? name.substr(0, open) : name;
+}
+
 bool names_an_id(std::string_view name) {
   constexpr std::size_t longest = 100;
   Words const words = words_of(name.substr(0, longest));
-  if (words.empty()) {
+  if (words.empty() || list_of(name) != name) {
     return false;
   }
   std::string const whole = joined(words);

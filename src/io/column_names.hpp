@@ -18,4 +18,9 @@ bool names_positions(std::string_view name);
 /// Whether a cell stands for a missing value, as `?` and `NA` do.
 bool marks_missing(std::string_view field);
 
+/// The name of the column that holds one of the values of a list: `embedding[7]`.
+std::string name_in_list(std::string_view list, std::int64_t place);
+/// The list that such a name belongs to; for any other name, that name.
+std::string_view list_of(std::string_view name);
+
 } // namespace kith::io

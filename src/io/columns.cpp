@@ -78,6 +78,10 @@ Columns by_options(std::string const& path, Columns columns, ReadOptions const& 
     wanted = unused(path, columns);
     wanted.erase(std::remove(wanted.begin(), wanted.end(), own_id), wanted.end());
     set_ids_aside(columns, wanted, options.labels_for.has_value());
+    auto const is_other = [&](std::int64_t column) {
+      return std::binary_search(columns.others.begin(), columns.others.end(), column);
+    };
+    wanted.erase(std::remove_if(wanted.begin(), wanted.end(), is_other), wanted.end());
   }
   if (wanted.empty()) {
     fail(path, "no column is left for the {}.",
@@ -88,8 +92,8 @@ Columns by_options(std::string const& path, Columns columns, ReadOptions const& 
 
 Columns by_names(std::string const& path, Columns columns, Columns const& like) {
   ColumnFinder const finder(path, columns);
-  auto const twin = [&](std::int64_t column) {
-    return columns.names == like.names ? column : finder.named(like.names[to_size(column)]);
+  auto const twin = [&, same = columns.names == like.names](std::int64_t column) {
+    return same ? column : finder.named(like.names[to_size(column)]);
   };
   columns.coordinates.clear();
   for (std::int64_t const column : like.coordinates) {
@@ -199,8 +203,12 @@ Columns select_columns(std::string const& path, Columns columns, ReadOptions con
   if (!rest.empty() && options.columns.empty() && !options.labels_for) {
     std::vector<std::string> names;
     for (std::int64_t const column : rest) {
-      names.push_back(columns.names.empty() ? std::to_string(column)
-                                            : columns.names[to_size(column)]);
+      std::string name = columns.names.empty()
+                             ? std::to_string(column)
+                             : std::string(list_of(columns.names[to_size(column)]));
+      if (names.empty() || names.back() != name || name == columns.names[to_size(column)]) {
+        names.push_back(std::move(name));
+      }
     }
     notes.push_back(fmt::format("{}: these columns are not used: {}.", path, listed(names)));
   }
@@ -228,6 +236,27 @@ std::vector<std::int64_t> xyz_columns(std::vector<std::string> const& names) {
 std::string column_title(Columns const& columns, std::int64_t column) {
   bool const named = column < length_of(columns.names) && !columns.names[to_size(column)].empty();
   return "column " + (named ? shown(columns.names[to_size(column)]) : std::to_string(column));
+}
+
+bool may_be_counter(Columns const& columns) {
+  // R calls row names X when it reads them back, so only x beside y is surely an axis.
+  std::string const pair = columns.names.size() < 2 ? "" : columns.names[0] + columns.names[1];
+  return columns.coordinates.size() >= 2 && columns.coordinates.front() == 0 && pair != "xy" &&
+         pair != "XY";
+}
+
+void fail_as_counter(std::string const& path, Columns const& columns, double first) {
+  fail(path,
+       "{} counts up by one from {}, so it may number the rows. If it does, give --id-column 0. "
+       "If it is a coordinate, list it in --columns, as in --columns 0-{}.",
+       column_title(columns, 0), first, columns.coordinates.back());
+}
+
+void fail_as_measured_id(std::string const& place, std::int64_t column, double value) {
+  fail(place,
+       "the column is named like an id, but holds {}. If it names the rows, give "
+       "--id-column {}. If not, list the coordinates in --columns.",
+       value, column);
 }
 
 void check_range(Reader const& reader, std::int64_t first, std::int64_t count) {

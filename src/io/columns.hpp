@@ -21,6 +21,12 @@ std::vector<std::int64_t> xyz_columns(std::vector<std::string> const& names);
 /// `column "pH"`, or `column 8` where it has no name.
 std::string column_title(Columns const& columns, std::int64_t column);
 
+/// Whether the first column would be taken to number the rows, if it counted up by one.
+bool may_be_counter(Columns const& columns);
+/// The errors for a column that does so, and for one that is named like an id but holds a fraction.
+[[noreturn]] void fail_as_counter(std::string const& path, Columns const& columns, double first);
+[[noreturn]] void fail_as_measured_id(std::string const& place, std::int64_t column, double value);
+
 /// Throws unless rows `first` to `first + count` exist.
 void check_range(Reader const& reader, std::int64_t first, std::int64_t count);
 

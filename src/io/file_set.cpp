@@ -7,6 +7,7 @@
 
 #include <functional>
 #include <iterator>
+#include <set>
 
 namespace kith::io {
 namespace {
@@ -19,8 +20,15 @@ public:
   FileSet(std::vector<std::string> paths, ReadOptions options)
       : paths_(std::move(paths)), options_(std::move(options)), readers_(paths_.size()) {
     bool starts_unnamed = false;
+    std::set<std::string> said;
     for (std::size_t i = 0; i < paths_.size(); ++i) {
-      Reader const& part = open(i);
+      while (i < paths_.size() && open(i) == nullptr) {
+        paths_.erase(paths_.begin() + static_cast<std::ptrdiff_t>(i));
+      }
+      if (i == paths_.size()) {
+        break;
+      }
+      Reader const& part = *readers_[i];
       sources_.push_back(part.sources().front());
       std::vector<std::string> const& names = part.selection().names;
       if (starts_unnamed && !names.empty() && !options_.like->names.empty() &&
@@ -35,7 +43,10 @@ public:
       }
       holds_float64_ |= part.holds_float64();
       for (std::string& note : part.notes()) {
-        notes_.push_back(std::move(note));
+        // A thousand shards have the same to say.
+        if (said.insert(note.substr(std::min(sources_.back().path.size(), note.size()))).second) {
+          notes_.push_back(std::move(note));
+        }
       }
       starts_.push_back(starts_.back() + part.rows());
     }
@@ -84,13 +95,18 @@ private:
                        columns.id ? " and an id" : "", columns.labels.empty() ? "" : " and labels");
   }
 
-  Reader& open(std::size_t number) {
+  /// Null for a file with no rows and no shape.
+  Reader* open(std::size_t number) {
     if (!readers_[number]) {
       if (last_opened_ >= kept_open) {
         readers_[last_opened_].reset();
       }
-      auto part = open_format(paths_[number], options_);
-      if (number > 0 && contents(*part) != contents(*readers_.front())) {
+      ReadOptions own = options_;
+      if (own.rows) {
+        own.rows = std::max<std::int64_t>(*own.rows - starts_[number], 0);
+      }
+      auto part = open_format(paths_[number], own);
+      if (part && number > 0 && contents(*part) != contents(*readers_.front())) {
         fail(paths_[number],
              "the rows have {}, but those of {} have {}. The files of a set must agree.",
              contents(*part), paths_.front(), contents(*readers_.front()));
@@ -98,7 +114,7 @@ private:
       readers_[number] = std::move(part);
       last_opened_ = number;
     }
-    return *readers_[number];
+    return readers_[number].get();
   }
 
   template <class Function>
@@ -107,7 +123,7 @@ private:
     for (std::int64_t const end = first + count; first < end;) {
       auto const after = std::upper_bound(starts_.begin(), starts_.end(), first);
       std::int64_t const rows = std::min(end, *after) - first;
-      function(open(to_size(after - starts_.begin() - 1)), first - after[-1], rows);
+      function(*open(to_size(after - starts_.begin() - 1)), first - after[-1], rows);
       first += rows;
     }
   }
@@ -141,14 +157,17 @@ std::unique_ptr<Reader> open_set(std::vector<std::string> const& paths,
   if (paths.empty()) {
     throw Error("a set of points needs at least one file");
   }
-  if (paths.size() == 1) {
-    return open_reader(paths.front(), options);
-  }
-  auto set = std::make_unique<FileSet>(paths, options);
+  auto set = paths.size() == 1 ? open_reader(paths.front(), options)
+                               : std::make_unique<FileSet>(paths, options);
   if (set->rows() == 0) {
     fail(paths.front(), "neither this file nor the others of its set have any rows.");
   }
-  return set;
+  if (options.rows > set->rows()) {
+    fail(paths.front(), "{} {} rows, and --rows asks for {}.",
+         paths.size() == 1 ? "the file has" : "the files of this set have", set->rows(),
+         *options.rows);
+  }
+  return options.rows ? first_rows(std::move(set), *options.rows) : std::move(set);
 }
 
 } // namespace kith::io

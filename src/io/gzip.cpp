@@ -7,6 +7,7 @@
 
 #include <deque>
 #include <new>
+#include <optional>
 #include <vector>
 
 namespace kith::io {
@@ -19,8 +20,12 @@ constexpr std::size_t resident_spans = 16;
 /// A position in a gzip file, with the window that inflating from there needs.
 class Inflater {
 public:
-  Inflater() { check(inflateInit2(&stream_, MAX_WBITS + 16)); }
-  Inflater(Inflater const& other) : offset_(other.offset_), in_member_(other.in_member_) {
+  /// A zip archive's data is `bare`, with no header or checksum.
+  explicit Inflater(bool bare) : kind_(bare ? "deflated" : "gzip") {
+    check(inflateInit2(&stream_, bare ? -MAX_WBITS : MAX_WBITS + 16));
+  }
+  Inflater(Inflater const& other)
+      : kind_(other.kind_), offset_(other.offset_), in_member_(other.in_member_) {
     check(inflateCopy(&stream_, &other.stream_));
   }
   Inflater& operator=(Inflater const&) = delete;
@@ -43,9 +48,9 @@ public:
       if (!in_member_) {
         inflateReset(&stream_); // Another member may follow, as in `cat a.gz b.gz`.
       } else if (status == Z_BUF_ERROR) {
-        fail(file.path(), "the gzip data is cut short. Copy or write it again.");
+        fail(file.path(), "the {} data is cut short. Copy or write it again.", kind_);
       } else if (status != Z_OK) {
-        fail(file.path(), "this is not gzip data, or it is damaged ({}).",
+        fail(file.path(), "this is not {} data, or it is damaged ({}).", kind_,
              stream_.msg != nullptr ? stream_.msg : zError(status));
       }
     }
@@ -60,6 +65,7 @@ private:
     }
   }
 
+  char const* kind_;
   mutable z_stream stream_{}; // inflateCopy only reads its source, but does not say so.
   std::int64_t offset_ = 0;
   bool in_member_ = false;
@@ -69,13 +75,17 @@ private:
 /// (1% of the span), from which that span can be inflated again.
 class GzipFile final : public InputFile {
 public:
-  explicit GzipFile(Input compressed)
+  /// Bare data comes with its checksum.
+  GzipFile(Input compressed, std::optional<std::uint32_t> checksum)
       : InputFile(compressed->path()), compressed_(std::move(compressed)) {
-    Inflater inflater;
+    Inflater inflater(checksum.has_value());
+    uLong found = 0;
     do {
       if (std::max(size_, compressed_->size()) > limits::gzip_bytes ||
           limits::expands_too_far(inflater.offset(), size_)) {
-        fail(path(), "this expands past the limit for gzip files. Unpack it with gunzip.");
+        fail(path(), "this expands past the limit for {}.",
+             checksum ? "compressed arrays. Save it with numpy.savez"
+                      : "gzip files. Unpack it with gunzip");
       }
       starts_.push_back(inflater);
       if (!random_access()) {
@@ -83,7 +93,14 @@ public:
       }
       spans_.push_back(inflater.next_span(*compressed_));
       size_ += length_of(spans_.back());
+      if (checksum) {
+        found = crc32_z(found, reinterpret_cast<Bytef const*>(spans_.back().data()),
+                        spans_.back().size());
+      }
     } while (length_of(spans_.back()) == span_bytes);
+    if (found != checksum.value_or(0)) {
+      fail(path(), "the data is damaged: its checksum is wrong. Copy or write it again.");
+    }
     first_held_ = starts_.size() - spans_.size();
   }
 
@@ -122,7 +139,11 @@ private:
 } // namespace
 
 Input open_gzip(Input compressed) {
-  return std::make_shared<GzipFile>(std::move(compressed));
+  return std::make_shared<GzipFile>(std::move(compressed), std::nullopt);
+}
+
+Input open_deflated(Input compressed, std::uint32_t checksum) {
+  return std::make_shared<GzipFile>(std::move(compressed), checksum);
 }
 
 } // namespace kith::io

@@ -51,10 +51,32 @@ private:
   std::int64_t size_ = 0;
 };
 
+class Part final : public InputFile {
+public:
+  Part(Input file, std::string path, std::int64_t offset, std::int64_t count)
+      : InputFile(std::move(path)), file_(std::move(file)), offset_(offset), size_(count) {}
+
+  std::int64_t size() const override { return size_; }
+  bool random_access() const override { return file_->random_access(); }
+
+private:
+  void copy(std::int64_t offset, std::int64_t count, char* out) override {
+    file_->read(offset_ + offset, count, out);
+  }
+
+  Input file_;
+  std::int64_t offset_;
+  std::int64_t size_;
+};
+
 } // namespace
 
+Input part_of(Input file, std::string path, std::int64_t offset, std::int64_t count) {
+  return std::make_shared<Part>(std::move(file), std::move(path), offset, count);
+}
+
 void InputFile::require(std::int64_t offset, std::int64_t count) const {
-  if (count > size() - offset) {
+  if (offset < 0 || count < 0 || count > size() - offset) {
     fail(path_, "the file is cut short after {} bytes. Copy or write it again.", size());
   }
 }

@@ -34,7 +34,12 @@ using Input = std::shared_ptr<InputFile>;
 /// Refuses what is missing, empty or not a regular file.
 Input open_input(std::string const& path);
 
+/// `count` bytes of a file from `offset` on, as a file of the name `path`.
+Input part_of(Input file, std::string path, std::int64_t offset, std::int64_t count);
+
 /// The inflated view of a gzip file, whose checksums are verified here.
 Input open_gzip(Input compressed);
+/// The same for a deflated member of a zip archive, which must have this CRC-32.
+Input open_deflated(Input compressed, std::uint32_t checksum);
 
 } // namespace kith::io

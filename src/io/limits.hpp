@@ -10,6 +10,8 @@ constexpr std::int64_t mebibyte = std::int64_t{1} << 20;
 constexpr std::int64_t columns = std::int64_t{1} << 20;
 constexpr std::int64_t line_bytes = 64 * mebibyte;
 constexpr std::int64_t header_bytes = mebibyte;
+/// The list of the arrays in a .npz or safetensors file.
+constexpr std::int64_t directory_bytes = 16 * mebibyte;
 /// Every rank inflates all of a gzip file, which is too slow beyond this size.
 constexpr std::int64_t gzip_bytes = 16384 * mebibyte;
 

@@ -10,14 +10,40 @@
 #include <map>
 
 namespace kith::io {
+namespace {
+
+bool holds_named_arrays(Format format) {
+  return format == Format::hdf5 || format == Format::npz || format == Format::safetensors;
+}
+
+} // namespace
+
+std::string only_candidate(std::string const& path, std::string_view noun,
+                           std::string const& wanted, std::vector<std::string> const& candidates) {
+  if (candidates.empty()) {
+    fail(path, "there is no 2-D {} of numbers.", noun);
+  }
+  if (!wanted.empty() || candidates.size() > 1) {
+    fail(path, "{}. Name one of {}, as in {}:{}.",
+         wanted.empty() ? fmt::format("there are several {}s", noun)
+                        : fmt::format("there is no {} {}", noun, shown(wanted)),
+         listed(candidates), path, candidates.front());
+  }
+  return candidates.front();
+}
 
 Format format_of(std::string const& path) {
   std::map<std::string, Format> const by_extension{
-      {"npy", Format::npy},     {"fvecs", Format::fvecs}, {"ivecs", Format::ivecs},
-      {"bvecs", Format::bvecs}, {"fbin", Format::fbin},   {"u8bin", Format::u8bin},
-      {"i8bin", Format::i8bin}, {"idx", Format::idx},     {"ply", Format::ply},
-      {"xyz", Format::xyz},     {"extxyz", Format::xyz},  {"h5", Format::hdf5},
-      {"hdf5", Format::hdf5}};
+      {"npy", Format::npy},       {"fvecs", Format::fvecs},
+      {"ivecs", Format::ivecs},   {"bvecs", Format::bvecs},
+      {"fbin", Format::fbin},     {"u8bin", Format::u8bin},
+      {"i8bin", Format::i8bin},   {"idx", Format::idx},
+      {"ply", Format::ply},       {"xyz", Format::xyz},
+      {"extxyz", Format::xyz},    {"h5", Format::hdf5},
+      {"hdf5", Format::hdf5},     {"f16bin", Format::f16bin},
+      {"npz", Format::npz},       {"safetensors", Format::safetensors},
+      {"arrow", Format::arrow},   {"arrows", Format::arrow},
+      {"feather", Format::arrow}, {"parquet", Format::parquet}};
   std::string name = lower_case(path.substr(path.rfind('/') + 1));
   if (ends_with(name, ".gz")) {
     name.resize(name.size() - 3);
@@ -45,7 +71,7 @@ std::string file_of(std::string const& path) {
   }
   for (auto colon = path.find(':'); colon != std::string::npos; colon = path.find(':', colon + 1)) {
     if (std::string file = path.substr(0, colon);
-        format_of(file) == Format::hdf5 || is_file(file)) {
+        holds_named_arrays(format_of(file)) || is_file(file)) {
       return file;
     }
   }
@@ -67,6 +93,8 @@ std::unique_ptr<Reader> open_as(Format format, Input const& file, ReadOptions co
     return open_vecs(file, uint8, options);
   case Format::fbin:
     return open_bin(file, float32, options);
+  case Format::f16bin:
+    return open_bin(file, {StoredType::real, 2}, options);
   case Format::u8bin:
     return open_bin(file, uint8, options);
   case Format::i8bin:
@@ -77,6 +105,13 @@ std::unique_ptr<Reader> open_as(Format format, Input const& file, ReadOptions co
     return open_ply(file, options);
   case Format::xyz:
     return open_xyz(file, options);
+  case Format::npz:
+    return open_npz(file, dataset, options);
+  case Format::safetensors:
+    return open_safetensors(file, dataset, options);
+  case Format::arrow:
+  case Format::parquet:
+    return open_arrow(format, *file, options);
   case Format::hdf5:
     return open_hdf5(*file, dataset, options);
   case Format::table:
@@ -89,7 +124,7 @@ std::unique_ptr<Reader> open_format(std::string const& path, ReadOptions const& 
   Input const file = open_input(file_of(path));
   std::string const name = path.substr(std::min(file->path().size() + 1, path.size()));
   Format const format = format_in(*file);
-  if (name.empty() || format == Format::hdf5) {
+  if (name.empty() || holds_named_arrays(format)) {
     return open_as(format, file, options, name);
   }
   if (!options.columns.empty()) {
@@ -103,7 +138,7 @@ std::unique_ptr<Reader> open_format(std::string const& path, ReadOptions const& 
 
 std::unique_ptr<Reader> open_reader(std::string const& path, ReadOptions const& options) {
   auto reader = open_format(path, options);
-  if (reader->rows() == 0) {
+  if (!reader || reader->rows() == 0) {
     fail(path, "the file has no rows.");
   }
   return reader;
@@ -115,10 +150,19 @@ std::unique_ptr<Reader> open_labels(std::string const& path, std::int64_t rows,
   options.columns.clear();
   options.like.reset();
   auto reader = open_format(path, options);
-  if (rows != any_rows && reader->rows() != rows) {
-    fail(path, "there are {} labels for {} points.", reader->rows(), rows);
+  if (!reader) {
+    fail(path, "the file has no rows.");
   }
-  return reader;
+  if (rows != any_rows && reader->rows() != rows) {
+    if (options.rows.value_or(rows) != rows) { // The count tells a header from a label.
+      options.labels_for = options.rows;
+      reader = open_format(path, options);
+    }
+    if (reader->rows() != options.labels_for) {
+      fail(path, "there are {} labels for {} points.", reader->rows(), *options.labels_for);
+    }
+  }
+  return options.rows ? first_rows(std::move(reader), *options.rows) : std::move(reader);
 }
 
 } // namespace kith::io

@@ -23,6 +23,8 @@ struct Columns {
   /// The rule, if any, by which the file is read otherwise than by a Kith that wrote checkpoints of
   /// version 1. Their rows would not match those that are found now.
   std::string_view new_rule{};
+  /// Columns that are coordinates only if they are asked for, in rising order.
+  std::vector<std::int64_t> others{};
 
   std::vector<std::int64_t> first_labels(std::size_t width) const {
     return {labels.data(), labels.data() + width};
@@ -44,6 +46,8 @@ struct ReadOptions {
   std::optional<std::int64_t> labels_for{};
   /// The coordinates are a latitude and a longitude, and go in that order whatever the file's.
   bool on_sphere = false;
+  /// Only so many rows are taken, from the start. A file of plain rows may be cut short after them.
+  std::optional<std::int64_t> rows{};
 };
 
 /// What one file of a set says about itself.
@@ -61,6 +65,8 @@ public:
   virtual ~Reader() = default;
 
   virtual std::int64_t rows() const = 0;
+  /// With those that ReadOptions::rows leaves out.
+  virtual std::int64_t all_rows() const { return rows(); }
   /// How many coordinates a row has.
   std::int64_t columns() const { return static_cast<std::int64_t>(selection().coordinates.size()); }
   virtual Columns const& selection() const = 0;
@@ -94,7 +100,7 @@ public:
 };
 
 /// Opens a file by its signature or extension, and checks its header against its size.
-/// `file:NAME` is a dataset of an HDF5 file, or columns of any other.
+/// `file:NAME` is an array of an HDF5, .npz or safetensors file, or columns of any other.
 std::unique_ptr<Reader> open_reader(std::string const& path, ReadOptions const& options = {});
 
 /// Opens several files as one set of rows, in the order given.
@@ -105,7 +111,7 @@ std::unique_ptr<Reader> open_set(std::vector<std::string> const& paths,
 inline constexpr std::int64_t any_rows = -1;
 
 /// Opens a file of labels or targets for `rows` points. Without options.label_columns, every
-/// column but the id column is a label.
+/// column but the id column is a label. With options.rows, it may have only that many.
 std::unique_ptr<Reader> open_labels(std::string const& path, std::int64_t rows,
                                     ReadOptions options = {});
 

@@ -25,23 +25,20 @@ constexpr std::string_view as_csv = "Save the table as CSV.";
 constexpr std::string_view as_npy = "Save the array with numpy.save.";
 
 constexpr std::array foreign_formats{
-    Foreign{zip, "a NumPy .npz archive", "Unzip it, and name one of its .npy files.", 0, ".npz"},
     Foreign{zip, "an Excel workbook (.xlsx)", as_csv, 0, ".xlsx"},
     Foreign{zip, "an OpenDocument spreadsheet", as_csv, 0, ".ods"},
     Foreign{zip, "a PyTorch file", as_npy, 0, ".pt"},
     Foreign{zip, "a PyTorch file", as_npy, 0, ".pth"},
-    Foreign{zip, "a zip archive, such as .npz or .xlsx", "Unpack or convert it."},
+    Foreign{zip, "a zip archive, such as .npz or .xlsx", "If it is NumPy's, end its name in .npz."},
     Foreign{gzip, "an R data file", as_csv, 0, ".rds"},
     Foreign{gzip, "an R data file", as_csv, 0, ".rda"},
     Foreign{gzip, "an R data file", as_csv, 0, ".rdata"},
     Foreign{gzip, "gzip data under another name", "Unpack it, or end its name in .gz."},
-    Foreign{"PAR1", "a Parquet file"},
-    Foreign{"ARROW1", "an Arrow (Feather) file"},
-    Foreign{"FEA1", "an Arrow (Feather) file"},
-    Foreign{"\xff\xff\xff\xff", "an Arrow stream"},
+    Foreign{"PARE", "an encrypted Parquet file"},
+    Foreign{"FEA1", "a Feather file of version 1", "Save it as version 2."},
+    Foreign{"version https://git-lfs", "a pointer of Git LFS", "Fetch the data with git lfs pull."},
     Foreign{"ORC", "an ORC file"},
     Foreign{"Obj\1", "an Avro file"},
-    Foreign{"\0\0\0\0{"sv, "a safetensors file", as_npy, 4},
     Foreign{"GGUF", "a GGUF file", as_npy},
     Foreign{"\x80\2", "a Python pickle", as_npy},
     Foreign{"\x80\3", "a Python pickle", as_npy},
@@ -65,10 +62,14 @@ constexpr std::array foreign_formats{
     Foreign{"7z\xbc\xaf", "a 7-Zip archive", unpack},
     Foreign{"ustar", "a tar archive", unpack, 257}};
 
+/// A table's first name may be PAR1 or CDF, so a short signature counts only in a binary file.
+bool is_binary(std::string_view head) {
+  return std::any_of(head.begin(), head.end(),
+                     [](char c) { return static_cast<unsigned char>(c) < '\t'; });
+}
+
 void refuse_foreign(std::string const& path, std::string_view head) {
-  // A table's first name may be PAR1 or CDF, so a short signature counts only in a binary file.
-  bool const binary = std::any_of(head.begin(), head.end(),
-                                  [](char c) { return static_cast<unsigned char>(c) < '\t'; });
+  bool const binary = is_binary(head);
   for (Foreign const& format : foreign_formats) {
     if ((binary || format.magic.size() >= 10) &&
         starts_with(head.substr(std::min(format.offset, head.size())), format.magic) &&
@@ -105,10 +106,12 @@ bool is_extended_xyz(std::string_view head) {
 
 Format format_in(InputFile& file) {
   Format const named = format_of(file.path());
-  // The other formats start with a count, which may look like any signature.
-  if (named != Format::table && named != Format::npy && named != Format::ply &&
-      named != Format::xyz && named != Format::hdf5) {
-    return named;
+  // These start with a count, which may look like any signature.
+  for (Format const plain : {Format::fvecs, Format::ivecs, Format::bvecs, Format::fbin,
+                             Format::f16bin, Format::u8bin, Format::i8bin, Format::idx}) {
+    if (named == plain) {
+      return named;
+    }
   }
   std::string const head = file.read(0, std::min<std::int64_t>(file.size(), 4096));
   if (starts_with(head, "\x93NUMPY")) {
@@ -116,6 +119,20 @@ Format format_in(InputFile& file) {
   }
   if (starts_with(head, "ply\nformat ") || starts_with(head, "ply\r\nformat ")) {
     return Format::ply;
+  }
+  if (named == Format::npz && starts_with(head, "PK")) {
+    return named;
+  }
+  if (starts_with(head, "PAR1") && is_binary(head)) {
+    return Format::parquet;
+  }
+  if (starts_with(head, "ARROW1\0\0"sv) || starts_with(head, "\xff\xff\xff\xff")) {
+    return Format::arrow;
+  }
+  // The length of its header, which is JSON.
+  if (head.size() > 9 && head.compare(4, 5, "\0\0\0\0{"sv) == 0 &&
+      (head[9] == '"' || named == Format::safetensors)) {
+    return Format::safetensors;
   }
   refuse_foreign(file.path(), head);
   if (is_hdf5(file)) {

@@ -22,8 +22,12 @@ public:
     }
     if (format == OutputFormat::npy) {
       sections_ = {start_npy(file_, content, shape)};
-    } else if (format == OutputFormat::hdf5) {
-      start_datasets(content);
+    } else if (format == OutputFormat::hdf5 || format == OutputFormat::npz) {
+      start_datasets(content, format);
+    } else if (format == OutputFormat::ground_truth) {
+      sections_ = start_ground_truth(file_, shape);
+    } else if (format == OutputFormat::parquet) {
+      sections_ = {start_parquet(file_, content, shape, ending_)};
     } else if (format == OutputFormat::csv || format == OutputFormat::tsv) {
       sections_ = {start_csv(file_, content, shape, format == OutputFormat::tsv ? '\t' : ',')};
     } else {
@@ -110,6 +114,9 @@ public:
       shape_.neighbours ? leave_out(others_[at], queries + 1, shape_.queries + 1)
                         : leave_out(others_[at], 0, shape_.copies[at].rows);
     }
+    for (Span const& span : ending_.spans) {
+      to_come[span.offset] = span.offset + span.count;
+    }
     std::vector<Span> spans;
     std::int64_t start = 0;
     for (auto const& [first, end] : to_come) {
@@ -122,11 +129,20 @@ public:
   }
 
   void sync() override { file_.sync(); }
-  void commit() override { file_.commit(); }
+  void finish() override {
+    if (ending_.write && file_.opening() != Opening::join) {
+      file_.take_over();
+      std::exchange(ending_.write, nullptr)();
+    }
+  }
+  void commit() override {
+    finish();
+    file_.commit();
+  }
   void keep() override { file_.keep(); }
 
 private:
-  void start_datasets(Content content) {
+  void start_datasets(Content content, OutputFormat format) {
     bool const neighbours = content == Content::indices || content == Content::distances;
     auto const contents =
         neighbours ? std::vector{Content::indices, Content::distances} : std::vector{content};
@@ -141,7 +157,9 @@ private:
                           copy.type ? std::vector{copy.rows, copy.columns} : std::vector{copy.rows},
                           copy.type});
     }
-    std::vector<std::int64_t> const offsets = start_hdf5(file_, datasets, shape_);
+    std::vector<std::int64_t> const offsets = format == OutputFormat::npz
+                                                  ? start_npz(file_, datasets, ending_)
+                                                  : start_hdf5(file_, datasets, shape_);
     for (std::size_t at = 0; at < datasets.size(); ++at) {
       if (at < contents.size()) {
         sections_.push_back(raw_section(contents[at], shape_, offsets[at]));
@@ -171,6 +189,7 @@ private:
   OutputFile& file_;
   ResultShape shape_;
   Placement placement_;
+  Ending ending_;
   std::vector<Section> sections_;
   std::vector<Section> others_; ///< The offsets of compressed rows, or the copies of points.
 };
@@ -193,9 +212,11 @@ Placement placement_of(std::string const& path, Content content, ResultShape con
   if (temporary_path(path).empty()) {
     return Placement::in_order;
   }
-  return format == OutputFormat::csv || format == OutputFormat::tsv ? Placement::by_offset
-         : shape.neighbours                                         ? Placement::by_count
-                                                                    : Placement::by_row;
+  return format == OutputFormat::csv || format == OutputFormat::tsv ||
+                 format == OutputFormat::parquet
+             ? Placement::by_offset
+         : shape.neighbours ? Placement::by_count
+                            : Placement::by_row;
 }
 
 } // namespace kith::io

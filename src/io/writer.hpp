@@ -17,7 +17,7 @@ namespace kith::io {
 
 /// What an output is for.
 enum class Content {
-  indices, ///< CSV and HDF5 hold indices and distances, whichever is asked.
+  indices, ///< A format with room for indices and distances holds both, whichever is asked.
   distances,
   counts,   ///< One for each query, in ResultRows::indices.
   clusters, ///< The same for a cluster's number, or -1.
@@ -75,7 +75,7 @@ enum class Opening {
 /// How the rows of several processes get into one output.
 enum class Placement {
   by_row,    ///< Rows have fixed places: each process calls write(), in any order.
-  by_offset, ///< CSV in a file: each calls encode(), then write_at() with a prefix sum of sizes.
+  by_offset, ///< CSV or Parquet: each calls encode(), then write_at() with a prefix sum of sizes.
   by_count,  ///< Compressed rows: each calls write_after() with a prefix sum of neighbours.
   in_order   ///< A pipe or device: each calls encode(), and the owner write_at() in order.
 };
@@ -111,6 +111,9 @@ public:
 
   /// Waits until what this process wrote is on the disk. A full disk may show only here.
   virtual void sync() = 0;
+  /// The owner adds what a format has besides the rows, once all who joined have called sync().
+  /// commit() does it if it is not done.
+  virtual void finish() = 0;
   /// The owner gives the file its final name, once all who joined have called sync().
   virtual void commit() = 0;
   /// Leaves the temporary file in place from now on, for a later run.

@@ -73,9 +73,9 @@ TEST_F(Outputs, NoneGetsTheNameOfAnotherFormat) {
   write("labels.csv", "0,a\n1,b\n2,a\n");
   auto const before = files();
   for (std::string const options :
-       {"search --ref r.npy --out gt.ibin", "search --ref r.npy --out a.npy --distances d.Parquet",
+       {"search --ref r.npy --out gt.fbin", "search --ref r.npy --out a.npy --distances d.Arrow",
         "search --ref r.npy --report r.json.gz", "search --ref r.npy --report r.csv",
-        "search --ref r.npy --out a.npz --dry-run",
+        "search --ref r.npy --out a.xlsx --dry-run",
         "classify --ref labels.csv --label-column last --probabilities p.json"}) {
     Outcome const outcome = run(options + " -k 1");
     EXPECT_TRUE(failed(outcome, 1, "Kith does not write")) << options;

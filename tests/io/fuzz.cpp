@@ -1,6 +1,7 @@
 // Feeds arbitrary bytes to the parsers. The first byte picks the format, the second the options.
 // Anything but a kith::Error is a fault, and so is a slice that differs from the whole.
 
+#include "io/arrow/messages.hpp"
 #include "io/formats/formats.hpp"
 
 #include <kith/error.hpp>
@@ -52,9 +53,13 @@ void exercise(std::uint8_t format, std::uint8_t choice, std::string_view bytes) 
   if (format == 0xff) {
     file = open_gzip(file);
   }
-  // HDF5, the last format, is parsed by its own library.
-  auto const reader = open_as(static_cast<Format>(format % static_cast<int>(Format::hdf5)), file,
-                              options_for(choice));
+  // The formats after Arrow are parsed by their libraries, and so is all of it but its layout.
+  auto const chosen = static_cast<Format>(format % static_cast<int>(Format::parquet));
+  if (chosen == Format::arrow) {
+    arrow_messages(*file);
+    return;
+  }
+  auto const reader = open_as(chosen, file, options_for(choice));
   std::int64_t const rows = reader->rows();
   if (bytes_of(*reader, 0, rows) !=
       bytes_of(*reader, 0, rows / 2) + bytes_of(*reader, rows / 2, rows - rows / 2)) {

@@ -83,8 +83,6 @@ TEST_F(PublicData, FindsTheBoxes) {
 }
 
 TEST_F(PublicData, ExplainsTheRest) {
-  EXPECT_TRUE(refused(path("venomx.parquet"), {"a Parquet file"}));
-  EXPECT_TRUE(refused(path("model2vec_f16.safetensors"), {"a safetensors file"}));
   EXPECT_TRUE(refused(path("breast-cancer-wisconsin.data"), {"line 24, column 6", "?"}));
   EXPECT_TRUE(refused(path("iris.csv"), {"line 1, column 4"}));
   EXPECT_TRUE(refused(path("molecule_extended.xyz"), {"3 frame(s)"}));

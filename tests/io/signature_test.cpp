@@ -7,13 +7,12 @@ using Signature = Files;
 using namespace std::string_literals;
 
 TEST_F(Signature, NamesFormatsThatCannotBeRead) {
-  for (auto const& [name, start, format] : {std::tuple{"a.parquet", "PAR1"s, "Parquet"},
-                                            {"a.npz", "PK\3\4", ".npz archive"},
+  for (auto const& [name, start, format] : {std::tuple{"a.parquet", "PARE"s, "encrypted"},
                                             {"a.xlsx", "PK\3\4", "Excel"},
                                             {"a.csv", "PK\3\4", "zip archive"},
                                             {"a.npy", "\x80\4", "pickle"},
-                                            {"a.feather", "ARROW1", "Arrow"},
-                                            {"a.bin", "\x58\0\0\0\0\0\0\0{\""s, "safetensors"},
+                                            {"a.feather", "FEA1", "version 1"},
+                                            {"a.npz", "version https://git-lfs", "git lfs pull"},
                                             {"a.mat", "MATLAB 5.0 MAT-file", "-v7.3"},
                                             {"a.nc", "CDF\1", "classic NetCDF"},
                                             {"a.txt", "\x1f\x8b", "gzip"}}) {

@@ -58,16 +58,16 @@ TEST_F(Writing, WritesEachFormat) {
 
 TEST_F(Writing, NeverPutsCsvUnderTheNameOfAnotherFormat) {
   for (std::string const name :
-       {"gt.ibin", "gt.bin", "a.npz", "a.parquet", "a.XLSX", "a.Json", "a.csv.gz", "a.csv.ZST",
-        "a.npy.bz2", "a.mat", "a.h5ad", "a.safetensors", "a.fbin", "a.ply", "a-idx2-ubyte"}) {
+       {"a.arrow", "a.XLSX", "a.Json", "a.csv.gz", "a.csv.ZST", "a.npy.bz2", "a.mat", "a.h5ad",
+        "a.safetensors", "a.fbin", "a.ply", "a-idx2-ubyte"}) {
     for (Content const content : {Content::indices, Content::distances, Content::values}) {
       EXPECT_TRUE(fails([&] { open(name, Opening::create, content); }, {name, "does not write"}));
     }
   }
   EXPECT_TRUE(fails([&] { open("a.npz:indices"); }, {"name of the dataset"}));
-  fs::create_symlink("a.parquet", path("latest"));
+  fs::create_symlink("a.feather", path("latest"));
   fs::create_symlink("a.npy", path("link.csv"));
-  EXPECT_TRUE(fails([&] { open("latest"); }, {".parquet"}));
+  EXPECT_TRUE(fails([&] { open("latest"); }, {".feather"}));
   EXPECT_TRUE(fails([&] { open("link.csv"); }, {"a.npy", "another format"}));
   EXPECT_EQ(listing(), (Texts{"latest", "link.csv"}));
 

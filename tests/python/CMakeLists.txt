@@ -1,4 +1,7 @@
 set(path PYTHONPATH=${PROJECT_BINARY_DIR}/python PYTHONDONTWRITEBYTECODE=1)
+if(TARGET kith-program)
+  list(APPEND path KITH_PROGRAM=$<TARGET_FILE:kith-program> KITH_MPIEXEC=${MPIEXEC_EXECUTABLE})
+endif()
 
 execute_process(COMMAND ${Python_EXECUTABLE} -c "import mpi4py, pytest, sklearn"
                 RESULT_VARIABLE missing OUTPUT_QUIET ERROR_QUIET)

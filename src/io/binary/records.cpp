@@ -24,10 +24,7 @@ public:
     for (std::int64_t const column : columns_.coordinates) {
       StoredType const stored = field(column).type;
       ElementType const own = element_type(stored);
-      bool const wide = own == ElementType::float64 || type_ == ElementType::float64;
-      if (runs_.empty() || own != type_) {
-        type_ = runs_.empty() ? own : wide ? ElementType::float64 : ElementType::float32;
-      }
+      type_ = runs_.empty() ? own : common_type(type_, own);
       holds_float64_ |= stored.kind == StoredType::real && stored.size == 8;
       if (runs_.empty() || !continues(runs_.back(), column)) {
         runs_.push_back({column, 0});
@@ -103,9 +100,7 @@ private:
       return false;
     }
     StoredType const stored = field(runs_.front().column).type;
-    return runs_.front().count * stored.size == records_.row_bytes &&
-           to_size(stored.size) == size_of(type_) &&
-           (stored.size == 1 || (stored.kind == StoredType::real && !stored.big_endian));
+    return runs_.front().count * stored.size == records_.row_bytes && is_stored_as(stored, type_);
   }
 
   template <class Function>
@@ -132,10 +127,8 @@ private:
     Field const& start = field(run.column);
     std::int64_t const done = convert(record + start.offset, start.type, run.count, out, to);
     if (done < run.count) {
-      fail(place_of(row, run.column + done),
-           "the integer {} has no exact float64 value. Convert the data to float64 yourself, if "
-           "rounding does no harm.",
-           to_text(record + field(run.column + done).offset, start.type));
+      fail_as_inexact(place_of(row, run.column + done), record + field(run.column + done).offset,
+                      start.type);
     }
   }
 
@@ -152,7 +145,7 @@ private:
   }
 
   std::string text(std::int64_t row, char const* record, std::int64_t column) const {
-    if (field(column).type.kind == StoredType::real) {
+    if (field(column).type.is_real()) {
       finite_number(row, record, column);
     }
     std::string text = to_text(record + field(column).offset, field(column).type);
@@ -201,13 +194,25 @@ Records array_records(std::string const& path, std::int64_t rows, std::int64_t c
   return records;
 }
 
-void store_in(Records& records, Input const& file, std::int64_t offset, bool end_the_file) {
+std::string cut_short(std::int64_t whole_rows) {
+  return "The file is cut short, or is not what its name says." +
+         (whole_rows <= 0 ? ""
+                          : fmt::format(" It holds {} whole rows; --rows N takes only the first N "
+                                        "references.",
+                                        whole_rows));
+}
+
+void store_in(Records& records, Input const& file, std::int64_t offset,
+              std::optional<std::int64_t> wanted, bool end_the_file) {
   std::int64_t const held = file->size() - offset;
   std::int64_t const promised = saturated_product(records.rows, records.row_bytes);
-  if (held < promised || (end_the_file && held > promised)) {
+  std::int64_t const whole = held / records.row_bytes;
+  // A count that overflows is no cut download, and would overflow the rows of a set.
+  bool const enough = wanted && *wanted <= whole && promised < INT64_MAX / 1024;
+  if ((held < promised && !enough) || (end_the_file && held > promised)) {
     fail(file->path(), "the header promises {} rows of {} bytes, but {} bytes follow it. {}",
          records.rows, records.row_bytes, held,
-         held < promised ? "The file is cut short, or is not what its name says."
+         held < promised ? cut_short(whole)
                          : "The header is wrong, or the file is not what its name says.");
   }
   records.parallel = file->random_access();

@@ -35,7 +35,12 @@ Records array_records(std::string const& path, std::int64_t rows, std::int64_t c
                       StoredType type, std::int64_t lead = 0);
 
 /// Makes `records` fetch from `offset` on in `file`. If they `end_the_file`, no byte may follow.
-void store_in(Records& records, Input const& file, std::int64_t offset, bool end_the_file = true);
+/// The file may be cut short after the rows that are `wanted`.
+void store_in(Records& records, Input const& file, std::int64_t offset,
+              std::optional<std::int64_t> wanted, bool end_the_file = true);
+
+/// What to say of a file that ends too soon.
+std::string cut_short(std::int64_t whole_rows);
 
 std::unique_ptr<Reader> read_records(Records records, ReadOptions const& options);
 

@@ -1,5 +1,7 @@
 #include "io/binary/stored_type.hpp"
 
+#include "io/failure.hpp"
+
 #include <fmt/format.h>
 
 #include <cmath>
@@ -24,6 +26,9 @@ auto visit_stored(StoredType type, Function const& function) {
   case 1:
     return visit_integer<std::int8_t>(type, function);
   case 2:
+    if (type.kind == StoredType::bfloat) {
+      return function(BFloat16{});
+    }
     return real ? function(Half{}) : visit_integer<std::int16_t>(type, function);
   case 4:
     return real ? function(float{}) : visit_integer<std::int32_t>(type, function);
@@ -45,6 +50,11 @@ float arithmetic(Half half) {
     magnitude = fraction == 0 ? std::numeric_limits<float>::infinity() : std::nanf("");
   }
   return half.bits >> 15 != 0 ? -magnitude : magnitude;
+}
+
+float arithmetic(BFloat16 value) {
+  std::uint32_t const bits = std::uint32_t{value.bits} << 16U;
+  return load<float>(reinterpret_cast<char const*>(&bits));
 }
 
 template <class From, class To>
@@ -82,6 +92,9 @@ ElementType element_type(StoredType type) {
   if (type.size == 1) {
     return type.kind == StoredType::integer ? ElementType::int8 : ElementType::uint8;
   }
+  if (type.kind == StoredType::bfloat) {
+    return ElementType::bfloat16;
+  }
   int const bytes = type.kind == StoredType::real ? type.size : 2 * type.size;
   if (bytes == 2) {
     return ElementType::float16;
@@ -89,8 +102,28 @@ ElementType element_type(StoredType type) {
   return bytes == 4 ? ElementType::float32 : ElementType::float64;
 }
 
+ElementType common_type(ElementType first, ElementType second) {
+  bool const wide = first == ElementType::float64 || second == ElementType::float64;
+  return first == second ? first : wide ? ElementType::float64 : ElementType::float32;
+}
+
+bool is_stored_as(StoredType type, ElementType to) {
+  return element_type(type) == to && (type.size == 1 || (type.is_real() && !type.big_endian));
+}
+
+void fail_as_inexact(std::string const& place, char const* in, StoredType type) {
+  fail(place,
+       "the integer {} has no exact float64 value. Convert the data to float64 yourself, if "
+       "rounding does no harm.",
+       to_text(in, type));
+}
+
 std::int64_t convert(char const* in, StoredType from, std::int64_t count, void* out,
                      ElementType to) {
+  if (is_stored_as(from, to)) {
+    std::memcpy(out, in, static_cast<std::size_t>(count * from.size));
+    return count;
+  }
   return visit_stored(from, [&](auto zero) {
     using From = decltype(zero);
     if (to == ElementType::float64) {

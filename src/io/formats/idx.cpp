@@ -34,7 +34,7 @@ std::unique_ptr<Reader> open_idx(Input const& file, ReadOptions const& options) 
     columns = saturated_product(columns, extent(i));
   }
   Records records = array_records(file->path(), extent(0), columns, type->second);
-  store_in(records, file, 4 + 4 * rank);
+  store_in(records, file, 4 + 4 * rank, options.rows);
   return read_records(std::move(records), options);
 }
 

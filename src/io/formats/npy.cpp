@@ -163,14 +163,15 @@ std::unique_ptr<Reader> open_npy(Input const& file, ReadOptions const& options) 
              : "Save a.reshape(len(a), -1).");
   }
   Records records = array_records(file->path(), shape[0], shape[1], type);
-  store_in(records, file, header.end());
-  if (header.fortran_order() && shape[1] > 1) {
+  bool const by_columns = header.fortran_order() && shape[1] > 1;
+  store_in(records, file, header.end(), by_columns ? std::nullopt : options.rows);
+  if (by_columns) {
     if (type.is_string()) {
       fail(file->path(),
            "strings in Fortran order cannot be read. Save numpy.ascontiguousarray(a).");
     }
     if (!file->random_access()) {
-      fail(file->path(), "a large array in Fortran order cannot be read through gzip. Unpack it.");
+      fail(file->path(), "a large array in Fortran order cannot be read compressed. Unpack it.");
     }
     records.fetch = transposing(file, header.end(), records);
     records.fetch_bytes = 8 * limits::mebibyte;

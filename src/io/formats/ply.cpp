@@ -113,7 +113,7 @@ Records binary_vertices(Input const& file, PlyHeader const& header, Element vert
     records.fetch = walking(file, walker, *vertex);
     records.parallel = file->random_access();
   } else {
-    store_in(records, file, walker.offset(), false);
+    store_in(records, file, walker.offset(), std::nullopt, false);
     walker.pass(*vertex, vertex->count);
   }
   // Some writers end the file with a line break. More than that would be vertices left uncounted.

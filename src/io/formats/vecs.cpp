@@ -11,13 +11,11 @@ std::unique_ptr<Reader> open_vecs(Input const& file, StoredType type, ReadOption
   auto const columns = load<std::int32_t>(file->read(0, lead).data());
   Records records = array_records(file->path(), 0, columns, type, lead);
   records.rows = file->size() / records.row_bytes;
-  if (file->size() % records.row_bytes != 0) {
-    fail(file->path(),
-         "{} bytes are not a whole number of rows of {} values. The file is cut short, or is not "
-         "what its name says.",
-         file->size(), columns);
+  if (file->size() % records.row_bytes != 0 && options.rows.value_or(INT64_MAX) > records.rows) {
+    fail(file->path(), "{} bytes are not a whole number of rows of {} values. {}", file->size(),
+         columns, cut_short(records.rows));
   }
-  store_in(records, file, 0);
+  store_in(records, file, 0, options.rows, false);
   records.fetch = [fetch = records.fetch, path = file->path(), row_bytes = records.row_bytes,
                    columns](std::int64_t first, std::int64_t count, char* out) {
     fetch(first, count, out);

@@ -52,10 +52,6 @@ std::vector<std::int64_t> shape_of(Session const& session, hid_t dataset) {
   return shape;
 }
 
-bool rank_suits(std::size_t rank, ReadOptions const& options) {
-  return rank == 2 || (rank == 1 && options.labels_for);
-}
-
 std::vector<std::string> candidates(Session const& session, hid_t file,
                                     ReadOptions const& options) {
   auto const collect = [](hid_t, char const* name, H5L_info_t const* link, void* data) -> herr_t {
@@ -81,16 +77,7 @@ std::string choose(Session const& session, hid_t file, std::string const& path,
   if (!wanted.empty() && Handle(H5Dopen2(file, wanted.c_str(), H5P_DEFAULT)) >= 0) {
     return wanted;
   }
-  std::vector<std::string> const names = candidates(session, file, options);
-  if (names.empty()) {
-    fail(path, "there is no 2-D dataset of numbers.");
-  }
-  if (!wanted.empty() || names.size() > 1) {
-    fail(path, "{}. Name one of {}, as in {}:{}.",
-         wanted.empty() ? "there are several datasets" : "there is no dataset " + shown(wanted),
-         listed(names), path, names.front());
-  }
-  return names.front();
+  return only_candidate(path, "dataset", wanted, candidates(session, file, options));
 }
 
 /// Refuses a dataset that claims far more than the file stores, and fits fetches to its chunks.

@@ -27,6 +27,10 @@ Handle dataset_type(Session const& session, Dataset const& dataset) {
     session.check(H5Tset_size(type, 2));
     session.check(H5Tset_ebias(type, 15));
   }
+  if (dataset.type == ElementType::bfloat16) {
+    session.check(H5Tset_fields(type, 15, 7, 8, 0, 7));
+    session.check(H5Tset_size(type, 2));
+  }
   return type;
 }
 

@@ -1,4 +1,4 @@
-// Results as .npy, .ivecs and .fvecs.
+// Results as .npy, .ivecs, .fvecs and .ibin.
 
 #include "base/narrow.hpp"
 #include "io/basics.hpp"
@@ -16,41 +16,43 @@ void reserve_rows(OutputFile& file, std::int64_t header_bytes, Section const& se
   file.reserve(header_bytes + shape.queries * section.row_bytes);
 }
 
-/// Rows of an int32 length, then k four-byte values.
+/// Rows of k four-byte values, each after its length as an int32 if they are `counted`.
 template <class Function>
-Section vecs_section(std::int64_t k, Function const& value_at) {
-  std::int64_t const row_bytes = 4 * (1 + k);
+Section narrow_section(std::int64_t k, bool counted, Function const& value_at) {
+  std::int64_t const lead = counted ? 4 : 0;
+  std::int64_t const row_bytes = lead + 4 * k;
   return {0, row_bytes, [=, length = narrow<std::int32_t>(k)](ResultRows const& rows) {
             std::string bytes(to_size(rows.count * row_bytes), '\0');
             for (std::int64_t i = 0; i < rows.count; ++i) {
               char* const row = bytes.data() + i * row_bytes;
-              std::memcpy(row, &length, 4);
+              std::memcpy(row, &length, to_size(lead));
               for (std::int64_t j = 0; j < k; ++j) {
                 auto const value = value_at(rows, i * k + j);
-                std::memcpy(row + 4 * (1 + j), &value, 4);
+                std::memcpy(row + lead + 4 * j, &value, 4);
               }
             }
             return bytes;
           }};
 }
 
-Section ivecs_section(ResultShape const& shape) {
-  return vecs_section(shape.k, [](ResultRows const& rows, std::int64_t i) {
-    return narrow<std::int32_t>(rows.indices[i]);
+/// output_format() has checked their range. Padding has all bits set.
+Section narrow_indices(ResultShape const& shape, bool counted) {
+  return narrow_section(shape.k, counted, [](ResultRows const& rows, std::int64_t i) {
+    return rows.indices[i] < 0 ? UINT32_MAX : narrow<std::uint32_t>(rows.indices[i]);
   });
 }
 
-Section fvecs_section(std::string const& name, ResultShape const& shape) {
+Section narrow_distances(std::string const& name, ResultShape const& shape, bool counted) {
   if (shape.distance_type == ElementType::float32) {
-    return vecs_section(shape.k, [](ResultRows const& rows, std::int64_t i) {
+    return narrow_section(shape.k, counted, [](ResultRows const& rows, std::int64_t i) {
       return static_cast<float const*>(rows.distances)[i];
     });
   }
-  return vecs_section(shape.k, [name](ResultRows const& rows, std::int64_t i) {
+  return narrow_section(shape.k, counted, [name](ResultRows const& rows, std::int64_t i) {
     double const distance = static_cast<double const*>(rows.distances)[i];
     auto const rounded = static_cast<float>(distance);
     if (std::isinf(rounded) != std::isinf(distance) || (rounded == 0) != (distance == 0)) {
-      fail(name, "the distance {} is beyond the float32 of .fvecs. Write .npy.", distance);
+      fail(name, "the distance {} is beyond the float32 of this format. Write .npy.", distance);
     }
     return rounded;
   });
@@ -102,14 +104,17 @@ Section raw_section(Content content, ResultShape const& shape, std::int64_t offs
           }};
 }
 
-Section start_npy(OutputFile& file, Content content, ResultShape const& shape) {
-  Dataset const array = dataset_of(content, shape);
-  std::string header =
+std::string npy_header(Dataset const& array) {
+  std::string const header =
       fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({},{}), }}",
                   array.type ? 'f' : 'i', array.element_bytes(), array.extents[0],
                   array.extents.size() > 1 ? fmt::format(" {}", array.extents[1]) : "");
   // Version 1.0 and 118 (0x76) bytes of text, which start the array at a multiple of 64.
-  header = std::string("\x93NUMPY\x01\x00\x76\x00", 10) + fmt::format("{:117}\n", header);
+  return std::string("\x93NUMPY\x01\x00\x76\x00", 10) + fmt::format("{:117}\n", header);
+}
+
+Section start_npy(OutputFile& file, Content content, ResultShape const& shape) {
+  std::string const header = npy_header(dataset_of(content, shape));
   file.start_with(header);
   Section section = raw_section(content, shape);
   reserve_rows(file, length_of(header), section, shape);
@@ -117,10 +122,20 @@ Section start_npy(OutputFile& file, Content content, ResultShape const& shape) {
 }
 
 Section start_vecs(OutputFile& file, Content content, ResultShape const& shape) {
-  Section section =
-      content == Content::indices ? ivecs_section(shape) : fvecs_section(file.name(), shape);
+  Section section = content == Content::indices ? narrow_indices(shape, true)
+                                                : narrow_distances(file.name(), shape, true);
   reserve_rows(file, 0, section, shape);
   return section;
+}
+
+std::vector<Section> start_ground_truth(OutputFile& file, ResultShape const& shape) {
+  std::uint32_t const header[] = {narrow<std::uint32_t>(shape.queries),
+                                  narrow<std::uint32_t>(shape.k)};
+  file.start_with({reinterpret_cast<char const*>(header), sizeof header});
+  std::vector sections{narrow_indices(shape, false), narrow_distances(file.name(), shape, false)};
+  sections[1].offset = shape.queries * sections[0].row_bytes;
+  reserve_rows(file, file.header_bytes() + sections[1].offset, sections[1], shape);
+  return sections;
 }
 
 } // namespace kith::io

@@ -25,16 +25,29 @@ struct Dataset {
   std::int64_t row_bytes() const { return (extents.size() > 1 ? extents[1] : 1) * element_bytes(); }
 };
 
+/// What the owner still has to write once all rows are there.
+struct Ending {
+  std::vector<Span> spans; ///< Where it writes into the same file.
+  std::function<void()> write;
+};
+
 /// Each of these starts `file` in its format, or checks a file that was started before.
 Section start_csv(OutputFile& file, Content content, ResultShape const& shape, char separator);
 Section start_npy(OutputFile& file, Content content, ResultShape const& shape);
 Section start_vecs(OutputFile& file, Content content, ResultShape const& shape);
-/// Gives the offset of each dataset.
+Section start_parquet(OutputFile& file, Content content, ResultShape const& shape, Ending& ending);
+/// The ground truth of DiskANN and big-ann-benchmarks: the indices, and the distances.
+std::vector<Section> start_ground_truth(OutputFile& file, ResultShape const& shape);
+/// These give the offset of each dataset.
+std::vector<std::int64_t> start_npz(OutputFile& file, std::vector<Dataset> const& datasets,
+                                    Ending& ending);
 std::vector<std::int64_t> start_hdf5(OutputFile& file, std::vector<Dataset> const& datasets,
                                      ResultShape const& shape);
 
 /// A content, just as it lies in memory; but classes are stored by their values.
 Section raw_section(Content content, ResultShape const& shape, std::int64_t offset = 0);
+/// What a .npy file has before the array.
+std::string npy_header(Dataset const& array);
 /// The array that holds a content.
 Dataset dataset_of(Content content, ResultShape const& shape);
 

@@ -17,9 +17,9 @@ constexpr std::string_view other_formats =
     " 7z br bz bz2 bzip2 bgz cab cpio gz gzip lz lz4 lzma lzo rar snappy sz tar tbz tbz2 tgz txz xz"
     " z zip zlib zst zstd"
     // Vectors, arrays, tensors and indexes.
-    " ann annoy asdf b2nd bbin bin binary blosc bp bvec bvecs ckpt dbin dvecs f16 f16bin f32 f64"
-    " f64bin faiss fbin fvec ggml gguf hbin hnsw i32 i32bin i64 i64bin i8bin ibin idx index ivec"
-    " float16 float32 float64 i8 int8 int32 int64 ivf keras lvecs mm mmap mtx n5 npz onnx pb pt pth"
+    " ann annoy asdf b2nd bbin binary blosc bp bvec bvecs ckpt dbin dvecs f16 f16bin f32 f64"
+    " f64bin faiss fbin fvec ggml gguf hbin hnsw i32 i32bin i64 i64bin i8bin idx index ivec"
+    " float16 float32 float64 i8 int8 int32 int64 ivf keras lvecs mm mmap mtx n5 onnx pb pt pth"
     " raw safetensors tdb tfrecord tfrecords tiledb torch u8 u32 u32bin u64 u64bin u8bin ubin uint8"
     " uint32 uint64 usearch zarr"
     // Scientific containers.
@@ -27,7 +27,7 @@ constexpr std::string_view other_formats =
     " hdf4 he5 jld jld2 jls loom mat matlab mrc nc nc3 nc4 netcdf nii nwb nxs root silo"
     // Tables and databases.
     " accdb arff arrow arrows avro db dbf dta duckdb fea feather fst ftr gnumeric ipc lance libsvm"
-    " lmdb mdb numbers ods orc parq parquet pq pqt psv qs rda rdata rds sas7bdat sav sql sqlite"
+    " lmdb mdb numbers ods orc parq pq pqt psv qs rda rdata rds sas7bdat sav sql sqlite"
     " geoparquet rdb sqlite3 ssv svm xls xlsb xlsm xlsx xlt xltx xpt"
     // Serialised objects and marked-up text.
     " bson cbor dill geojson htm html ini ipynb joblib json json5 jsonl markdown md mpk msgpack"
@@ -40,9 +40,12 @@ constexpr std::string_view other_formats =
 
 std::optional<OutputFormat> written_format(std::string const& extension) {
   static std::map<std::string, OutputFormat> const formats{
-      {"csv", OutputFormat::csv},     {"tsv", OutputFormat::tsv},     {"tab", OutputFormat::tsv},
-      {"npy", OutputFormat::npy},     {"ivecs", OutputFormat::ivecs}, {"h5", OutputFormat::hdf5},
-      {"fvecs", OutputFormat::fvecs}, {"hdf5", OutputFormat::hdf5}};
+      {"csv", OutputFormat::csv},          {"tsv", OutputFormat::tsv},
+      {"tab", OutputFormat::tsv},          {"npy", OutputFormat::npy},
+      {"ivecs", OutputFormat::ivecs},      {"h5", OutputFormat::hdf5},
+      {"fvecs", OutputFormat::fvecs},      {"hdf5", OutputFormat::hdf5},
+      {"npz", OutputFormat::npz},          {"ibin", OutputFormat::ground_truth},
+      {"bin", OutputFormat::ground_truth}, {"parquet", OutputFormat::parquet}};
   auto const found = formats.find(extension);
   return found == formats.end() ? std::nullopt : std::optional(found->second);
 }
@@ -95,17 +98,22 @@ OutputFormat output_format(std::string const& path, Content content, ResultShape
   };
   bool const neighbours = content == Content::indices || content == Content::distances;
   if (neighbours && shape.neighbours) {
-    allow("rows of differing lengths", ".h5, ", {Format::hdf5});
+    allow("rows of differing lengths", ".npz, .h5, .parquet, ",
+          {Format::npz, Format::hdf5, Format::parquet});
   } else if (content == Content::indices) {
-    allow("indices", ".npy, .ivecs, .h5, ", {Format::npy, Format::ivecs, Format::hdf5});
+    allow("indices", ".npy, .ivecs, .ibin, .npz, .h5, .parquet, ",
+          {Format::npy, Format::ivecs, Format::ground_truth, Format::npz, Format::hdf5,
+           Format::parquet});
   } else if (neighbours) {
-    allow("distances", ".npy, .fvecs, .h5, ", {Format::npy, Format::fvecs, Format::hdf5});
+    allow("distances", ".npy, .fvecs, .npz, .h5, .parquet, ",
+          {Format::npy, Format::fvecs, Format::npz, Format::hdf5, Format::parquet});
   } else if (content == Content::bins) {
     allow("counts of pairs", "", {});
   } else if (content == Content::classes && shape.class_values.empty()) {
-    allow("labels other than whole numbers", "", {});
+    allow("labels other than whole numbers", ".parquet, ", {Format::parquet});
   } else {
-    allow("this result", ".npy, .h5, ", {Format::npy, Format::hdf5});
+    allow("this result", ".npy, .npz, .h5, .parquet, ",
+          {Format::npy, Format::npz, Format::hdf5, Format::parquet});
   }
   if (saturated_product(shape.queries, shape.k) > std::int64_t{1} << 56) {
     fail(path, "{} rows of {} neighbours are more than a file can hold.", shape.queries, shape.k);
@@ -114,7 +122,22 @@ OutputFormat output_format(std::string const& path, Content content, ResultShape
     fail(path, "indices go up to {}, and .ivecs holds only 32 bits. Write .npy.",
          shape.largest_index);
   }
+  if (format == Format::ground_truth &&
+      std::max({shape.largest_index + 1, shape.queries, shape.k}) > UINT32_MAX) {
+    fail(path, "there are {} references and {} queries, and .{} holds only 32 bits. Write .npz.",
+         shape.largest_index + 1, shape.queries, extension);
+  }
+  if ((format == Format::ground_truth || format == Format::npz || format == Format::parquet) &&
+      temporary_path(path).empty()) {
+    fail(path, ".{} cannot be written to a pipe or a device.", extension);
+  }
   return *format;
+}
+
+bool shows_names(std::string const& path) {
+  auto const format = written_format(promised_extension(path)).value_or(OutputFormat::csv);
+  return format == OutputFormat::csv || format == OutputFormat::tsv ||
+         format == OutputFormat::parquet;
 }
 
 void check_json_name(std::string const& path) {

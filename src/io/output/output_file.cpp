@@ -25,9 +25,9 @@ bool leads_to(std::string const& path, int descriptor) {
 
 } // namespace
 
-OutputFile::OutputFile(std::string const& path, Opening opening)
+OutputFile::OutputFile(std::string const& path, Opening opening, std::string temporary)
     : path_(path), name_(path == "-" ? "standard output" : path), opening_(opening),
-      temporary_(temporary_path(path)) {
+      temporary_(std::move(temporary)) {
   is_stream() ? open_stream() : open_temporary();
   if (opening == Opening::create) {
     start_afresh();
@@ -191,6 +191,21 @@ void OutputFile::write_page_parts(std::string_view message) {
                            [this](std::int64_t at, std::string_view part) { put(at, part); });
 }
 
+void OutputFile::take_over() {
+  require_own();
+  stop_checksum();
+  // An NFS client may still hold pages as they were before other nodes wrote to them.
+  if (std::exchange(shared_, false)) {
+    ::posix_fadvise(descriptor_.get(), 0, 0, POSIX_FADV_DONTNEED);
+  }
+}
+
+OutputFile& OutputFile::replacement() {
+  replacement_.reset(
+      new OutputFile(path_, Opening::create, final_name(temporary_).append(replacement_suffix)));
+  return *replacement_;
+}
+
 void OutputFile::end_at(std::int64_t offset) {
   if (::ftruncate(descriptor_.get(), length_of(header_) + offset) != 0) {
     fail_with_errno(name_, "write the results");
@@ -210,7 +225,10 @@ void OutputFile::commit() {
     return;
   }
   require_own();
-  if (std::rename(temporary_.c_str(), final_name(temporary_).c_str()) != 0) {
+  if (replacement_) {
+    replacement_->commit();
+    ::unlink(temporary_.c_str());
+  } else if (std::rename(temporary_.c_str(), final_name(temporary_).c_str()) != 0) {
     fail_with_errno(name_, "give the file its name");
   }
   remove_ = false;

@@ -7,6 +7,9 @@
 namespace kith::io {
 
 constexpr std::string_view temporary_suffix = ".partial";
+/// That of OutputFile::replacement(). final_name() takes either.
+constexpr std::string_view replacement_suffix = ".packing";
+static_assert(replacement_suffix.size() == temporary_suffix.size());
 
 inline std::string final_name(std::string const& temporary) {
   return temporary.substr(0, temporary.size() - temporary_suffix.size());
@@ -15,7 +18,8 @@ inline std::string final_name(std::string const& temporary) {
 /// The bytes of an output: a temporary file that commit() renames, or else a stream.
 class OutputFile {
 public:
-  OutputFile(std::string const& path, Opening opening);
+  OutputFile(std::string const& path, Opening opening)
+      : OutputFile(path, opening, temporary_path(path)) {}
   ~OutputFile();
   OutputFile(OutputFile const&) = delete;
   OutputFile& operator=(OutputFile const&) = delete;
@@ -59,6 +63,11 @@ public:
     read_span(temporary_, descriptor_.get(), span, take);
   }
 
+  /// For the owner, once all have called sync(): it now sees their bytes, and writes alone.
+  void take_over();
+  /// A new file, which commit() gives the final name in the place of this one.
+  OutputFile& replacement();
+
   /// Drops what lies beyond `offset`, which counts from the end of the header.
   void end_at(std::int64_t offset);
   /// Throws if another run has replaced the owner's file, as it can where there are no locks.
@@ -70,6 +79,8 @@ public:
   [[noreturn]] void fail_as_foreign() const;
 
 private:
+  OutputFile(std::string const& path, Opening opening, std::string temporary);
+
   void open_stream();
   void open_temporary();
   void put(std::int64_t offset, std::string_view bytes);
@@ -87,6 +98,7 @@ private:
   std::optional<std::uint32_t> checksum_;
   PageParts parts_;
   std::int64_t position_ = 0;
+  std::unique_ptr<OutputFile> replacement_;
 };
 
 } // namespace kith::io

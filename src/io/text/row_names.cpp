@@ -24,10 +24,7 @@ bool all_rows(Table const& table, Function const& function) {
 
 void refuse_counter(Table const& table) {
   Columns const& columns = table.columns;
-  // R calls row names X when it reads them back, so only x beside y is surely an axis.
-  std::string const pair = columns.names.size() < 2 ? "" : columns.names[0] + columns.names[1];
-  if (columns.coordinates.size() < 2 || columns.coordinates.front() != 0 || pair == "xy" ||
-      pair == "XY") {
+  if (!may_be_counter(columns)) {
     return;
   }
   double first = 0;
@@ -38,10 +35,7 @@ void refuse_counter(Table const& table) {
     return value - first == rows++;
   });
   if (counts && rows >= 3) {
-    fail(table.file->path(),
-         "{} counts up by one from {}, so it may number the rows. If it does, give --id-column 0. "
-         "If it is a coordinate, list it in --columns, as in --columns 0-{}.",
-         column_title(columns, 0), first, columns.coordinates.back());
+    fail_as_counter(table.file->path(), columns, first);
   }
 }
 
@@ -62,10 +56,7 @@ void refuse_measured_ids(Table const& table, ReadOptions const& options) {
       double const value =
           to_number(fields[to_size(column)], table.dialect.decimal_mark).value_or(0);
       if (std::floor(value) < value) {
-        fail(cell_title(row, table, column),
-             "the column is named like an id, but holds {}. If it names the rows, give "
-             "--id-column {}. If not, list the coordinates in --columns.",
-             value, column);
+        fail_as_measured_id(cell_title(row, table, column), column, value);
       }
     }
     return !ids.empty() && ++rows < 200;
