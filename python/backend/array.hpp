@@ -10,7 +10,12 @@ namespace kith::python {
 
 /// DLPack's numbers.
 enum class DeviceType { cpu = 1, cuda = 2, rocm = 10 };
-enum class TypeCode : std::uint8_t { signed_integer = 0, unsigned_integer = 1, real = 2 };
+enum class TypeCode : std::uint8_t {
+  signed_integer = 0,
+  unsigned_integer = 1,
+  real = 2,
+  bfloat = 4
+};
 
 struct Device {
   DeviceType type = DeviceType::cpu;

@@ -93,6 +93,8 @@ Searcher::Searcher(Arrays arrays, Use use, Options options, std::optional<int> c
     IndexBase::References rows = points_of(references.front());
     if (use == Use::stream) {
       ranks.together([&] { rows = source_of(references); });
+      // With no index of its own to hold, all that a search takes is working memory.
+      options.memory = options.memory > 0 ? options.memory : options.working_memory;
     }
     index_ = shared_handle(Index(ranks, rows, use, options, exchange));
   });

@@ -27,9 +27,11 @@ Points points_of(Array const& array) {
   Points points = bits_of(array);
   if (array.code == TypeCode::signed_integer && array.bits == 8) {
     points.type = ElementType::int8;
+  } else if (array.code == TypeCode::bfloat && array.bits == 16) {
+    points.type = ElementType::bfloat16;
   } else if (array.code != (array.bits == 8 ? TypeCode::unsigned_integer : TypeCode::real)) {
-    throw Error("a tensor of this type is not converted. Make it float16, float32, float64, int8 "
-                "or uint8.");
+    throw Error("a tensor of this type is not converted. Make it bfloat16, float16, float32, "
+                "float64, int8 or uint8.");
   }
   return points;
 }

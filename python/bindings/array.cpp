@@ -54,6 +54,11 @@ Array host_array(Array const& array) {
   return to_host(array);
 }
 
+Array taken_as(Array array, TypeCode code) {
+  array.code = code;
+  return array;
+}
+
 } // namespace
 
 void bind_array(nb::module_& module) {
@@ -66,6 +71,11 @@ void bind_array(nb::module_& module) {
       .def_ro("columns", &Array::columns)
       .def_ro("is_vector", &Array::is_vector)
       .def_prop_ro("is_float64", &Array::is_float64)
+      .def_prop_ro("is_bfloat16", [](Array const& array) { return array.code == TypeCode::bfloat; })
+      // NumPy has no bfloat16, so such an array passes through it as uint16.
+      .def("as_bfloat16", [](Array const& array) { return taken_as(array, TypeCode::bfloat); })
+      .def("as_bits",
+           [](Array const& array) { return taken_as(array, TypeCode::unsigned_integer); })
       .def("check_points", &check_points)
       .def("numpy", [](Array const& array) { return tensor_of<nb::numpy>(host_array(array)); })
       // Kith's work is complete before Python sees an array, so any stream may read it at once.

@@ -99,8 +99,28 @@ def _from_rows(rows: NDArray[Any], name: str) -> NDArray[Any]:
     return np.array(rows.tolist())
 
 
+def _is_bfloat16(array: ArrayLike) -> bool:
+    dtype = getattr(array, "dtype", None)
+    if isinstance(dtype, np.dtype):  # Its text takes as long as a small search.
+        return dtype.type.__name__ == "bfloat16"
+    return _library(array) == "torch" and str(dtype) == "torch.bfloat16"
+
+
+def _bfloat16_on_host(array: ArrayLike) -> NDArray[np.uint16]:
+    """The bits of an array of PyTorch's, or of the type that ml_dtypes adds to NumPy."""
+    if _library(array) == "torch":
+        array = array.detach().view(importlib.import_module("torch").int16).cpu()
+    return np.asarray(array).view(np.uint16)
+
+
+def _widened(bits: NDArray[np.uint16]) -> NDArray[np.float32]:
+    return np.asarray(bits.astype(np.uint32) << np.uint32(16)).view(np.float32)
+
+
 def to_numpy(array: ArrayLike, name: str) -> NDArray[Any]:
-    """Copies only what is on a GPU or is not an array."""
+    """Copies only what is on a GPU or is not an array, and bfloat16, which becomes float32."""
+    if _is_bfloat16(array):
+        return _widened(_bfloat16_on_host(array))
     if type(array) is np.ndarray:
         return array
     if on_gpu(array):
@@ -184,8 +204,14 @@ def _shape_error(given: ArrayLike, shape: tuple[int, ...], name: str) -> ValueEr
 
 def points(given: ArrayLike, name: str) -> _core.Array:
     """Shares the memory of any array of a type that Kith stores."""
-    array = _converted_on_gpu(given) if type(given) is not np.ndarray and on_gpu(given) else given
-    stays = type(array) is not np.ndarray and on_gpu(array)
+    if type(given) is np.ndarray and given.ndim == 2 and given.dtype in _STORED:
+        return _from_host(given)
+    if isinstance(given, _core.Array):
+        return given
+    array = _converted_on_gpu(given) if on_gpu(given) else given
+    stays = on_gpu(array)
+    if not stays and _is_bfloat16(array) and array.ndim == 2:
+        return from_bits(_bfloat16_on_host(array))
     if not stays:
         array = to_numpy(array, name)
         if array.dtype not in _STORED and array.ndim > 0:
@@ -199,6 +225,20 @@ def points(given: ArrayLike, name: str) -> _core.Array:
         shared.check_points()
         return shared
     return _from_host(array)
+
+
+def from_bits(bits: NDArray[np.uint16]) -> _core.Array:
+    return _from_host(bits).as_bfloat16()
+
+
+def joined(parts: Sequence[_core.Array]) -> _core.Array:
+    """The rows of all, on the host, in a type that holds them exactly."""
+    if all(part.is_bfloat16 for part in parts):
+        return from_bits(np.concatenate([part.as_bits().numpy() for part in parts]))
+    rows = [
+        _widened(part.as_bits().numpy()) if part.is_bfloat16 else part.numpy() for part in parts
+    ]
+    return points(np.concatenate(rows), "references")
 
 
 def values(array: ArrayLike, name: str, *dtypes: str) -> _core.Array:
@@ -215,6 +255,14 @@ def vector(array: ArrayLike, name: str, dtype: DTypeLike) -> NDArray[Any]:
     if host.ndim > 1:
         raise ValueError(f"the {name} have the shape {host.shape}, but must be a flat list.")
     return np.require(_exactly(host.reshape(-1), dtype, name), requirements=("C", "A"))
+
+
+def radii_of(given: ArrayLike) -> tuple[NDArray[np.float64], bool]:
+    """The radii, and whether they are stored as float32."""
+    if isinstance(given, float):
+        return np.array([given]), False
+    radii = to_numpy(given, "radii")
+    return vector(radii, "radii", np.float64), radii.dtype.kind == "f" and radii.itemsize == 4
 
 
 def whole(number: SupportsIndex, name: str, least: int = 0) -> int:
@@ -254,12 +302,12 @@ class ToJax:
 def _as_numpy(result: _core.Array) -> NDArray[Any]:
     """The bindings give 64-bit integers as longlong, which pandas does not take for int64."""
     array = result.numpy()
-    return array.view(np.int64) if array.dtype == np.int64 else array
+    return array.view(np.int64) if array.dtype.char == "q" else array
 
 
 def converter_for(array: ArrayLike) -> Converter:
     """Turns results into arrays of this one's library and device, and keeps no hold on it."""
-    if not _is_foreign(array):
+    if type(array) is np.ndarray or not _is_foreign(array):
         return _as_numpy
     library, gpu = _library(array), on_gpu(array)
     if library in _JAX:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _core
-from ._arrays import ArrayLike
+from ._arrays import ArrayLike, from_bits, joined
 from ._searcher import (
     BORROW,
     BORROW_ONCE,
@@ -30,7 +30,7 @@ class Index(Searcher):
     algorithm, filter, working_memory (bytes): how to search. The answer does not depend on them.
     borrow: use the references in place, and do not copy them. They must then stay unchanged.
     memory: the most bytes for the index and a search. Borrowed host arrays that do not fit, such as
-        a memory map, are streamed.
+        a memory map, are streamed. For a borrowed map or shards it defaults to `working_memory`.
     """
 
     _borrowing = BORROW
@@ -76,8 +76,9 @@ class Index(Searcher):
 
     # A pickle holds the references and the settings, so it loads on any build.
     def __getstate__(self) -> dict[str, Any]:
-        parts = [part.numpy() for part in self._searcher.references]
-        references = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        parts = self._searcher.references
+        rows = parts[0] if len(parts) == 1 else joined(parts)
+        references = (rows.as_bits() if rows.is_bfloat16 else rows).numpy()
         references.flags.writeable = False
         fixed = "float64" if self._float64 else "float32"
         distance_type = None if self._follows_queries else fixed
@@ -85,6 +86,8 @@ class Index(Searcher):
         return {"references": references, "distance_type": distance_type, **settings}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        if state["references"].dtype == np.uint16:  # NumPy has no bfloat16.
+            state = {**state, "references": from_bits(state["references"])}
         # References beyond a limit on memory have to be streamed, which only borrowed ones are.
         Index.__init__(self, **state, borrow=state.get("memory", 0) > 0)
 

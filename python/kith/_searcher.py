@@ -13,8 +13,10 @@ from ._arrays import (
     ToJax,
     choice,
     converter_for,
+    joined,
     on_gpu,
     points,
+    radii_of,
     to_numpy,
     values,
     vector,
@@ -105,8 +107,7 @@ def arrays_of(references: ArrayLike, borrow: bool, streams: bool) -> tuple[list[
         return [points(part, "references") for part in parts], STREAM
     if shards:
         # Each is converted first, since joining may round an integer.
-        joined = np.concatenate([points(part, "references").numpy() for part in parts])
-        return [points(joined, "references")], BORROW
+        return [joined([points(part, "references") for part in parts])], BORROW
     return [points(references, "references")], BORROW if borrow else _COPY
 
 
@@ -305,9 +306,7 @@ class Searcher:
             question.analyse(kind - _COUNT, whole(more[0], "min_samples", 1) if more else 1)
         question.bounded = kind == _NEAREST and more[0] is not None
         if kind != _NEAREST or question.bounded:
-            radii = to_numpy(more[0] if question.bounded else reach, "radii")
-            rounded = radii.dtype.kind == "f" and radii.dtype.itemsize == 4
-            question.set_radii(vector(radii, "radii", np.float64), rounded)
+            question.set_radii(*radii_of(more[0] if question.bounded else reach))
         if allowed is not None:
             self._allow(question, allowed)
         if groups != "all" or reference_groups is not None or query_groups is not None:

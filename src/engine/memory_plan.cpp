@@ -110,8 +110,9 @@ void MemoryPlan::check() const {
   }
   char const* const advice = problem_.shape.is_nearest() ? "Lower k" : "Use a smaller radius";
   throw Error(fmt::format(
-      "this search needs at least {} on each rank{}, but {}.", size_text(needed), lists,
-      budget_ == limit_ ? fmt::format("--memory is {}. Raise it", size_text(budget_))
+      "out of memory: this search needs at least {} on each rank{}, but {}.", size_text(needed),
+      lists,
+      budget_ == limit_ ? fmt::format("the memory option allows {}. Raise it", size_text(budget_))
                         : fmt::format("only {} is free. {}", size_text(budget_), advice)));
 }
 

@@ -1,4 +1,5 @@
 import gc
+import pickle
 import weakref
 from collections.abc import Callable
 from typing import Any
@@ -49,6 +50,37 @@ LAYOUTS: dict[str, Callable[[Array], Any]] = {
 def test_types_and_layouts(dtype: str, layout: str) -> None:
     references, queries = (LAYOUTS[layout](rows.astype(dtype)) for rows in (REFERENCES, QUERIES))
     assert_same(kith.Index(references).search(queries, 5), EXPECTED)
+
+
+@pytest.mark.parametrize("library", ["ml_dtypes", "torch"])
+def test_bfloat16_is_read_in_place(library: str) -> None:
+    module = pytest.importorskip(library)
+
+    def give(rows: Array) -> Any:
+        if library == "torch":
+            return module.tensor(rows, dtype=module.bfloat16, requires_grad=True)
+        return rows.astype(module.bfloat16)
+
+    scale = 2.0**70  # Beyond float16.
+    references, queries = give(np.asfortranarray(REFERENCES * scale)), give(QUERIES * scale)
+    stored = _arrays.points(references, "references")
+    address = references.data_ptr() if library == "torch" else references.ctypes.data
+    assert stored.is_bfloat16
+    assert stored.as_bits().numpy().ctypes.data == address
+
+    shards = [references[:7], references[7:]]
+    indexes = [kith.Index(references), kith.Index(shards), kith.Index(shards, borrow=True)]
+    indexes += [pickle.loads(pickle.dumps(index)) for index in indexes]
+    assert len(pickle.dumps(indexes[-1])) < 3 * REFERENCES.size
+    for index in (*indexes, kith.Index([references[:7], REFERENCES[7:].astype("f4") * scale])):
+        found = tuple(map(np.asarray, index.search(queries, 5)))
+        assert_same(found, (EXPECTED[0] * scale, EXPECTED[1]))
+    radius = give(np.array(12 * scale))
+    assert indexes[0].count(queries, radius).tolist() == (
+        kith.Index(REFERENCES).count(QUERIES, 12).tolist()
+    )
+    with pytest.raises(ValueError, match="reshape"):
+        kith.Index(references[0])
 
 
 def test_broadcast_and_empty_queries() -> None:
@@ -162,3 +194,5 @@ def test_running_out_of_memory() -> None:
     vast = np.broadcast_to(np.zeros(2), (1 << 45, 2))  # Beyond any address space.
     with pytest.raises(MemoryError, match=r"needed (5.243e\+05 GiB|512 TiB) .* memory="):
         kith.Index(vast)
+    with pytest.raises(MemoryError, match=r"needs at least \d+kB .* allows 1kB"):
+        kith.search(REFERENCES, QUERIES, memory=1000)

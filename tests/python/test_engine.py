@@ -43,6 +43,20 @@ def test_maps_and_shards_are_streamed(memory, tmp_path):
         kith.Index([REFERENCES, REFERENCES[:, :3]], borrow=True)
 
 
+@pytest.mark.parametrize("limit", ["memory", "working_memory"])
+def test_a_map_is_not_copied_whole(limit, tmp_path):
+    np.save(tmp_path / "points.npy", np.tile(REFERENCES.astype("f4"), (10, 10)))
+    script = f"""
+import resource, sys, numpy, kith
+points = numpy.load(sys.argv[1], mmap_mode="r")
+points.max(), kith.search(numpy.array(points[:5000]), points[:9], 1)
+before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+assert kith.search(points, points[:9], 2, {limit}=8_000_000).indices[8].tolist() == [8, 20_008]
+print(1024 * (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / points.nbytes)
+"""
+    assert float(oracle.run_script(script, str(tmp_path / "points.npy"))) < 0.5
+
+
 def test_a_result_larger_than_memory_comes_in_batches():
     index = kith.Index(REFERENCES, memory=6_000_000)
     parts, heard = [], []

@@ -60,6 +60,14 @@ def test_results_stay_where_the_queries_are(library: Library, dtype: str) -> Non
     assert_same(tuple(map(library.take, found)), EXPECTED)
 
 
+def test_bfloat16_stays_on_the_gpu() -> None:
+    torch = on_gpu("torch")
+    references, queries = (torch.tensor(rows).cuda().bfloat16() for rows in (REFERENCES, QUERIES))
+    found = kith.search(references, queries, 5)
+    assert found.indices.device == queries.device
+    assert_same(tuple(part.cpu().numpy() for part in found), EXPECTED)
+
+
 @pytest.mark.parametrize("dtype", ["bool", "int16", "int32", "int64"])
 def test_integers_are_converted_as_on_the_host(library: Library, dtype: str) -> None:
     # Beyond 2**24, float32 would merge the points.
