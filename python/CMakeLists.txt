@@ -7,7 +7,7 @@ find_package(Threads REQUIRED)
 target_link_libraries(kith_python_backend PRIVATE kith Threads::Threads)
 
 nanobind_add_module(kith-python NB_SUPPRESS_WARNINGS bindings/array.cpp bindings/learning.cpp
-                    bindings/module.cpp bindings/searcher.cpp)
+                    bindings/module.cpp bindings/rows.cpp bindings/searcher.cpp)
 kith_compile_options(kith-python)
 target_include_directories(kith-python SYSTEM PRIVATE ${Python_INCLUDE_DIRS})
 target_compile_definitions(kith-python PRIVATE KITH_VERSION="${PROJECT_VERSION}")

@@ -11,6 +11,7 @@ namespace nb = nanobind;
 void bind_array(nb::module_& module);
 void bind_searcher(nb::module_& module);
 void bind_learning(nb::module_& module);
+void bind_rows(nb::module_& module);
 
 /// Takes the GIL back. At exit, Python before 3.14 ends a daemon thread here by unwinding its
 /// stack, which would abort the process in a destructor. Such a thread sleeps instead.

@@ -32,7 +32,9 @@ void translate(std::exception_ptr const& thrown, void*) {
   try {
     std::rethrow_exception(thrown);
   } catch (Error const& error) {
-    PyErr_SetString(PyExc_ValueError, error.what());
+    // By its words, since only those reach the other ranks.
+    bool const memory = std::string_view(error.what()).rfind("out of memory", 0) == 0;
+    PyErr_SetString(memory ? PyExc_MemoryError : PyExc_ValueError, error.what());
   } catch (std::runtime_error const& error) {
     // Kokkos has no public type for this.
     if (std::string_view(error.what()).find("failed to allocate") == std::string_view::npos) {
@@ -65,6 +67,7 @@ void bind(nb::module_& module) {
   bind_array(module);
   bind_searcher(module);
   bind_learning(module);
+  bind_rows(module);
 }
 
 } // namespace

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <filesystem>
 #include <fstream>
 #include <limits>
@@ -54,19 +55,12 @@ std::size_t cgroup_room(CgroupFiles const& files, fs::path group) {
   }
 }
 
-} // namespace
-
-std::int64_t free_host_memory() {
+/// What the machine and this process's cgroups have left.
+std::size_t unused_bytes() {
   auto const available_kib = number_in("/proc/meminfo", "MemAvailable:");
   std::size_t free =
       available_kib ? *available_kib * 1024
                     : static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE));
-  // A limit on the address space, as `ulimit -v` and some batch systems set.
-  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
-    std::size_t const mapped = number_in("/proc/self/status", "VmSize:").value_or(0) * 1024;
-    free =
-        std::min<std::size_t>(free, limit.rlim_cur - std::min<std::size_t>(limit.rlim_cur, mapped));
-  }
   // Each line is id:controllers:path, and version 2 names no controllers.
   std::ifstream groups("/proc/self/cgroup");
   for (std::string id, controllers, path; std::getline(groups, id, ':') &&
@@ -82,6 +76,27 @@ std::int64_t free_host_memory() {
                              "memory.usage_in_bytes", "total_active_file", "total_inactive_file"},
                             path));
     }
+  }
+  return free;
+}
+
+} // namespace
+
+std::int64_t free_host_memory() {
+  // Reading those files takes as long as ten small searches, and few pages change hands so soon.
+  using Clock = std::chrono::steady_clock;
+  thread_local Clock::time_point expiry;
+  thread_local std::size_t last = 0;
+  if (Clock::time_point const now = Clock::now(); now >= expiry) {
+    last = unused_bytes();
+    expiry = now + std::chrono::milliseconds(5);
+  }
+  std::size_t free = last;
+  // A limit on the address space, as `ulimit -v` and some batch systems set.
+  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
+    std::size_t const mapped = number_in("/proc/self/status", "VmSize:").value_or(0) * 1024;
+    free =
+        std::min<std::size_t>(free, limit.rlim_cur - std::min<std::size_t>(limit.rlim_cur, mapped));
   }
   return static_cast<std::int64_t>(free);
 }

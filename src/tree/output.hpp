@@ -58,6 +58,10 @@ struct Output : Destination {
   /// Rows are written in the order of the curve, which a CPU cannot foresee.
   KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] std::int64_t query) const {
 #ifndef KITH_COMPILING_FOR_GPU
+    if (!is_nearest() && pool.used != nullptr) {
+      __builtin_prefetch(pool.counts + query, 1);
+      __builtin_prefetch(pool.starts + query, 1);
+    }
     for (std::int64_t i = 0; is_nearest() && i < length + 3 && i < 64; i += 4) {
       if (lists != nullptr) {
         __builtin_prefetch(lists + query * length + least(i, length - 1), 1, 2);

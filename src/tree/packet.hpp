@@ -34,6 +34,11 @@ struct Packet {
       float position[axes];
       double const slack = read(task, place, point, position);
       task.output.prefetch(task.order[place]);
+#ifndef KITH_COMPILING_FOR_GPU
+      if (task.thresholds != nullptr && place + packet_size < task.count) {
+        __builtin_prefetch(task.thresholds + task.order[place + packet_size]);
+      }
+#endif
       limits[lane] = lane >= count || !is_finite(slack) ? 0
                      : task.thresholds == nullptr
                          ? infinite

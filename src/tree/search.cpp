@@ -43,6 +43,12 @@ Task task_for(TreeView const& tree, Search const& search) {
 
 void order_queries(ExecutionSpace const& space, Task const& task, std::uint32_t* order,
                    Workspace workspace) {
+  if (task.count <= warp_size) { // Sorting so few takes longer than their walks.
+    Kokkos::parallel_for(
+        "Kith::Tree::number_queries", range(space, task.count),
+        KOKKOS_LAMBDA(std::int64_t i) { order[i] = static_cast<std::uint32_t>(i); });
+    return;
+  }
   Placement const& placement = task.tree.placement;
   auto* const positions = workspace.take<float>(task.count * placement.axes);
   place_all(space, placement, task.queries, positions, workspace.take<PlacementStatus>(1));

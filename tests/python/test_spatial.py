@@ -1,5 +1,7 @@
 """Compares kith.spatial with SciPy's tree, down to types and shapes. See also upstream.py."""
 
+import gc
+import pickle
 from typing import Any
 
 import numpy as np
@@ -100,6 +102,28 @@ def test_pairs_on_the_edge_of_a_bin() -> None:
     for weights in (None, np.ones(200)):
         a, b = (module.KDTree(points) for module in (ours, theirs))
         assert_alike(*(tree.count_neighbors(tree, radii, weights=weights) for tree in (a, b)))
+
+
+@pytest.mark.parametrize("enabled", [True, False])
+def test_long_lists_leave_the_collector_as_it_was(enabled: bool) -> None:
+    expected = theirs.KDTree(POINTS).query_ball_point(OTHERS, 0.5)
+    try:
+        gc.enable() if enabled else gc.disable()
+        assert_alike(ours.KDTree(POINTS).query_ball_point(OTHERS, 0.5), expected)
+        assert gc.isenabled() == enabled
+    finally:
+        gc.enable()
+
+
+def test_attributes_are_read_only_and_the_nodes_are_scipys() -> None:
+    tree = ours.KDTree(POINTS, 7, boxsize=1)
+    assert (tree.indices == theirs.KDTree(POINTS, 7, boxsize=1).indices).all()
+    tree = pickle.loads(pickle.dumps(tree))
+    assert isinstance(tree.tree, ours.KDTree.innernode)
+    assert not any(array.flags.writeable for array in (tree.data, tree.boxsize, tree.mins))
+    assert POINTS.flags.writeable
+    with pytest.raises(AttributeError):
+        tree.n = 3
 
 
 def test_the_other_tree_may_be_scipys() -> None:

@@ -14,7 +14,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from unittest import mock
 
+import numpy as np
 import pytest
+import scipy
 
 import kith
 
@@ -69,9 +71,6 @@ SUITES = {
         ["scipy.spatial.tests.test_kdtree"],
         180,
         {
-            r"test_c?kdtree_(comparisons|view|duplicated_inputs|tree_access)": (
-                "it looks at the nodes, which Kith does not expose"
-            ),
             r"test_kdtree_weights": "it calls a private method that sums the nodes' weights",
             r"test_query_pairs_eps": "it wants eps to add pairs beyond the radius",
             r"test_ckdtree_parallel": "it wants workers=-1 to fail if os.cpu_count() does",
@@ -81,6 +80,11 @@ SUITES = {
         },
     ),
 }
+
+if np.lib.NumpyVersion(scipy.__version__) < "1.18.0":
+    SUITES["scipy"].expected_failures["test_kdtree_attributes"] = (
+        "it wants data to be the given array, but it is a read-only view, as from SciPy 1.18 on"
+    )
 
 
 def replacement_for(package: types.ModuleType, ours: types.ModuleType) -> dict[str, Any]:

@@ -2,14 +2,14 @@
 
 import importlib
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property, partial
-from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _core
 from .._arrays import ArrayLike, choice
 from .._index import Index
 from .._pairs import Pairs, pairs_of
@@ -21,14 +21,32 @@ T = TypeVar("T")
 _ENTRY = np.dtype([("i", np.intp), ("j", np.intp), ("v", np.float64)], align=True)
 
 
+def _from_scipy(name: str) -> Any:
+    """A script may have bound the public name to Kith's class."""
+    return getattr(importlib.import_module("scipy.spatial._kdtree"), name)
+
+
+class _NodeClass:
+    """One of SciPy's classes of nodes, which is imported only if it is used."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, *_: object) -> Any:
+        return getattr(_from_scipy("KDTree"), self._name)
+
+
 class KDTree:
     """As scipy.spatial.KDTree. Equal distances go by lower index.
 
     Every answer is exact and uses all of Kith's threads, so `leafsize`, `compact_nodes`,
-    `balanced_tree`, `eps` and `workers` have no effect. The nodes are not exposed.
+    `balanced_tree`, `eps` and `workers` have no effect on it. `tree`, `size` and `indices`
+    describe SciPy's own tree, which is built when one of them is first read.
     """
 
+    _name = "KDTree"
     _index_type: type = np.intp
+    node, leafnode, innernode = map(_NodeClass, ("node", "leafnode", "innernode"))
 
     def __init__(
         self,
@@ -39,30 +57,41 @@ class KDTree:
         balanced_tree: bool = True,
         boxsize: ArrayLike = None,
     ) -> None:
-        self.data = _real(data, "data")
-        _check_finite(self.data, "data")
-        if self.data.ndim != 2:
+        points = _real(data, "data")
+        _check_finite(points, "data")
+        if points.ndim != 2:
             raise ValueError(
-                f"data must be of shape (n, m), for n points of m columns, not {self.data.shape}."
+                f"data must be of shape (n, m), for n points of m columns, not {points.shape}."
             )
-        if copy_data:
-            self.data = self.data.copy()
-        self.n, self.m = self.data.shape
-        self.leafsize = leafsize
-        self.boxsize = None if boxsize is None else np.full(self.m, boxsize, np.float64)
+        self._data = points.copy() if copy_data else points
+        self._n, self._m = points.shape
+        self._options = leafsize, compact_nodes, False, balanced_tree
+        self._box = None if boxsize is None else np.full(self._m, boxsize, np.float64)
         self._indexes: dict[float, Index] = {}
         self._index(2)  # A bad box is reported now.
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_indexes": {}}
+        return {name: v for name, v in vars(self).items() if name != "_nodes"} | {"_indexes": {}}
 
     @cached_property
-    def mins(self) -> Floats:
-        return self.data.min(axis=0) if self.n else np.zeros(self.m)
+    def _corners(self) -> Floats:
+        data = self._data if self._n else np.zeros((1, self._m))
+        return np.stack([data.min(axis=0), data.max(axis=0)])
 
     @cached_property
-    def maxes(self) -> Floats:
-        return self.data.max(axis=0) if self.n else np.zeros(self.m)
+    def _nodes(self) -> Any:
+        return _from_scipy(self._name)(self._data, *self._options, self._box)
+
+    data = property(lambda self: _read_only(self._data))
+    n = property(lambda self: self._n)
+    m = property(lambda self: self._m)
+    leafsize = property(lambda self: self._options[0])
+    boxsize = property(lambda self: None if self._box is None else _read_only(self._box))
+    mins = property(lambda self: _read_only(self._corners[0]))
+    maxes = property(lambda self: _read_only(self._corners[1]))
+    tree = property(lambda self: self._nodes.tree)
+    size = property(lambda self: self._nodes.size)
+    indices = property(lambda self: _read_only(self._nodes.indices))
 
     def query(
         self,
@@ -79,7 +108,7 @@ class KDTree:
         """
         most, ranks = _ranks(k)
         rows, shape = self._rows(x)
-        there = min(most, self.n) if distance_upper_bound > 0 else 0
+        there = min(most, self._n) if distance_upper_bound > 0 else 0
         bounded = distance_upper_bound != math.inf
         if there == 0:
             distances, indices = np.empty((len(rows), 0)), np.empty((len(rows), 0), np.intp)
@@ -117,32 +146,31 @@ class KDTree:
         Those that SciPy leaves in no order are nearest first.
         """
         rows, shape = self._rows(x)
-        radii = np.asarray(r, np.float64)
-        if radii.ndim > 0:
+        radii = r if isinstance(r, float) else np.asarray(r, np.float64)
+        if getattr(radii, "ndim", 0) > 0:
             radii = np.broadcast_to(radii, shape).ravel()
         if return_length:
             return _ask(self._index(p).count, rows, shape, radii).reshape(shape)[()]
         by_index = bool(shape) if return_sorted is None else return_sorted
         lists = self._lists(_ask(self._index(p).radius, rows, shape, radii), by_index)
-        return np.fromiter(lists, object, len(rows)).reshape(shape) if shape else next(lists)
+        return np.fromiter(lists, object, len(rows)).reshape(shape) if shape else lists[0]
 
     def query_ball_tree(
         self, other: "KDTree", r: float, p: float = 2.0, eps: float = 0.0
     ) -> list[list[int]]:
         """For each point of this tree, the indices of the other's points within r."""
         other = self._alike(other)
-        return list(other._lists(other._index(p).radius(self.data, float(r)), by_index=True))
+        return other._lists(other._index(p).radius(self.data, float(r)), by_index=True)
 
     def query_pairs(
         self, r: float, p: float = 2.0, eps: float = 0.0, output_type: str = "set"
     ) -> Any:
         """The pairs (i, j) within r, with i < j, as a "set" or as the rows of an "ndarray"."""
         choice(output_type, "output_type", ("set", "ndarray"))
-        first, second, _ = pairs_of(self._index(p).radius(radius=float(r)))
-        once = np.flatnonzero(first < second)
-        if output_type == "set":
-            return set(zip(first[once].tolist(), second[once].tolist(), strict=True))
-        return np.column_stack([first[once], second[once]])
+        _, indices, offsets = self._index(p).radius(radius=float(r))
+        pairs = np.empty((len(indices) // 2, 2), np.int64)
+        pairs = pairs[: _core.write_pairs(indices, offsets, pairs)]
+        return set(zip(*pairs.T.tolist(), strict=True)) if output_type == "set" else pairs
 
     def count_neighbors(
         self,
@@ -199,17 +227,17 @@ class KDTree:
     def _rows(self, x: ArrayLike) -> tuple[Floats, tuple[int, ...]]:
         """The queries as a matrix, and the shape in which they came."""
         queries = _real(x, "x")
-        if queries.shape[-1] != self.m:
+        if queries.shape[-1] != self._m:
             raise ValueError(
                 f"x must consist of vectors of length {self.m}, but has the shape {queries.shape}."
             )
-        return queries.reshape(-1, self.m), queries.shape[:-1]
+        return queries.reshape(-1, self._m), queries.shape[:-1]
 
     def _alike(self, other: "KDTree") -> "KDTree":
         """The other tree, which may be SciPy's, in this one's box."""
         if other.m != self.m:
             raise ValueError(f"the trees have {self.m} and {other.m} columns, but must agree.")
-        if isinstance(other, KDTree) and np.array_equal(other.boxsize, self.boxsize):  # type: ignore[arg-type]
+        if isinstance(other, KDTree) and np.array_equal(other.boxsize, self.boxsize):
             return other
         return KDTree(other.data, boxsize=self.boxsize)
 
@@ -231,19 +259,21 @@ class KDTree:
             )
         return mine, theirs
 
-    def _lists(self, found: NeighboursWithin, by_index: bool) -> Iterator[list[int]]:
-        indices = found.indices
-        if by_index:  # One sort orders all rows.
-            starts = pairs_of(found).queries * self.n
-            indices = np.sort(starts + indices) - starts
-        flat = memoryview(indices)  # Its slices are cheaper than an array's.
-        return (flat[first:end].tolist() for first, end in pairwise(found.offsets.tolist()))
+    def _lists(self, found: NeighboursWithin, by_index: bool) -> list[list[int]]:
+        return _core.lists_of(found.indices, found.offsets, self._n, by_index)
 
 
 class cKDTree(KDTree):  # noqa: N801
     """As scipy.spatial.cKDTree, whose one nearest index is a plain int."""
 
+    _name = "cKDTree"
     _index_type = int
+
+
+def _read_only(array: NDArray[Any]) -> NDArray[Any]:
+    view = array.view()
+    view.flags.writeable = False
+    return view
 
 
 def _real(given: ArrayLike, name: str) -> Floats:
