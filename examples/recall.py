@@ -1,9 +1,10 @@
 """Ground truth for an approximate index, and the recall of that index's results.
 
-    python recall.py [references.npy queries.npy results.npy]
+    python recall.py [references.npy queries.npy results.npy [METRIC]]
 
-results.npy holds the indices that your index found, a row for each query. Without files, the data
-is random and the approximate index is a search among random projections.
+results.npy holds the indices that your index found, a row for each query. The metric is euclidean
+unless it is given. Without files, the data is random and the approximate index is a search among
+random projections.
 """
 
 import sys
@@ -12,8 +13,8 @@ import numpy as np
 
 import kith
 
-if len(sys.argv) == 4:
-    references, queries, results = (np.load(path) for path in sys.argv[1:])
+if len(sys.argv) in (4, 5):
+    references, queries, results = (np.load(path) for path in sys.argv[1:4])
 elif len(sys.argv) == 1:
     random = np.random.default_rng(0)
     points = random.normal(size=(20_200, 8)) @ random.normal(size=(8, 96))
@@ -24,7 +25,8 @@ else:
     sys.exit(__doc__)
 
 k = results.shape[1]
-index = kith.Index(references, distance_type=np.float64)
+metric = sys.argv[4] if len(sys.argv) == 5 else "euclidean"
+index = kith.Index(references, metric, distance_type=np.float64)
 truth = index.search(queries, k)
 
 # A result that ties with the k-th true neighbour is as good as that one, so the radius decides.

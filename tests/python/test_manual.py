@@ -13,7 +13,7 @@ references, queries = numpy.split(numpy.random.default_rng(0).random((1100, 8), 
 """
 
 
-def run_example(name: str, *arguments: Path) -> str:
+def run_example(name: str, *arguments: Path | str) -> str:
     return run_script((ROOT / "examples" / name).read_text("utf-8"), *map(str, arguments))
 
 
@@ -34,6 +34,10 @@ def test_recall(tmp_path: Path) -> None:
     for path, array in zip(paths, arrays, strict=True):
         np.save(path, array)
     assert number("recall@2", run_example("recall.py", *paths)) == 0.75
+    # The products of query 0 all tie, and query 1 should have found 4 and one of 1 to 3.
+    np.save(paths[2], [[4, 1], [4, 0]])
+    assert number("recall@2", run_example("recall.py", *paths)) == 0.5
+    assert number("recall@2", run_example("recall.py", *paths, "ip")) == 0.75
 
 
 def test_density() -> None:
