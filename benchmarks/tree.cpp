@@ -1,5 +1,5 @@
 // Times searches in few dimensions, from points on the device to results there, building included.
-// Each argument is a case, such as n=1000000,k=16,data=outlier. docs/tree.md lists the settings.
+// Each argument is a case, such as n=1000000,k=16,data=outlier. See docs/contributing.md.
 
 #include "tools.hpp"
 #include "tree_case.hpp"

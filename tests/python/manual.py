@@ -5,13 +5,16 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = ["README.md", "docs/python.md", "docs/cpp.md", "docs/clusters.md", "docs/learning.md"]
+PAGES = ["README.md", "docs/python.md", "docs/cpp.md", "docs/clusters.md"]
 PAGES += ["docs/clustering.md", "docs/drop-in.md"]
 
 
-def blocks(page: str, language: str) -> list[str]:
-    text = (ROOT / page).read_text("utf-8") if (ROOT / page).exists() else ""
+def blocks_in(text: str, language: str) -> list[str]:
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+def blocks(page: str, language: str) -> list[str]:
+    return blocks_in((ROOT / page).read_text("utf-8") if (ROOT / page).exists() else "", language)
 
 
 def program(page: str) -> str:
