@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(kith VERSION 0.1.0 DESCRIPTION "Exact k-nearest-neighbour search" LANGUAGES CXX)
+project(kith VERSION 0.2.0 DESCRIPTION "Exact k-nearest-neighbour search" LANGUAGES CXX)
 
 option(BUILD_SHARED_LIBS "Build the library as a shared one" OFF)
 option(KITH_BUILD_PROGRAM "Build the kith program" ON)
