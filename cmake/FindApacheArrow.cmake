@@ -17,3 +17,9 @@ endif()
 include(FindPackageHandleStandardArgs)
 find_package_handle_standard_args(ApacheArrow VERSION_VAR ApacheArrow_VERSION
   REQUIRED_VARS ApacheArrow_arrow ApacheArrow_parquet ApacheArrow_INCLUDE_DIR ApacheArrow_VERSION)
+
+# A wheel's folder may be temporary, so no installed program may look for libraries there.
+if(ApacheArrow_FOUND AND ApacheArrow_INCLUDE_DIR MATCHES "/pyarrow/include$")
+  file(COPY ${ApacheArrow_LIBRARIES} DESTINATION ${PROJECT_BINARY_DIR}/lib)
+  list(TRANSFORM ApacheArrow_LIBRARIES REPLACE "^.*/" ${PROJECT_BINARY_DIR}/lib/)
+endif()

@@ -5,6 +5,8 @@
 #include "io/failure.hpp"
 #include "io/output/encoding.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
 #include <cstring>
 
@@ -105,10 +107,12 @@ Section raw_section(Content content, ResultShape const& shape, std::int64_t offs
 }
 
 std::string npy_header(Dataset const& array) {
-  std::string const header =
-      fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({},{}), }}",
-                  array.type ? 'f' : 'i', array.element_bytes(), array.extents[0],
-                  array.extents.size() > 1 ? fmt::format(" {}", array.extents[1]) : "");
+  std::string const header = fmt::format(
+      "{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({},{}), }}", array.type ? 'f' : 'i',
+      array.element_bytes(), array.extents[0],
+      array.extents.size() > 1
+          ? fmt::format(" {}", fmt::join(array.extents.begin() + 1, array.extents.end(), ", "))
+          : "");
   // Version 1.0 and 118 (0x76) bytes of text, which start the array at a multiple of 64.
   return std::string("\x93NUMPY\x01\x00\x76\x00", 10) + fmt::format("{:117}\n", header);
 }
