@@ -63,6 +63,7 @@ add_library(kith
   scan/costs.cpp
   scan/exhaustive.cpp
   scan/find_clusters.cpp
+  scan/key_matrix.cpp
   scan/normalisation.cpp
   scan/pilot.cpp
   scan/prepare_direct.cpp

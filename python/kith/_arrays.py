@@ -1,5 +1,6 @@
 """Takes arrays from NumPy and, through DLPack, from other libraries, and gives results back."""
 
+import functools
 import importlib
 import operator
 from collections.abc import Callable, Sequence
@@ -25,10 +26,15 @@ _CONVERTED = ("bool", "int16", "uint16", "int32", "uint32", "int64", "uint64")
 _JAX = ("jax", "jaxlib")
 
 
+@functools.cache
+def _library_of(kind: type) -> str:
+    names = [base.__module__.partition(".")[0] for base in kind.__mro__]
+    return next((name for name in names if name in ("torch", "cupy", *_JAX)), names[0])
+
+
 def _library(array: object) -> str:
     """The library that defines the array's class, or the known one from which that derives."""
-    names = [kind.__module__.partition(".")[0] for kind in type(array).__mro__]
-    return next((name for name in names if name in ("torch", "cupy", *_JAX)), names[0])
+    return _library_of(type(array))  # type: ignore[arg-type]
 
 
 def _jax_has_64_bits() -> bool:
@@ -44,7 +50,14 @@ def _is_foreign(array: object) -> bool:
     )
 
 
+def _is_torch_on_gpu(array: ArrayLike) -> bool:
+    """PyTorch's own DLPack methods take as long as a small search, so these take a shorter way."""
+    return _library(array) == "torch" and getattr(array, "is_cuda", False)
+
+
 def on_gpu(array: ArrayLike) -> bool:
+    if _is_torch_on_gpu(array):
+        return True
     return _is_foreign(array) and array.__dlpack_device__()[0] not in (CPU, *_PINNED)
 
 
@@ -53,6 +66,11 @@ def _detached(array: ArrayLike) -> ArrayLike:
 
 
 def _from_gpu(array: ArrayLike) -> _core.Array:
+    if _is_torch_on_gpu(array) and not (array.is_sparse or array.is_neg()):
+        torch, number = importlib.import_module("torch"), array.get_device()
+        stream_on(number)
+        torch.cuda.current_stream(number).synchronize()
+        return _core.Array(torch.utils.dlpack.to_dlpack(array), _core.device_type)
     kind, number = array.__dlpack_device__()
     stream = stream_on(int(number))
     if _GPU_OF.get(int(kind)) != _core.device_type:
@@ -318,4 +336,6 @@ def converter_for(array: ArrayLike) -> Converter:
         take = array.__array_namespace__().from_dlpack
     else:
         return (lambda result: result) if gpu else _as_numpy
+    if gpu and library == "torch":
+        return lambda result: take(result.__dlpack__())
     return lambda result: take(result if gpu else result.numpy())

@@ -87,7 +87,7 @@ KOKKOS_FORCEINLINE_FUNCTION T team_increment(T* counter) {
   return on_gpu ? Kokkos::atomic_fetch_add(counter, T{1}) : (*counter)++;
 }
 
-// On a GPU, eight adjacent threads of a team make each of the next three calls together.
+// On a GPU, eight adjacent threads of a team make each of the next two calls together.
 
 /// The value that one of them has.
 template <class T>
@@ -101,19 +101,6 @@ KOKKOS_FORCEINLINE_FUNCTION T from_lane(T value, [[maybe_unused]] int member) {
 #endif
 }
 
-/// The first of them for which something holds, or -1.
-KOKKOS_FORCEINLINE_FUNCTION int first_lane(bool holds) {
-#if defined(__CUDA_ARCH__)
-  unsigned const first = threadIdx.y & 24U;
-  return __ffs(static_cast<int>(__ballot_sync(0xffU << first, holds) >> first & 0xffU)) - 1;
-#elif defined(__HIP_DEVICE_COMPILE__)
-  return static_cast<int>(__ffs(static_cast<int>(__ballot(holds) >> (__lane_id() & 56U) & 0xffU))) -
-         1;
-#else
-  return holds ? 0 : -1;
-#endif
-}
-
 /// Shows each what the others have written.
 KOKKOS_FORCEINLINE_FUNCTION void wait_for_lanes() {
 #if defined(__CUDA_ARCH__)
@@ -121,6 +108,19 @@ KOKKOS_FORCEINLINE_FUNCTION void wait_for_lanes() {
 #elif defined(__HIP_DEVICE_COMPILE__)
   __threadfence_block();
   __builtin_amdgcn_wave_barrier();
+#endif
+}
+
+/// The value that the thread has whose number differs by the bit `gap`, among `size` adjacent ones.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T from_partner(T value, [[maybe_unused]] int gap,
+                                           [[maybe_unused]] int size) {
+#if defined(__CUDA_ARCH__)
+  return __shfl_xor_sync(~0U >> (32 - size) << (threadIdx.y & (32U - size)), value, gap);
+#elif defined(__HIP_DEVICE_COMPILE__)
+  return __shfl_xor(value, gap);
+#else
+  return value;
 #endif
 }
 

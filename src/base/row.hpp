@@ -160,6 +160,18 @@ KOKKOS_INLINE_FUNCTION void prefetch([[maybe_unused]] Row const& row) {
 #endif
 }
 
+/// Asks a GPU for a row that is soon needed. `threads` make the call, and this is number `rank`.
+KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] void const* row,
+                                          [[maybe_unused]] std::int64_t bytes,
+                                          [[maybe_unused]] int rank, [[maybe_unused]] int threads) {
+#ifdef __CUDA_ARCH__
+  KITH_NO_UNROLL
+  for (int first = 128 * rank; first < bytes; first += 128 * threads) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(static_cast<char const*>(row) + first));
+  }
+#endif
+}
+
 /// Asks a CPU for a row piece by piece, while it reads another. Asked for at once, a long row would
 /// stall it.
 class NextRow {

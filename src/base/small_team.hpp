@@ -12,7 +12,8 @@ class SmallTeam {
 public:
   static constexpr int size = on_gpu ? 8 : 1;
 
-  KOKKOS_FORCEINLINE_FUNCTION SmallTeam(int number, int rank) : number_(number), rank_(rank) {}
+  KOKKOS_FORCEINLINE_FUNCTION SmallTeam(int number, int rank, void* scratch = nullptr)
+      : number_(number), rank_(rank), scratch_(scratch) {}
 
   KOKKOS_FORCEINLINE_FUNCTION int league_rank() const { return number_; }
   KOKKOS_FORCEINLINE_FUNCTION int team_rank() const { return on_gpu ? rank_ : 0; }
@@ -27,10 +28,21 @@ public:
     }
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION friend void* scratch_of(SmallTeam const& team,
+                                                      std::size_t /*bytes*/) {
+    return team.scratch_;
+  }
+
 private:
   int number_;
   int rank_;
+  void* scratch_;
 };
+
+/// The further scratch that its launch gave a team. On the host a SmallTeam has none.
+KOKKOS_FORCEINLINE_FUNCTION void* scratch_of(Team const& team, std::size_t bytes) {
+  return team.team_shmem().get_shmem_aligned(bytes, 16);
+}
 
 /// Combines a value of each thread of either kind of team, and gives all of them the result.
 template <class Reducer, class AnyTeam>
@@ -52,6 +64,7 @@ struct InTeams {
 
   Kernel kernel;
   int teams;
+  unsigned more_scratch;
 
   KOKKOS_FUNCTION void operator()(Team const& block) const {
     auto* const shared = static_cast<Shared*>(
@@ -59,7 +72,9 @@ struct InTeams {
     if constexpr (small) {
       int const place = block.team_rank() / SmallTeam::size;
       if (int const number = block.league_rank() * teams_per_block + place; number < teams) {
-        kernel(SmallTeam(number, block.team_rank() % SmallTeam::size), shared[place]);
+        auto* const more = static_cast<char*>(scratch_of(block, teams_per_block * more_scratch));
+        kernel(SmallTeam(number, block.team_rank() % SmallTeam::size, more + place * more_scratch),
+               shared[place]);
       }
     } else {
       kernel(block, *shared);
@@ -67,7 +82,7 @@ struct InTeams {
   }
 };
 
-/// Launches such a kernel. A Team has `team_size` threads, and may take `more_scratch` bytes.
+/// Launches such a kernel. A Team has `team_size` threads. `more_scratch` is a multiple of 16.
 template <class AnyTeam, class Kernel>
 void launch_teams(char const* label, ExecutionSpace const& space, Kernel const& kernel,
                   std::int64_t teams, int team_size, std::size_t more_scratch = 0) {
@@ -79,14 +94,15 @@ void launch_teams(char const* label, ExecutionSpace const& space, Kernel const& 
     });
   } else {
     // Limits the registers, so that one block works while another waits for memory.
-    using Bounds = Kokkos::LaunchBounds<Launch::block_size, Launch::small ? 4 : 2>;
+    using Bounds = Kokkos::LaunchBounds<Launch::block_size, Launch::small ? 6 : 2>;
     Kokkos::TeamPolicy<ExecutionSpace, Bounds> policy(
         space, narrow<int>(divide_up(teams, Launch::teams_per_block)),
         Launch::small ? Launch::block_size : team_size);
     policy.set_scratch_size(
         0, Kokkos::PerTeam(narrow<ScratchSize>(
-               Launch::teams_per_block * sizeof(typename Kernel::Shared) + more_scratch + 48)));
-    Kokkos::parallel_for(label, light(policy), Launch{kernel, narrow<int>(teams)});
+               Launch::teams_per_block * (sizeof(typename Kernel::Shared) + more_scratch) + 48)));
+    Kokkos::parallel_for(label, light(policy),
+                         Launch{kernel, narrow<int>(teams), narrow<unsigned>(more_scratch)});
   }
 }
 

@@ -18,11 +18,9 @@ void put_in_order(ExecutionSpace const& space, Pool const& pool, WithinLists con
       KOKKOS_LAMBDA(std::int64_t thread) {
         std::int64_t const query = thread / threads_per_list;
         std::int64_t const first = lists.offsets[query];
-#ifndef KITH_COMPILING_FOR_GPU
-        for (int line = 0; line < 3 && query + rows_ahead < queries; ++line) {
-          __builtin_prefetch(pool.items + pool.starts[query + rows_ahead] + 4 * line);
+        if (!on_gpu && query + rows_ahead < queries) { // About the first dozen of a list.
+          prefetch({pool.items + pool.starts[query + rows_ahead], ElementType::float64, 24});
         }
-#endif
         for (std::int64_t i = thread % threads_per_list; first + i < lists.offsets[query + 1];
              i += threads_per_list) {
           lists.items[first + i] = pool.items[pool.starts[query] + i];

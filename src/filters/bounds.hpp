@@ -101,15 +101,16 @@ struct Bounds {
       least = -key * q.gain - q.shift - product_slack();
     } else {
       double const reach =
-          q.gain * ::sqrt(::fmax(key, 0.0) / key_factor) * (1 + delta) + q.rounding.residual;
+          q.gain * ::sqrt((key > 0 ? key : 0.0) / key_factor) * (1 + delta) + q.rounding.residual;
       least =
           0.5 * ((1 - gamma) * q.rounding.norm * q.rounding.norm - (1 + lambda) * reach * reach) -
           3 * gamma;
     }
-    least = ::fmin(::fmax(least, -2 * limit * limit), limit * limit);
+    least = least > -2 * limit * limit ? least : -2 * limit * limit;
+    least = least < limit * limit ? least : limit * limit;
     // Lowered by more than rounding to float32 can raise it.
-    return ::fmaxf(static_cast<float>(least - ::fabs(least) * 0x1p-23 - 0x1p-100),
-                   lowest_score_threshold());
+    return larger(static_cast<float>(least - ::fabs(least) * 0x1p-23 - 0x1p-100),
+                  lowest_score_threshold());
   }
 
   /// No reference that scores at least `score`, and is not out of range, has a key above this.

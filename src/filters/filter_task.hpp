@@ -69,6 +69,9 @@ struct FilterTask {
   /// A work list, or null. With one, tiles are numbered from the first of each block's subset.
   BlockWork const* blocks = nullptr;
   int more_tiles = 0; ///< The most of a block's further tiles that it takes as well.
+  /// Whether a sample is to stand for a scan of its tiles. Then it has groups_per_tile groups, sets
+  /// the counts, and raises each score threshold to the best score that it has not listed.
+  bool is_final = false;
 };
 
 } // namespace kith

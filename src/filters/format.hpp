@@ -58,6 +58,8 @@ struct Format {
   }
   /// Whether its filters can take a sample.
   bool can_sample() const { return encoding != Encoding::direct; }
+  /// Whether they heed FilterTask::is_final.
+  bool can_end_with_sample() const { return encoding == Encoding::int8_strips; }
   /// What FilterTask::depth is.
   std::int64_t depth(std::int64_t dimension) const {
     switch (encoding) {

@@ -78,14 +78,17 @@ private:
 };
 
 /// The tree of ProductSum::total(), across the threads.
+KOKKOS_FORCEINLINE_FUNCTION double total_over_lanes(double partial, int lane) {
+  for (int gap = lanes / 2; gap > 0; gap /= 2) {
+    partial += from_lane(partial, lane ^ gap);
+  }
+  return partial;
+}
+
 template <class Metric>
 KOKKOS_FORCEINLINE_FUNCTION double total_of(SharedPair<Metric> const& shared,
                                             ProductSum const& sum) {
-  double total = sum.partial[0];
-  for (int gap = lanes / 2; gap > 0; gap /= 2) {
-    total += from_lane(total, shared.lane ^ gap);
-  }
-  return total;
+  return total_over_lanes(sum.partial[0], shared.lane);
 }
 
 } // namespace kith

@@ -4,6 +4,30 @@
 
 namespace kith {
 
+/// Whether `a` comes before `b`, without a branch.
+KOKKOS_FORCEINLINE_FUNCTION int precedes(Neighbour const& a, Neighbour const& b) {
+  return static_cast<int>(a.key < b.key) |
+         (static_cast<int>(a.key == b.key) & static_cast<int>(a.index < b.index));
+}
+
+/// As Ranking::for_each(), for so few neighbours that each is compared with all.
+template <class AnyTeam, class Function>
+KOKKOS_FORCEINLINE_FUNCTION void rank_few(AnyTeam const& team, Neighbour const* items, int count,
+                                          std::int64_t first, std::int64_t end,
+                                          Function const& function) {
+  for (int i = team.team_rank(); i < count; i += on_gpu ? team.team_size() : 1) {
+    Neighbour const item = items[i];
+    int rank = 0;
+    for (int other = 0; other < count; ++other) {
+      rank += precedes(items[other], item);
+    }
+    if (rank >= first && rank < end) {
+      function(rank, item);
+    }
+  }
+  team.team_barrier();
+}
+
 /// Finds the places that distinct neighbours have in their order, without moving them: it deals
 /// them into as many buckets as there are neighbours, by key, and compares each with its bucket.
 /// All threads of a team make each call together.
@@ -26,14 +50,14 @@ public:
   template <class Function>
   KOKKOS_FORCEINLINE_FUNCTION void for_each(std::int64_t first, std::int64_t end,
                                             Function const& function) const {
+    if (count_ <= most_in_one_bucket) {
+      rank_few(team_, items_, static_cast<int>(count_), first, end, function);
+      return;
+    }
     for (std::int64_t i = team_.team_rank(); i < count_; i += on_gpu ? team_.team_size() : 1) {
       Neighbour const item = items_[i];
       std::int64_t rank = sorted_ ? i : 0;
-      if (count_ <= most_in_one_bucket) {
-        for (int other = 0; other < count_; ++other) {
-          rank += precedes(items_[other], item);
-        }
-      } else if (!sorted_) {
+      if (!sorted_) {
         std::uint32_t const bucket = bucket_of(item);
         std::uint32_t const last = ends_[bucket];
         std::uint32_t other = bucket > 0 ? ends_[bucket - 1] : 0;
@@ -53,12 +77,6 @@ private:
   static constexpr std::int64_t most_in_one_bucket = on_gpu ? 96 : 24;
   /// Sorting costs about as much as this many comparisons for each neighbour.
   static constexpr double most_comparisons = on_gpu ? 128 : 48;
-
-  /// Without a branch.
-  KOKKOS_FORCEINLINE_FUNCTION static int precedes(Neighbour const& a, Neighbour const& b) {
-    return static_cast<int>(a.key < b.key) |
-           (static_cast<int>(a.key == b.key) & static_cast<int>(a.index < b.index));
-  }
 
   KOKKOS_FORCEINLINE_FUNCTION std::uint32_t bucket_of(Neighbour const& item) const {
     return static_cast<std::uint32_t>((item.key - least_) * scale_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/small_team.hpp"
 #include "query/keep_if.hpp"
 #include "query/ranking.hpp"
 
@@ -10,22 +11,25 @@ using TeamCount = std::conditional_t<on_gpu, std::uint32_t, std::uint64_t>;
 
 /// A team keeps the k best of a stream of neighbours in a buffer of fixed size, so it ends on any
 /// number of ties. All threads of the team make each call together.
+template <class AnyTeam>
 class TopK {
+  static constexpr bool small = std::is_same_v<AnyTeam, SmallTeam>;
+
 public:
   /// The most neighbours that it holds. An even number.
   static constexpr std::int64_t capacity(std::int64_t k, int team_size) {
-    return (k + k / 4 + team_size + 24) / 2 * 2;
+    return small ? 2 * k + 24 : (k + k / 4 + team_size + 24) / 2 * 2;
   }
   /// The length of a buffer: the neighbours, one that the team passes round, and scratch for
   /// Ranking.
   static constexpr std::int64_t buffer_length(std::int64_t capacity) {
     static_assert(2 * Ranking::words * sizeof(std::uint32_t) == sizeof(Neighbour));
-    return capacity + 1 + capacity / 2;
+    return capacity + 1 + (small ? 0 : capacity / 2);
   }
 
   /// `size` is a counter that the team shares. Keys above `threshold` are ignored.
-  KOKKOS_FUNCTION TopK(Team const& team, Neighbour* buffer, std::int64_t capacity, TeamCount* size,
-                       std::int64_t k, double threshold)
+  KOKKOS_FUNCTION TopK(AnyTeam const& team, Neighbour* buffer, std::int64_t capacity,
+                       TeamCount* size, std::int64_t k, double threshold)
       : team_(team), buffer_(buffer), capacity_(capacity), size_(size),
         k_(k), worst_{threshold, INT64_MAX} {
     if (team_.team_rank() == 0) {
@@ -47,10 +51,13 @@ public:
     team_.team_barrier();
     held_ = static_cast<std::int64_t>(*size_);
     team_.team_barrier();
+    // Small teams that run together also settle together, each time that their stream has doubled.
+    ++offers_;
+    if (held_ + team_.team_size() > capacity_ ||
+        (small && (offers_ & (offers_ - 1)) == 0 && offers_ >= 8)) {
+      settle();
+    }
   }
-
-  /// Whether it must be settled before the next offer.
-  KOKKOS_FUNCTION bool is_full() const { return held_ + team_.team_size() > capacity_; }
 
   /// If it has k neighbours, lowers the limit to the k-th key. Then it drops all others; or, as its
   /// last act, writes the k best in order to `list`, with padding if there are fewer.
@@ -59,15 +66,21 @@ public:
       return;
     }
     Neighbour* const last = buffer_ + capacity_;
-    Ranking(team_, buffer_, held_, reinterpret_cast<std::uint32_t*>(last + 1))
-        .for_each(list != nullptr ? 0 : k_ - 1, k_, [&](std::int64_t rank, Neighbour const& item) {
-          if (list != nullptr) {
-            list[rank] = item;
-          }
-          if (rank == k_ - 1) {
-            *last = item;
-          }
-        });
+    auto const place = [&](std::int64_t rank, Neighbour const& item) {
+      if (list != nullptr) {
+        list[rank] = item;
+      }
+      if (rank == k_ - 1) {
+        *last = item;
+      }
+    };
+    std::int64_t const first = list != nullptr ? 0 : k_ - 1;
+    if constexpr (small) {
+      rank_few(team_, buffer_, static_cast<int>(held_), first, k_, place);
+    } else {
+      Ranking(team_, buffer_, held_, reinterpret_cast<std::uint32_t*>(last + 1))
+          .for_each(first, k_, place);
+    }
     if (held_ >= k_) {
       worst_ = *last;
     }
@@ -83,12 +96,13 @@ public:
   }
 
 private:
-  Team const& team_;
+  AnyTeam const& team_;
   Neighbour* buffer_;
   std::int64_t capacity_;
   TeamCount* size_;
   std::int64_t k_;
   std::int64_t held_ = 0;
+  unsigned offers_ = 0;
   Neighbour worst_;
 };
 

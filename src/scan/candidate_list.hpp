@@ -94,7 +94,7 @@ struct CandidateList {
   /// None of a sample's are kept.
   KOKKOS_FUNCTION void raise_score_threshold(RefineTask const& batch, std::int64_t query,
                                              float wanted) const {
-    float const raised = ::fmaxf(score_threshold, wanted);
+    float const raised = larger(score_threshold, wanted);
     keep_if(team, items, batch.groups > 0 ? 0 : size, batch.candidates.counts + query,
             [&](Candidate const& candidate) { return candidate.score > raised; });
     if (team.team_rank() == 0) {

@@ -1,5 +1,6 @@
 #include "scan/costs.hpp"
 
+#include "scan/key_matrix.hpp"
 #include "scan/pilot.hpp"
 #include "scan/schedule.hpp"
 
@@ -19,14 +20,20 @@ double waking(Machine const& machine) {
   return static_cast<double>(machine.cores - 1) * machine.cores;
 }
 
-double exhaustive_cost(Machine const& machine, Shape const& shape) {
+double exhaustive_cost(Machine const& machine, Shape const& shape, bool by_matrix = false) {
   auto const d = static_cast<double>(shape.dimension);
   auto const m = static_cast<double>(shape.queries);
   double const rows = std::max(static_cast<double>(shape.eligible()), 1.0);
   double const kept = std::min(static_cast<double>(shape.k), rows);
   double const offers = kept * std::log2(2 + rows / kept);
+  if (by_matrix) {
+    return machine.gpu ? 7e4 + rows * 16 * d / gpu_bandwidth +
+                             m * (4 + rows * (0.02 + 0.0002 * d) + 0.05 * offers)
+                       : 4e3 * waking(machine) + rows * 0.5 * d +
+                             m * (100 + 0.5 * d + rows * (4 + 0.045 * d) + 15 * offers);
+  }
   if (machine.gpu) {
-    bool const small = suits_small_teams(machine, shape, shape.eligible() / 16);
+    bool const small = suits_small_teams(machine, shape, 2 * shape.eligible());
     return 6e4 + rows * 4 * d / gpu_bandwidth +
            m * (small ? 0.5 + rows * (0.004 + 0.0012 * d) + 0.03 * offers
                       : 4 + rows * (0.02 + 0.0012 * d) + 0.1 * offers);
@@ -88,7 +95,10 @@ ScanCosts::ScanCosts(Machine const& its_machine, Shape const& shape, Filter filt
 
 double scan_cost(Machine const& machine, Shape const& shape, Filter filter, Definition definition) {
   if (filter == Filter::none) {
-    return exhaustive_cost(machine, shape);
+    return exhaustive_cost(
+        machine, shape,
+        shape.fraction == 1 &&
+            suits_key_matrix(definition, shape.queries, shape.references, shape.dimension));
   }
   ScanCosts const costs(machine, shape, filter, definition);
   auto const n = static_cast<double>(shape.references);
@@ -104,7 +114,7 @@ double scan_cost(Machine const& machine, Shape const& shape, Filter filter, Defi
                             : small                                 ? std::min(2 * k, 20.0)
                                                                     : 20;
   double const keys = k * costs.surplus + tightening;
-  return (machine.gpu ? 8e4 : 1e4 * waking(machine)) +
+  return (machine.gpu ? 5e4 : 1e4 * waking(machine)) +
          static_cast<double>(shape.queries) *
              (n * costs.pair * crowding + 2 * costs.stage + std::min(listed, n) * costs.candidate +
               keys * costs.key);
@@ -117,7 +127,7 @@ double preparing_cost(Machine const& machine, Shape const& shape, Filter filter)
     return 0;
   }
   if (machine.gpu) {
-    return 1.5e5 + n * (0.05 + 0.002 * d);
+    return 7e4 + n * (0.05 + 0.002 * d);
   }
   double const uncached = n / (n + 1e6);
   return 1e4 + 4e3 * waking(machine) +
@@ -134,6 +144,10 @@ double subsets_cost(Machine const& machine, Shape const& shape, double subsets, 
   double const listing = machine.gpu ? 1.5e5 : 1e4 * (1 + waking(machine));
   return listing + preparing_cost(machine, all, filter) +
          scan_cost(machine, padded, filter, definition);
+}
+
+double keys_cost(Machine const& machine, Shape const& shape) {
+  return exhaustive_cost(machine, shape);
 }
 
 double pilot_cost(Machine const& machine, std::int64_t dimension) {

@@ -26,6 +26,9 @@ struct ScanCosts {
 /// For all queries, with the references prepared. Filter::none takes the key of every pair.
 double scan_cost(Machine const& machine, Shape const& shape, Filter filter, Definition definition);
 
+/// The key of every pair, one after another.
+double keys_cost(Machine const& machine, Shape const& shape);
+
 double preparing_cost(Machine const& machine, Shape const& shape, Filter filter);
 
 /// Preparing so many subsets of the shape's references each, and scanning them with a work list.

@@ -7,6 +7,11 @@
 #include "filters/bounds.hpp"
 #include "scan/subgroup.hpp"
 
+#if defined(__SSE2__) && !defined(__CUDACC__) && !defined(__HIP__)
+#include <emmintrin.h>
+#define KITH_PACKS_BYTES
+#endif
+
 namespace kith {
 
 template <class Real>
@@ -57,12 +62,27 @@ private:
 };
 
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real fused(Real a, Real b, Real c) {
+KOKKOS_FORCEINLINE_FUNCTION Real multiply_add(Real a, Real b, Real c) {
   if constexpr (std::is_same_v<Real, float>) {
-    return ::fmaf(a, b, c);
+    return on_gpu ? ::fmaf(a, b, c) : a * b + c; // AVX-512F alone cannot fuse eight floats.
   } else {
     return ::fma(a, b, c);
   }
+}
+
+/// The low byte of each 32-bit value.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION std::uint64_t low_bytes(Pack<T> const& values) {
+#ifdef KITH_PACKS_BYTES // GCC would move them one by one.
+  auto const half = [&](int i) {
+    return _mm_and_si128(_mm_load_si128(reinterpret_cast<__m128i const*>(values.value) + i),
+                         _mm_set1_epi32(0xff));
+  };
+  __m128i const shorts = _mm_packs_epi32(half(0), half(1));
+  return static_cast<std::uint64_t>(_mm_cvtsi128_si64(_mm_packus_epi16(shorts, shorts)));
+#else
+  return same_bits<std::uint64_t>(convert<std::uint8_t>(values.value));
+#endif
 }
 
 /// For the floating-point formats.
@@ -176,18 +196,22 @@ public:
     // Adding it rounds to a whole number, which is then in the low bits.
     auto const shift = static_cast<Real>(narrow ? 0x1.8p23 : 0x1.8p52);
     using Bits = std::conditional_t<narrow, std::uint32_t, std::uint64_t>;
+    auto const shift_bits = static_cast<std::uint32_t>(same_bits<Bits>(shift));
     Partial<std::uint32_t> squares;
     Partial<std::uint32_t> sum;
     Partial<Real> residual;
     packs([&](std::int64_t first, Pack<Real> const& values) {
-      Pack<std::uint32_t> codes;
+      Pack<Real> shifted;
       KITH_LANES
       for (int lane = 0; lane < lanes; ++lane) {
-        Real const shifted = fused(values.value[lane], inverse, shift);
-        Real const rest = fused(shift - shifted, scale, values.value[lane]);
-        auto const code =
-            static_cast<std::uint32_t>(same_bits<Bits>(shifted) - same_bits<Bits>(shift));
-        residual[lane] = fused(rest, rest, residual[lane]);
+        shifted.value[lane] = multiply_add(values.value[lane], inverse, shift);
+        Real const rest = multiply_add(shift - shifted.value[lane], scale, values.value[lane]);
+        residual[lane] = multiply_add(rest, rest, residual[lane]);
+      }
+      Pack<std::uint32_t> codes = convert<std::uint32_t>(same_bits<Pack<Bits>>(shifted).value);
+      KITH_LANES
+      for (int lane = 0; lane < lanes; ++lane) {
+        std::uint32_t const code = codes.value[lane] - shift_bits;
         squares[lane] += code * code;
         sum[lane] += code;
         codes.value[lane] = code + (on_gpu ? 0 : static_cast<std::uint32_t>(offset));
@@ -238,7 +262,7 @@ private:
   template <class Code>
   KOKKOS_FORCEINLINE_FUNCTION std::uint64_t store(std::int64_t first,
                                                   Pack<Code> const& codes) const {
-    auto const both = same_bits<std::uint64_t>(convert<std::uint8_t>(codes.value));
+    auto const both = low_bytes(codes);
     // A word too many falls on the first extra word, which is written later, or on zeros.
     if constexpr (on_gpu) {
       reinterpret_cast<std::uint64_t&>(word(first / 4)) = both;

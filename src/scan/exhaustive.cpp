@@ -2,6 +2,7 @@
 
 #include "query/finish.hpp"
 #include "query/merge.hpp"
+#include "scan/key_matrix.hpp"
 #include "scan/keys.hpp"
 #include "scan/schedule.hpp"
 
@@ -11,7 +12,7 @@ namespace kith {
 namespace {
 
 /// Covers the gaps between the pieces of workspace.
-constexpr std::int64_t alignment_bytes = 6 * Workspace::alignment;
+constexpr std::int64_t alignment_bytes = 8 * Workspace::alignment;
 /// Merging more parts would take longer than it saves.
 constexpr std::int64_t most_parts = 256;
 /// Parts of fewer than k references pay only if their keys are much work.
@@ -50,6 +51,71 @@ struct EveryKey {
   }
 };
 
+/// A team takes one query's row of a matrix of keys.
+template <class Metric, bool Nearest, bool SharesKeys, class AnyTeam>
+struct KnownKeys {
+  struct Shared {};
+
+  KeyTask task;
+  Selector selector;
+  Subsets subsets;
+  double const* matrix;
+
+  KOKKOS_FUNCTION void operator()(AnyTeam const& team, Shared& /*shared*/) const {
+    std::int64_t const query = team.league_rank();
+    Keys<Metric, SharesKeys, AnyTeam> const keys(team, task, query);
+    selector.template select<Nearest>(
+        team, task.destination, task.thresholds.selection[query], task.thresholds[query],
+        [&](auto& sink) {
+          keys.offer_known(sink, matrix + query * subsets.size, subsets.size,
+                           [&](std::int64_t place) { return subsets.row_at(place); });
+        });
+  }
+};
+
+/// For queries that all see the same references. Returns false, having done nothing, if the
+/// workspace is too small for that.
+bool run_with_matrix(Search const& search, Selection const& selection, int team_size,
+                     RoundStatus* status) {
+  Definition const definition = search.references.definition;
+  Subsets const& subsets = search.subsets;
+  std::int64_t const row_bytes = WideRows::bytes(search.references.points.columns);
+  std::int64_t const fixed = alignment_bytes + subsets.size * row_bytes;
+  std::int64_t const each =
+      row_bytes + subsets.size * 8 + selector_bytes(search.destination, team_size);
+  // A CPU's matrix should stay in its caches.
+  std::int64_t const most =
+      search.machine.gpu ? selection.count
+                         : search.machine.cores * std::max<std::int64_t>((1 << 19) / each, 32);
+  std::int64_t const size = batch_size(search.working_memory, Eighths::scan, *search.workspace,
+                                       std::min(selection.count, most), each, fixed);
+  if (!suits_key_matrix(definition, 2 * size, subsets.size, search.references.points.columns)) {
+    return false;
+  }
+  search.workspace->reset(search.space, fixed + size * each);
+  WideRows const references =
+      widen_rows(search.space, search.references.points, {0, subsets.size, subsets.order},
+                 definition, *search.workspace);
+  for (std::int64_t first = 0; first < selection.count; first += size) {
+    Selection const batch = selection.slice(first, std::min(size, selection.count - first));
+    Workspace rest = *search.workspace;
+    KeyTask const task(
+        search, batch,
+        widen_rows(search.space, search.queries.points, batch, definition, rest, &status->suspect),
+        subsets.all_eligible);
+    auto* const matrix = rest.take<double>(batch.count * subsets.size);
+    fill_key_matrix(search.space, definition, task.queries, references, matrix);
+    auto const launch =
+        search.destination.is_nearest()
+            ? launch_keys_as<KnownKeys, AnyMetric, true, false, KeyTask, Subsets, double*>
+            : launch_keys_as<KnownKeys, AnyMetric, false, false, KeyTask, Subsets, double*>;
+    launch("Kith::Scan::select", search.space, task,
+           {task.destination, batch.count, team_size, rest}, batch.count, team_size, subsets,
+           matrix);
+  }
+  return true;
+}
+
 void scatter(ExecutionSpace const& space, Neighbour const* from, Neighbour* to,
              Selection const& rows, std::int64_t k) {
   Kokkos::parallel_for(
@@ -63,16 +129,22 @@ std::int64_t selector_bytes(Destination const& destination, int team_size) {
   // Room is left for what else a team shares.
   std::int64_t const most_in_scratch = most_team_scratch() - 4200;
   std::int64_t const bytes =
-      list_bytes(TopK::buffer_length(TopK::capacity(destination.length, team_size)));
+      list_bytes(TopK<Team>::buffer_length(TopK<Team>::capacity(destination.length, team_size)));
   return destination.is_nearest() && bytes > most_in_scratch ? bytes : 0;
 }
 
 void run_exhaustive_round(Search const& search, Selection const& selection, RoundStatus* status) {
   Shape const shape = search.shape(selection.count);
   Workspace& workspace = *search.workspace;
-  int const team_size = suits_small_teams(search.machine, shape, shape.eligible() / 16)
+  int const team_size = suits_small_teams(search.machine, shape, 2 * shape.eligible())
                             ? small_team
                             : team_size_for(shape.eligible());
+  if (search.subsets.firsts == nullptr &&
+      suits_key_matrix(search.references.definition, shape.queries, search.subsets.size,
+                       shape.dimension) &&
+      run_with_matrix(search, selection, team_size, status)) {
+    return;
+  }
   auto const bytes_for = [&](std::int64_t parts) {
     return WideRows::bytes(shape.dimension) +
            parts * selector_bytes(search.destination, team_size) +

@@ -91,7 +91,8 @@ std::vector<Cluster> find_clusters(ExecutionSpace const& space, References const
   std::vector<double> const sample = sample_rows(space, references, count);
 
   std::vector<Cluster> clusters;
-  for (Group const& group : group_rows(sample, values_of(normalisation.values, {0, width}))) {
+  for (Group const& group :
+       group_rows(sample, fetch(space, normalisation.centres.view.wide, width))) {
     auto const members = static_cast<std::int64_t>(group.rows.size());
     if (members >= least_members && members * rows >= least_rows * count) {
       clusters.push_back(cluster_of(group, columns));

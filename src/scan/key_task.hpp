@@ -1,5 +1,6 @@
 #pragma once
 
+#include "metrics/several_keys.hpp"
 #include "query/search.hpp"
 
 namespace kith {
@@ -32,7 +33,9 @@ struct KeyTask {
   KeyTask(Search const& search, Selection const& batch, WideRows const& rows, bool all_eligible)
       : references(search.references), queries(rows), thresholds{search.queries.thresholds, batch},
         eligibility(search.eligibility), selves(search.queries.selves),
-        destination(search.destination), screens(search.eligibility.restricts() && !all_eligible) {}
+        destination(search.destination), screens(search.eligibility.restricts() && !all_eligible),
+        interleaves(!screens && interleaves_keys(references)),
+        is_product(form_of(references.definition) == Form::product) {}
 
   References references;
   WideRows queries;
@@ -42,6 +45,8 @@ struct KeyTask {
   Selves selves;
   Destination destination; ///< Lists or a pool.
   bool screens;            ///< Whether a query may meet references that it may not have.
+  bool interleaves;
+  bool is_product;
 };
 
 /// The workspace of a team that selects neighbours for such a destination.

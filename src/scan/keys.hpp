@@ -25,6 +25,11 @@ public:
   template <class Sink, class RowAt, class NextRowAt>
   KOKKOS_FORCEINLINE_FUNCTION void offer(Sink& sink, std::int64_t begin, std::int64_t end,
                                          RowAt const& row_at, NextRowAt const& next_row) const {
+    if constexpr (!on_gpu) {
+      for (; task_.interleaves && begin + interleaved_keys <= end; begin += interleaved_keys) {
+        offer_interleaved(sink, begin, row_at, next_row);
+      }
+    }
     // A subgroup takes one pair at a time, so the first pairs go to different ones.
     int const rank = team_.team_rank();
     int const place = SharesKeys ? rank % lanes * (team_.team_size() / lanes) + rank / lanes : rank;
@@ -39,6 +44,17 @@ public:
         key = key_of(Metric(), task_.queries, query_, task_.references, row, next_row(i));
       }
       give(sink, wanted, key, row);
+    }
+  }
+
+  /// The same where the keys are known, as `keys[i]`.
+  template <class Sink, class RowAt>
+  KOKKOS_FORCEINLINE_FUNCTION void offer_known(Sink& sink, double const* keys, std::int64_t end,
+                                               RowAt const& row_at) const {
+    for (std::int64_t begin = 0; begin < end; begin += team_.team_size()) {
+      std::int64_t const i = begin + team_.team_rank();
+      std::int64_t const row = i < end ? row_at(i) : 0;
+      give(sink, i < end && is_wanted(row, task_.screens), keys[i < end ? i : 0], row);
     }
   }
 
@@ -62,6 +78,24 @@ public:
   }
 
 private:
+  template <class Sink, class RowAt, class NextRowAt>
+  KOKKOS_FORCEINLINE_FUNCTION void offer_interleaved(Sink& sink, std::int64_t first,
+                                                     RowAt const& row_at,
+                                                     NextRowAt const& next_row) const {
+    std::int64_t rows[interleaved_keys];
+    InterleavedKeys some;
+    for (int i = 0; i < interleaved_keys; ++i) {
+      rows[i] = row_at(first + i);
+      some.rows[i] = static_cast<float const*>(row_of(task_.references.points, rows[i]).data);
+      some.next[i] = next_row(first + i);
+    }
+    task_.is_product ? compute_keys<metrics::InnerProduct>(task_.queries, query_, some)
+                     : compute_keys<metrics::SquaredEuclidean>(task_.queries, query_, some);
+    for (int i = 0; i < interleaved_keys; ++i) {
+      give(sink, is_wanted(rows[i], false), some.keys[i], rows[i]);
+    }
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION bool is_wanted(std::int64_t row, bool screens) const {
     return task_.references.index_offset + row != skipped_ &&
            (!screens || task_.eligibility.admits(number_, row));
@@ -71,11 +105,6 @@ private:
   KOKKOS_FORCEINLINE_FUNCTION void give(Sink& sink, bool wanted, double key,
                                         std::int64_t row) const {
     sink.offer(wanted ? Neighbour{key, task_.references.index_offset + row} : Neighbour::padding());
-    if constexpr (std::is_same_v<Sink, TopK>) {
-      if (sink.is_full()) {
-        sink.settle();
-      }
-    }
   }
 
   /// The key of each thread's row, of which the team has `count`; -1 is no row. With one row, every
@@ -107,9 +136,13 @@ struct Selector {
   Neighbour* buffers = nullptr; ///< Null if they are in the teams' scratch.
 
   Selector(Destination const& to, std::int64_t teams, int team_size, Workspace& workspace) {
-    if (to.is_nearest() && team_size != small_team) {
-      capacity = narrow<std::int64_t>(narrow<TeamCount>(TopK::capacity(to.length, team_size)));
-      length = TopK::buffer_length(capacity);
+    if (to.is_nearest() && team_size == small_team) {
+      capacity = TopK<SmallTeam>::capacity(to.length, team_size);
+      length = TopK<SmallTeam>::buffer_length(capacity);
+    } else if (to.is_nearest()) {
+      capacity =
+          narrow<std::int64_t>(narrow<TeamCount>(TopK<Team>::capacity(to.length, team_size)));
+      length = TopK<Team>::buffer_length(capacity);
     }
     if (selector_bytes(to, team_size) > 0) {
       buffers = workspace.borrow<Neighbour>(teams * length);
@@ -123,35 +156,30 @@ struct Selector {
 
   /// Has `offer(sink)` offer neighbours, maybe twice, and writes those that are wanted to row `row`
   /// of the destination, unless that is negative. Returns the greatest key that is wanted.
-  template <bool Nearest, class Offer>
-  KOKKOS_FORCEINLINE_FUNCTION double select(Team const& team, Destination const& to,
+  template <bool Nearest, class AnyTeam, class Offer>
+  KOKKOS_FORCEINLINE_FUNCTION double select(AnyTeam const& team, Destination const& to,
                                             std::int64_t row, double threshold,
                                             Offer const& offer) const {
-    auto* const scratch = static_cast<Neighbour*>(
-        team.team_shmem().get_shmem_aligned(scratch_bytes(), alignof(Neighbour)));
-    if constexpr (Nearest) {
-      TopK best(team, buffers == nullptr ? scratch + 1 : buffers + team.league_rank() * length,
-                capacity, reinterpret_cast<TeamCount*>(scratch), to.length, threshold);
+    auto const keep = [&](auto&& best) {
       offer(best);
       best.settle(row < 0 ? nullptr : to.lists + row * to.length);
       return best.limit();
+    };
+    if constexpr (!on_gpu && std::is_same_v<AnyTeam, SmallTeam>) {
+      return keep(ShortTopK(to.length, threshold));
+    } else if constexpr (Nearest) {
+      auto* const scratch = static_cast<Neighbour*>(scratch_of(team, scratch_bytes()));
+      return keep(TopK<AnyTeam>(
+          team, buffers == nullptr ? scratch + 1 : buffers + team.league_rank() * length, capacity,
+          reinterpret_cast<TeamCount*>(scratch), to.length, threshold));
     } else {
-      PoolWriter writer(team, to.pool, row, reinterpret_cast<std::uint64_t*>(scratch), threshold);
+      PoolWriter writer(team, to.pool, row,
+                        static_cast<std::uint64_t*>(scratch_of(team, scratch_bytes())), threshold);
       while (writer.next_pass()) {
         offer(writer);
       }
       return threshold;
     }
-  }
-
-  template <bool Nearest, class Offer>
-  KOKKOS_FORCEINLINE_FUNCTION double select(SmallTeam const& team, Destination const& to,
-                                            std::int64_t row, double threshold,
-                                            Offer const& offer) const {
-    ShortTopK best(team, to.length, threshold);
-    offer(best);
-    best.settle(row < 0 ? nullptr : to.lists + row * to.length);
-    return best.limit();
   }
 };
 
@@ -163,7 +191,7 @@ void launch_keys_as(char const* label, ExecutionSpace const& space, Task const& 
   if constexpr (Nearest) {
     if (team_size == small_team) {
       Kernel<Metric, Nearest, SharesKeys, SmallTeam> const kernel{task, selector, arguments...};
-      launch_teams<SmallTeam>(label, space, kernel, teams, team_size);
+      launch_teams<SmallTeam>(label, space, kernel, teams, team_size, selector.scratch_bytes());
       return;
     }
   }

@@ -7,20 +7,29 @@ namespace kith {
 
 /// The centre and the scale of each subset of the references, as kernels see them.
 struct Centres {
-  double* data = nullptr;
-  std::int64_t width = 0; ///< The columns, in whole packs.
-
-  /// Of one subset: its centre in float64, the same in float32, and its scale.
-  KOKKOS_INLINE_FUNCTION std::int64_t doubles() const { return width / 2 * 3 + 2; }
+  double* wide = nullptr;
+  float* narrow = nullptr;
+  std::int64_t width = 0;   ///< The columns, in whole packs.
+  double* scales = nullptr; ///< Null if all have the common one.
+  double common_scale = 1;  ///< A scale is a power of two.
 
   template <class Real>
-  KOKKOS_INLINE_FUNCTION Pack<Real>* centre(std::int64_t subset) const {
-    return reinterpret_cast<Pack<Real>*>(data + subset * doubles() +
-                                         (std::is_same_v<Real, float> ? width : 0));
+  KOKKOS_INLINE_FUNCTION Pack<Real> const* centre(std::int64_t subset) const {
+    if constexpr (std::is_same_v<Real, float>) {
+      return reinterpret_cast<Pack<float> const*>(narrow + subset * width);
+    } else {
+      return reinterpret_cast<Pack<double> const*>(wide + subset * width);
+    }
   }
-  KOKKOS_INLINE_FUNCTION double& scale(std::int64_t subset) const {
-    return data[(subset + 1) * doubles() - 1];
+  KOKKOS_INLINE_FUNCTION double scale(std::int64_t subset) const {
+    return scales != nullptr ? scales[subset] : common_scale;
   }
+};
+
+/// Owns what a Centres points to.
+struct StoredCentres {
+  Vector<double> storage;
+  Centres view;
 };
 
 /// The centre and scale that points are given before they are rounded. Any choice is correct; a
@@ -29,14 +38,14 @@ struct Normalisation {
   /// Takes medians of a sample, so that outliers have no say.
   Normalisation(ExecutionSpace const& space, References const& references);
 
-  /// Gives each subset a centre and a scale of its own, from the first rows of its first tile.
-  Vector<double> for_subsets(ExecutionSpace const& space, References const& references,
-                             Scramble const& rows, Vector<std::int64_t> const& starts) const;
+  /// Gives each subset a centre and a scale of its own, from its first positions. It has over 64.
+  StoredCentres for_subsets(ExecutionSpace const& space, References const& references,
+                            Scramble const& rows, Vector<std::int64_t> const& starts) const;
+  /// The most memory that this takes for each subset.
+  static std::int64_t subset_bytes(std::int64_t dimension) { return 232 * (dimension + 12); }
 
-  std::vector<double> values; ///< As in Centres, so they start with the centre.
-  Vector<double> on_device;
-  Centres centres;
-  double scale = 1;       ///< A power of two.
+  StoredCentres centres;
+  double scale = 1;
   double centre_norm = 0; ///< Scaled.
   double high_norm = 0;   ///< Scaled: nearly all references are closer to the centre than this.
   double usual_norm = 0;  ///< As Pilot::norm and Pilot::peak.

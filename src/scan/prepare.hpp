@@ -10,7 +10,7 @@ namespace kith {
 struct Arrangement {
   /// All of them, as one.
   Arrangement(References const& references, Normalisation const& normalisation)
-      : rows(references.points.rows), centres(normalisation.centres),
+      : rows(references.points.rows), centres(normalisation.centres.view),
         copies(normalisation.copies.view()) {}
 
   Scramble rows;

@@ -153,15 +153,14 @@ PreparedQueries prepare_queries(ExecutionSpace const& space, PreparedReferences 
   Arrangement const& arrangement = references.arrangement;
   bool const narrow =
       references.narrow && queries.narrow != nullptr && references.bounds.form == Form::squares;
-  with_encoding(
-      format, codes, references.dimension, Role::query, narrow,
-      references.dimension > queries.columns, [&](auto codec, auto reading) {
-        BySubgroups<EncodeQueries<decltype(codec), decltype(reading)::value>> const kernel(
-            {queries, codec, references.bounds, arrangement.centres,
-             arrangement.tile_subsets != nullptr, references.dimension, starts},
-            rows, references.dimension);
-        Kokkos::parallel_for("Kith::Prepare::queries", kernel.policy(space), kernel);
-      });
+  with_encoding(format, codes, references.dimension, Role::query, narrow,
+                references.dimension > queries.columns, [&](auto codec, auto reading) {
+                  for_each_row("Kith::Prepare::queries", space, rows, references.dimension,
+                               EncodeQueries<decltype(codec), decltype(reading)::value>{
+                                   queries, codec, references.bounds, arrangement.centres,
+                                   arrangement.tile_subsets != nullptr, references.dimension,
+                                   starts});
+                });
   return {codes, starts.terms, queries.count};
 }
 

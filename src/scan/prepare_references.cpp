@@ -26,6 +26,8 @@ struct EncodeReferences {
   std::int64_t dimension;
   double norm_limit;
   Findings* findings;
+  std::int64_t row_bytes;
+  std::int64_t ahead; ///< How many positions before its turn a row is asked for.
 
   KOKKOS_FUNCTION void operator()(Subgroup const& subgroup, std::int64_t position) const {
     double const norm = encode(*this, subgroup, position);
@@ -54,9 +56,10 @@ KITH_HOT_FUNCTION double encode(EncodeReferences<Codec, As> const& work, Subgrou
     encoder.end_reference(-bounds.out_of_range_bias());
     return 0;
   }
-  if (std::int64_t const ahead = on_gpu ? -1 : arrangement.rows.row_at(position + rows_ahead);
-      ahead >= 0) {
-    prefetch(row_of(points, ahead));
+  if (std::int64_t const next = arrangement.rows.row_at(position + work.ahead); next >= 0) {
+    on_gpu ? prefetch(static_cast<char const*>(points.data) + next * work.row_bytes, work.row_bytes,
+                      subgroup.rank(), subgroup.size())
+           : prefetch(row_of(points, next));
   }
   Row const row = row_of(points, index);
   if constexpr (As == Reading::bits) {
@@ -97,15 +100,18 @@ Findings encode_references(ExecutionSpace const& space, References const& refere
                            PreparedReferences const& prepared, double norm_limit) {
   auto const findings = uninitialised<Vector<Findings>>(space, "Kith::Prepare::findings", 1);
   clear(space, findings.data());
-  with_encoding(
-      prepared.format, prepared.codes.data(), prepared.dimension, Role::reference, prepared.narrow,
-      references.statistics != nullptr, [&](auto codec, auto reading) {
-        BySubgroups<EncodeReferences<decltype(codec), decltype(reading)::value>> const kernel(
-            {references, prepared.arrangement, codec, prepared.bounds, prepared.dimension,
-             norm_limit, findings.data()},
-            round_up(prepared.arrangement.rows.size(), tile_rows), prepared.dimension);
-        Kokkos::parallel_for("Kith::Prepare::references", kernel.policy(space), kernel);
-      });
+  std::int64_t const row_bytes = point_bytes(references.points.type, references.points.columns);
+  std::int64_t const ahead =
+      on_gpu ? divide_up(tune("T_AHEAD", 2048) << 10, row_bytes) : rows_ahead;
+  with_encoding(prepared.format, prepared.codes.data(), prepared.dimension, Role::reference,
+                prepared.narrow, references.statistics != nullptr, [&](auto codec, auto reading) {
+                  for_each_row(
+                      "Kith::Prepare::references", space,
+                      round_up(prepared.arrangement.rows.size(), tile_rows), prepared.dimension,
+                      EncodeReferences<decltype(codec), decltype(reading)::value>{
+                          references, prepared.arrangement, codec, prepared.bounds,
+                          prepared.dimension, norm_limit, findings.data(), row_bytes, ahead});
+                });
   return fetch(space, findings.data());
 }
 

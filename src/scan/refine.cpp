@@ -75,7 +75,7 @@ struct Refine {
       std::int64_t const count = survivors.next(
           survivors.is_leading() || !Nearest
               ? list.score_threshold
-              : ::fmaxf(list.score_threshold, score_threshold_for(query, sink.limit())));
+              : larger(list.score_threshold, score_threshold_for(query, sink.limit())));
       if (count > 0) {
         keys.offer(
             sink, 0, count, [&](std::int64_t i) { return task.scramble.row_at(positions.of[i]); },

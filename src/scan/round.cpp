@@ -1,7 +1,6 @@
 #include "scan/round.hpp"
 
 #include "base/narrow.hpp"
-#include "base/tune.hpp"
 #include "scan/tighten.hpp"
 
 #include <algorithm>
@@ -17,14 +16,16 @@ void scan(Search const& search, RefineTask batch, Schedule const& schedule, Filt
           FilterCall call) {
   int const more_tiles = call.task.more_tiles;
   auto const run_stage = [&](int first_tile, Stage const& stage, int least_groups) {
+    bool const is_last = schedule.stages.empty() || &stage == &schedule.stages.back();
     call.task.first_tile = first_tile;
     call.task.tile_count = stage.end_tile - first_tile;
-    call.task.more_tiles = &stage == &schedule.stages.back() ? more_tiles : 0;
+    call.task.more_tiles = is_last ? more_tiles : 0;
     call.task.groups = least_groups;
+    call.task.is_final = schedule.stages.empty();
     Kokkos::Profiling::pushRegion(least_groups > 0 ? "Kith::Scan::sample" : "Kith::Scan::filter");
     batch.groups = filter.run(call);
     Kokkos::Profiling::popRegion();
-    if (&stage != &schedule.stages.back()) {
+    if (!is_last) {
       tighten(search.space, batch, stage.rank, schedule.tighten_team_size, *search.workspace);
     }
   };
@@ -45,7 +46,7 @@ bool borrows_queries(Search const& search, Shape const& shape) {
   return queries.type == ElementType::float32 && references.points.type == ElementType::float32 &&
          queries.column_stride == 1 && queries.columns >= least_shared_columns &&
          references.statistics == nullptr && form_of(references.definition) != Form::direct &&
-         shape.k <= tune("T_BORROW", 8);
+         shape.k <= (search.machine.gpu ? 32 : 8);
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "scan/schedule.hpp"
 
 #include "base/arithmetic.hpp"
+#include "base/small_team.hpp"
 #include "base/tune.hpp"
 #include "query/short_top_k.hpp"
 
@@ -119,6 +120,14 @@ private:
   std::vector<Stop> stops_;
 };
 
+/// The best of each group is enough unless two candidates fall into one, which sends the query
+/// round again. With few references that costs less than a second pass and a tightening do for all.
+bool ends_with_sample(Shape const& shape, ScanCosts const& costs) {
+  return costs.format.can_end_with_sample() && shape.is_nearest() && shape.k == 1 &&
+         costs.surplus < 2.5 && shape.references <= 16 * tile_rows &&
+         shape.queries >= 256 * std::int64_t{costs.machine.cores};
+}
+
 } // namespace
 
 bool suits_small_teams(Machine const& machine, Shape const& shape, std::int64_t candidates) {
@@ -164,7 +173,11 @@ Schedule plan_scan(Shape const& shape, Caution caution, ScanCosts const& costs, 
   bool const int8 = costs.format.is_int8();
   std::int64_t const tiles = divide_up(shape.references, tile_rows);
   std::int64_t expected = usual_radius_candidates;
-  if (shape.is_nearest()) {
+  if (can_sample && caution == Caution::speculative && more_tiles == 0 &&
+      ends_with_sample(shape, costs)) {
+    schedule.sample = {narrow<int>(tiles), shape.k};
+    expected = schedule.groups = groups_per_tile;
+  } else if (shape.is_nearest()) {
     expected = static_cast<std::int64_t>(
         StagePlanner(shape, caution, costs, int8).plan(can_sample, schedule));
   } else {

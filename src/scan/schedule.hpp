@@ -23,9 +23,9 @@ struct Stage {
 };
 
 struct Schedule {
-  Stage sample;   ///< Gives the first threshold. With no tiles, that is infinite.
-  int groups = 0; ///< The fewest scores that the sample must give.
-  std::vector<Stage> stages;
+  Stage sample;                  ///< Gives the first threshold. With no tiles, that is infinite.
+  int groups = 0;                ///< The fewest scores that the sample must give.
+  std::vector<Stage> stages;     ///< With none, the sample takes all tiles and stands for the scan.
   std::int64_t capacity = 0;     ///< Of a candidate list.
   std::int64_t most_queries = 0; ///< In a batch.
   int tighten_team_size = 1;

@@ -1,20 +1,16 @@
 #pragma once
 
 #include "base/arithmetic.hpp"
-#include "base/narrow.hpp"
 #include "base/row.hpp"
 #include "base/tune.hpp"
 
 namespace kith {
 
-/// The lanes of a GPU that work on one row, taking its packs in turn. On the host it is one thread.
-/// All of a subgroup make each call together.
+/// The adjacent threads of a GPU that work on one row, taking its packs in turn. On the host it is
+/// one thread. All of a subgroup make each call together.
 class Subgroup {
 public:
-  Subgroup() = default;
-  KOKKOS_FUNCTION Subgroup(Team const& team, int size) : team_(&team), size_(size) {
-    Kokkos::parallel_for(Kokkos::ThreadVectorRange(team, size), [&](int lane) { rank_ = lane; });
-  }
+  KOKKOS_FORCEINLINE_FUNCTION Subgroup(int rank, int size) : rank_(rank), size_(size) {}
 
   /// A power of two.
   KOKKOS_FORCEINLINE_FUNCTION int size() const { return on_gpu ? size_ : 1; }
@@ -30,69 +26,52 @@ public:
   }
 
   template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION T sum(T mine) const {
-    return reduce<Kokkos::Sum<T>>(mine);
+  KOKKOS_FORCEINLINE_FUNCTION T sum(T value) const {
+    KITH_NO_UNROLL
+    for (int gap = 1; gap < size(); gap *= 2) {
+      value += from_partner(value, gap, size_);
+    }
+    return value;
   }
   template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION T largest(T mine) const {
-    return reduce<Kokkos::Max<T>>(mine);
+  KOKKOS_FORCEINLINE_FUNCTION T largest(T value) const {
+    KITH_NO_UNROLL
+    for (int gap = 1; gap < size(); gap *= 2) {
+      value = std::fmax(value, from_partner(value, gap, size_));
+    }
+    return value;
   }
 
 private:
-  template <class Reducer, class T>
-  KOKKOS_FORCEINLINE_FUNCTION T reduce(T mine) const {
-    T all = mine;
-    if constexpr (on_gpu) {
-      Kokkos::parallel_reduce(
-          Kokkos::ThreadVectorRange(*team_, size_), [&](int, T& part) { part = mine; },
-          Reducer(all));
-    }
-    return all;
-  }
-
-  Team const* team_ = nullptr;
-  int size_ = 1;
-  int rank_ = 0;
+  int rank_;
+  int size_;
 };
 
-/// Turns `work(subgroup, row)` into a kernel, to be run with policy().
 template <class Work>
 struct BySubgroups {
   Work work;
-  std::int64_t rows;
-  int subgroup_size;
+  int size_bits;
 
-  /// On a GPU, `rows` must be a multiple of this.
-  static constexpr int team_lanes = 128;
-
-  /// A lane gets a few packs, unless the rows are too few to fill a GPU.
-  BySubgroups(Work const& its_work, std::int64_t row_count, std::int64_t columns)
-      : work(its_work), rows(row_count), subgroup_size(1) {
-    std::int64_t const packs_each = rows < 1 << 13 ? 1 : static_cast<int>(tune("T_PACKS", 4));
-    while (on_gpu && subgroup_size < 32 && subgroup_size * packs_each * lanes < columns) {
-      subgroup_size *= 2;
-    }
+  KOKKOS_FUNCTION void operator()(std::int64_t thread) const {
+    int const size = 1 << size_bits;
+    work(Subgroup(static_cast<int>(thread) & (size - 1), size),
+         on_gpu ? thread >> size_bits : thread);
   }
-
-  auto policy(ExecutionSpace const& space) const {
-    if constexpr (on_gpu) {
-      int const subgroups = team_lanes / subgroup_size;
-      return light(TeamPolicy(space, narrow<int>(rows / subgroups), subgroups, subgroup_size));
-    } else {
-      return range(space, rows);
-    }
-  }
-
-  using Item = std::conditional_t<on_gpu, Team const&, std::int64_t>;
-
-  KOKKOS_FUNCTION void operator()(Item item) const { run(item); }
-
-private:
-  KOKKOS_FORCEINLINE_FUNCTION void run(Team const& team) const {
-    work(Subgroup(team, subgroup_size),
-         std::int64_t{team.league_rank()} * team.team_size() + team.team_rank());
-  }
-  KOKKOS_FORCEINLINE_FUNCTION void run(std::int64_t row) const { work(Subgroup(), row); }
 };
+
+/// Launches `work(subgroup, row)` for each row.
+template <class Work>
+void for_each_row(char const* label, ExecutionSpace const& space, std::int64_t rows,
+                  std::int64_t columns, Work const& work) {
+  // A lane gets a few packs, unless the rows are too few to fill a GPU.
+  std::int64_t const packs_each = rows < 1 << 13 ? 1 : tune("T_PACKS", 4);
+  int bits = 0;
+  while (on_gpu && bits < 5 && (packs_each * lanes << bits) < columns) {
+    ++bits;
+  }
+  using Policy = Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<std::int64_t>,
+                                     Kokkos::LaunchBounds<128, 7>>;
+  Kokkos::parallel_for(label, light(Policy(space, 0, rows << bits)), BySubgroups<Work>{work, bits});
+}
 
 } // namespace kith

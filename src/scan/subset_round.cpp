@@ -111,9 +111,9 @@ public:
     std::int64_t const positions = positions_ + tiles_of(part) * tile_rows;
     std::int64_t const slots = slots_ + round_up(part.queries.count, band_);
     std::int64_t const columns = search_.references.points.columns + 1;
-    std::int64_t const bytes = PreparedReferences::bytes(positions, columns, format_) +
-                               positions * 5 + slots * 9 +
-                               narrow<std::int64_t>(parts_.size() + 1) * (12 * columns + 256);
+    std::int64_t const bytes =
+        PreparedReferences::bytes(positions, columns, format_) + positions * 5 + slots * 9 +
+        narrow<std::int64_t>(parts_.size() + 1) * Normalisation::subset_bytes(columns);
     if (bytes > room || positions > Scramble::most_rows ||
         (!parts_.empty() && tiles_of(part) > 2 * tiles_of(parts_.front()))) {
       return false;
@@ -138,7 +138,7 @@ public:
     Definition const definition = search_.references.definition;
     return is_worth_filtering(search_.machine, shape, filter_) &&
            subsets_cost(search_.machine, shape, static_cast<double>(count), filter_, definition) <
-               scan_cost(search_.machine, shape, Filter::none, definition);
+               keys_cost(search_.machine, shape);
   }
 
   /// Strikes its queries from `numbers`, unless it returns false.
@@ -209,10 +209,10 @@ bool Pass::run(Numbers const& numbers, Normalisation const& normalisation, Cauti
   if (parts_.back().places.count < least_rows_for_copies) {
     arrangement.copies = {};
   }
-  Vector<double> centres;
+  StoredCentres centres;
   if (form_of(references.definition) == Form::squares && subsets.firsts != nullptr) {
     centres = normalisation.for_subsets(space, references, arrangement.rows, starts);
-    arrangement.centres.data = centres.data();
+    arrangement.centres = centres.view;
     arrangement.tile_subsets = tile_subsets.data();
   }
   PreparedReferences const prepared(space, references, format_, normalisation, arrangement);

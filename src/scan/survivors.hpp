@@ -14,7 +14,7 @@ public:
 
   /// One run of them, in memory that the team shares.
   struct Positions {
-    static constexpr std::uint32_t capacity = small && on_gpu ? 128 : 1024;
+    static constexpr std::uint32_t capacity = small && on_gpu ? 64 : 1024;
     std::uint32_t size;
     std::uint32_t of[capacity];
   };

@@ -1,3 +1,4 @@
+#include "base/tune.hpp"
 #include "tree/packet.hpp"
 #include "tree/warp_walk.hpp"
 
@@ -63,6 +64,29 @@ KOKKOS_FORCEINLINE_FUNCTION bool prove_and_write(Task const& task, std::int64_t 
          });
 }
 
+/// A leaf with a reference that is not much farther from a query than its nearest is.
+template <class Geometry>
+KOKKOS_FORCEINLINE_FUNCTION std::int32_t near_leaf(TreeView const& tree, Packet<Geometry>& packet,
+                                                   Walk<Geometry>& walk, int most_steps) {
+  walk.start(tree, -1);
+  std::int32_t best = 0;
+  float nearest = HUGE_VALF;
+  for (std::int32_t steps = 0, leaf = 0; steps < most_steps && leaf != walk.finished; ++steps) {
+    leaf =
+        walk.step(tree, same_bits<Bits>(nearest / 8), [](int, std::int32_t, Bits) { return true; });
+    if (leaf >= 0) {
+      alignas(on_gpu ? 4 : 64) float estimates[width][packet_size];
+      packet.estimate(tree, leaf, estimates);
+      KITH_EACH
+      for (int i = 0; i < width; ++i) {
+        best = estimates[i][0] < nearest ? leaf : best;
+        nearest = smaller(nearest, estimates[i][0]);
+      }
+    }
+  }
+  return best;
+}
+
 /// `ByWarp`, it is called for whole warps, and `count` is 0 in threads that have no query.
 template <class Geometry, int Blocks, bool ByWarp = false>
 KITH_HOT_FUNCTION void search_packet(Task const& task, std::int64_t first, int count,
@@ -123,13 +147,14 @@ KITH_HOT_FUNCTION void search_packet(Task const& task, std::int64_t first, int c
   std::int32_t leaf = 0;
 #ifdef __CUDA_ARCH__
   if constexpr (ByWarp) {
-    int const span = 1 + static_cast<int>(task.output.length) / width;
-    bool const ended =
-        WarpWalk<Geometry>(tree, walk.low).run(own_leaf, span, highest, [&](auto next) {
-          if (tag <= tag_mask) {
-            open_leaf(next);
-          }
-        });
+    int const span = 1 + task.near_span + static_cast<int>(task.output.length) / width;
+    std::int32_t const start =
+        own_leaf >= 0 ? own_leaf : near_leaf(tree, packet, walk, task.near_steps);
+    bool const ended = WarpWalk<Geometry>(tree, walk.low).run(start, span, highest, [&](auto next) {
+      if (tag <= tag_mask) {
+        open_leaf(next);
+      }
+    });
     leaf = ended && tag <= tag_mask ? walk.finished : 0;
   }
 #endif
@@ -174,7 +199,7 @@ template <class Geometry, int Blocks>
 void launch(ExecutionSpace const& space, Task const& task) {
   // With longer lists the time goes into keeping them, and a shared walk gains little.
   if constexpr (has_warps && Geometry::plain && Blocks <= 3) {
-    if (task.is_self()) {
+    if (task.by_warps) {
       return launch_warps<Geometry, Blocks>(space, task);
     }
   }
@@ -223,6 +248,15 @@ void launch_for(ExecutionSpace const& space, Task const& task) {
 }
 
 } // namespace
+
+bool suits_warps(Task const& task) {
+  bool plain = false;
+  with_geometry(task.tree.placement, task.tree.groups != nullptr,
+                [&](auto geometry) { plain = decltype(geometry)::plain; });
+  return has_warps && plain && Shortlist<1>::blocks_for(task.output.length) <= 3 &&
+         (task.is_self() ||
+          (2 * task.count >= task.tree.size && task.count >= 1 << 17 && tune("T_WARPS", 1) != 0));
+}
 
 void select_by_estimates(ExecutionSpace const& space, Task const& task) {
   with_geometry(task.tree.placement, task.tree.groups != nullptr,

@@ -28,13 +28,14 @@ struct Terms {
 
 double gpu_cost(Terms const& terms) {
   auto const [n, m, k, axes, restricted, squares, plain, takes_keys] = terms;
-  double const walk = (plain ? 1 : 1.35) * std::pow(squares ? 1.68 : 1.8, axes - 3) *
-                      std::pow(std::log2(n + 1) / 20, 1.44 + 0.38 * axes) *
-                      (1.17 + std::min(k, n) / 22);
+  double const walk =
+      (plain ? 1 : 1.35) * std::pow(squares ? 1.68 : 1.8, axes - 3) *
+      std::pow(std::log2(std::max(n, restricted / 64) + 1) / 20, 1.44 + 0.38 * axes) *
+      (1.17 + std::min(k, n) / 22);
   double const heaping = takes_keys ? 0.013 * k : 0;
   // A thread's walk takes as long however few there are, so few queries favour the scan.
   double const waiting = 1.17e5 + 1820 * std::sqrt(std::min(m, 32768.0));
-  double const restricting = restricted > 0 ? 1.2e5 + 0.1 * restricted : 0;
+  double const restricting = restricted > 0 ? 3e5 + 0.1 * restricted : 0;
   return 1e5 + restricting + (walk + heaping) * waiting + m * (2.27 * walk + 48 * heaping);
 }
 

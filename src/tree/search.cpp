@@ -2,11 +2,13 @@
 
 #include "base/narrow.hpp"
 #include "base/transfer.hpp"
+#include "base/tune.hpp"
 #include "tree/order.hpp"
 #include "tree/task.hpp"
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace kith::tree {
 namespace {
@@ -74,7 +76,15 @@ void attempt(ExecutionSpace const& space, Task& task, Workspace& workspace,
 void select(Search const& search, Task& task, Workspace& workspace, Workspace& heaps) {
   // Estimates only bound a Minkowski distance, so they do not tell which are the nearest.
   if (task.output.length <= most_selected && task.tree.placement.metric != Metric::minkowski) {
+    bool const is_self = task.is_self();
+    task.near_steps = static_cast<int>(tune("T_STEPS", 12));
+    task.near_span = static_cast<int>(tune("T_SPAN", 0));
+    task.by_warps = suits_warps(task);
     attempt(search.space, task, workspace, [&] { select_by_estimates(search.space, task); });
+    // Other queries may lie anywhere, so many may have been too unlike.
+    if (std::exchange(task.by_warps, false) && !is_self && task.count > 1 << 13) {
+      attempt(search.space, task, workspace, [&] { select_by_estimates(search.space, task); });
+    }
   }
   attempt(search.space, task, workspace, [&] {
     std::int64_t const each = task.output.length * std::int64_t{sizeof(Neighbour)};

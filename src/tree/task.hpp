@@ -27,6 +27,10 @@ struct Task {
   Eligibility eligibility;
   Output output;
   int most_steps = 0; ///< A query whose walk needs more is given up.
+  /// Whether the threads of a warp may share a walk. Queries that are unlike get no answer so.
+  bool by_warps = false;
+  int near_steps = 12;
+  int near_span = 0;
   QueryList unanswered;
 
   KOKKOS_FORCEINLINE_FUNCTION double threshold(std::int64_t query) const {
@@ -41,6 +45,9 @@ struct Task {
 
 /// The longest lists that select_by_estimates() finds.
 inline constexpr std::int64_t most_selected = on_gpu ? 134 : 262;
+
+/// Whether Task::by_warps would be heeded, and should pay.
+bool suits_warps(Task const& task);
 
 /// Keeps the least estimates, and takes keys only at the end. Leaves unanswered the queries with
 /// too many ties at the end of the list, or for a pool with more neighbours than its length.

@@ -1,7 +1,7 @@
 #pragma once
 
-// A walk that the 32 threads of a CUDA warp share, in a self-search. Threads that walk alone open
-// different nodes at different times, and so wait for each other more than they work.
+// A walk that the 32 threads of a CUDA warp share, if their queries are close. Threads that walk
+// alone open different nodes at different times, and so wait for each other more than they work.
 
 #include "tree/geometry.hpp"
 

@@ -1,4 +1,5 @@
 // Data that is hard on a filter. The answer must hold, and come from the step meant for it.
+#include "base/kokkos_compat.hpp"
 #include "fixture.hpp"
 
 #include <cmath>
@@ -33,6 +34,22 @@ TEST_P(Search, SortedDataIsFiltered) {
   }
   EXPECT_TRUE(is_exact(references, gaussian(float32, m, d, 2, 1e-3, -0.01), 10));
   EXPECT_EQ(answered.unfiltered, has_filter() ? 0 : m);
+}
+
+TEST_P(Search, ManyQueriesFindTheNearestOfFewReferences) {
+  // Some references have a twin, and some a near one, with which they may share a sample's group.
+  PointSet references = gaussian(float32, 300, 100, 1);
+  references.fill([&](std::int64_t row, std::int64_t column) {
+    return row < 270 ? references.at(row, column)
+                     : references.at(row - 270, column) + (row % 2 == 0 ? 0 : 1e-4);
+  });
+  references.set(100, 5, 1e30);
+  std::int64_t const count = on_gpu ? 17'000 : 256 * ExecutionSpace().concurrency() + 1000;
+  for (Metric const metric : {Metric::euclidean, Metric::inner_product}) {
+    options.metric = metric;
+    EXPECT_TRUE(is_exact(references, gaussian(float32, count, 100, 2), 1));
+    EXPECT_GT(has_filter() ? answered.first_round : answered.unfiltered, count * 3 / 4);
+  }
 }
 
 TEST_P(Search, ReferenceOutOfRangeChangesNoOtherAnswer) {

@@ -15,8 +15,8 @@ public:
   static constexpr int width = sizeof(Floats) / 4;
   static constexpr int vectors = Isa::references / width;
 
-  Int8Emitter(CandidateLists const& lists, Int8Work const& work)
-      : lists_(lists), first_query_(work.first_query) {}
+  Int8Emitter(FilterTask const& task, Int8Work const& work)
+      : lists_(task.lists), first_query_(work.first_query) {}
 
   __attribute__((always_inline)) void take(Floats const (&scores)[vectors], int query,
                                            std::int64_t position) {
@@ -86,10 +86,11 @@ public:
   static constexpr int vectors = Isa::references / width;
   static_assert(groups_per_tile == strip_rows);
 
-  Int8Sampler(CandidateLists const& lists, Int8Work const& work) : lists_(lists), work_(work) {
+  Int8Sampler(FilterTask const& task, Int8Work const& work)
+      : lists_(task.lists), work_(work), is_final_(task.is_final) {
     for (int i = 0; i < work.end_query - work.first_query; ++i) {
       for (Best& best : best_[i]) {
-        best = {Floats{} - __builtin_inff(), Ints{}};
+        best = {Floats{} - __builtin_inff(), Floats{} - __builtin_inff(), Ints{}};
       }
     }
   }
@@ -100,6 +101,7 @@ public:
       Best best = best_[query - work_.first_query][part];
       for (int v = part; v < vectors; v += parts) {
         Ints const strip = Ints{} + static_cast<int>(position / strip_rows + v / parts);
+        best.others = Isa::larger(best.others, scores[v] < best.scores ? scores[v] : best.scores);
         best.strips = scores[v] > best.scores ? strip : best.strips;
         best.scores = Isa::larger(best.scores, scores[v]);
       }
@@ -110,11 +112,17 @@ public:
   void finish() const {
     for (int query = work_.first_query; query < work_.end_query; ++query) {
       Candidate* const list = lists_.items + query * lists_.capacity + work_.chunk * strip_rows;
+      float threshold = lists_.score_thresholds[query];
       for (int place = 0; place < strip_rows; ++place) {
         Best const& best = best_[query - work_.first_query][place / width];
         auto const strip = static_cast<std::uint32_t>(best.strips[place % width]);
         list[place] = {best.scores[place % width],
                        strip * strip_rows + static_cast<std::uint32_t>(place)};
+        threshold = best.others[place % width] > threshold ? best.others[place % width] : threshold;
+      }
+      if (is_final_) {
+        lists_.counts[query] = strip_rows;
+        lists_.score_thresholds[query] = threshold;
       }
     }
   }
@@ -123,11 +131,13 @@ private:
   static constexpr int parts = strip_rows / width;
   struct Best {
     Floats scores;
+    Floats others; ///< The best of the rest.
     Ints strips;
   };
 
   CandidateLists lists_;
   Int8Work work_;
+  bool is_final_;
   Best best_[most_band_queries][parts];
 };
 

@@ -26,7 +26,7 @@ int run_int8_filter(ExecutionSpace const& space, Int8Kernel const& kernel, Filte
         std::clamp<std::int64_t>(divide_up(parts, 4 * own_bands), task.groups / groups_per_tile,
                                  task.lists.capacity / groups_per_tile);
   }
-  chunks = std::min<std::int64_t>(chunks, task.tile_count);
+  chunks = std::min<std::int64_t>(chunks, task.is_final ? 1 : task.tile_count);
   std::int64_t const least_bands =
       std::max(std::min(divide_up(parts, chunks), own_bands),
                divide_up(task.query_count * (row_bytes + line_bytes), band_bytes));

@@ -32,7 +32,7 @@ public:
 
   template <class Epilogue>
   __attribute__((noinline)) void run_with(Int8Work const& work) const {
-    Epilogue epilogue(task_.lists, work);
+    Epilogue epilogue(task_, work);
     alignas(64) Products products[2];
     int const patches = (work.end_query - work.first_query + Isa::queries - 1) / Isa::queries;
     int const lines_ahead = Isa::references / strip_rows * (words + extra_words) / patches + 1;
