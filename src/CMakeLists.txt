@@ -36,6 +36,11 @@ add_library(kith
   distributed/transfers.cpp
   engine/batches.cpp
   engine/cascade.cpp
+  engine/cells/cells.cpp
+  engine/cells/image_nearest.cpp
+  engine/cells/image_search.cpp
+  engine/cells/lattice.cpp
+  engine/cells/wrapped.cpp
   engine/memory_plan.cpp
   engine/planner.cpp
   engine/shard.cpp

@@ -59,12 +59,12 @@ enum class Algorithm {
 /// In a search of the references among themselves, what becomes of a point's own row.
 enum class Self { exclude, first };
 
-/// Which periodic images of a reference a radius search takes. Up to half a side of the box only
-/// one can be within the radius, so the choice matters only beyond that.
+/// Which periodic images of a reference a search takes.
 enum class Images {
-  unspecified, ///< A radius beyond half a side is an error.
+  unspecified, ///< In a cell, all. In a box the nearest, and a radius beyond half a side is an
+               ///< error.
   nearest,     ///< Each reference at most once, by its nearest image.
-  all          ///< Not available yet.
+  all          ///< A point's own too. A box of up to three axes is then searched as a cell.
 };
 
 /// What a search asks for: the k nearest, all within a radius, or only how many those are.
@@ -93,6 +93,11 @@ struct Options {
   /// The most bytes on a rank for the references, what is prepared of them, the batches and the
   /// working memory together; 0 is most of what is free. A RowSource that does not fit is streamed.
   std::size_t memory = 0;
+  /// Three lattice vectors, one after another, for Euclidean searches in 3-D. Or nine numbers for
+  /// each group id from 0 on, and then queries see their own group.
+  std::vector<double> cell = {};
+  /// Which vectors repeat: three flags for all cells, or three for each. By default all do.
+  std::vector<bool> periodic = {};
 };
 
 /// How ranks exchange data. The answer does not depend on it. All ranks give the same.

@@ -3,17 +3,23 @@
 #include <kith/points.hpp>
 
 #include <cstdint>
+#include <tuple>
 #include <type_traits>
 #include <vector>
 
 namespace kith {
 
-/// A row for each query, nearest first.
+/// In a cell, three whole numbers S for each neighbour, in the order of the indices: the neighbour
+/// is the reference plus S times the lattice vectors. Without a cell it has no columns.
+using Shifts = Matrix<std::int32_t>;
+
+/// A row for each query, nearest first. It unpacks to the indices and the distances.
 template <class Distance>
 struct Neighbours {
   static_assert(std::is_same_v<Distance, float> || std::is_same_v<Distance, double>);
   Matrix<std::int64_t> indices;
   Matrix<Distance> distances;
+  Shifts shifts{};
 };
 
 /// Compressed rows: query i has the elements from offsets[i] up to offsets[i + 1], nearest first.
@@ -22,7 +28,18 @@ struct NeighboursWithin {
   Kokkos::View<std::int64_t*, MemorySpace> offsets;
   Kokkos::View<std::int64_t*, MemorySpace> indices;
   Kokkos::View<Distance*, MemorySpace> distances;
+  Shifts shifts{};
 };
+
+// Structured bindings leave out the shifts.
+template <std::size_t I, class Distance>
+auto get(Neighbours<Distance> const& found) {
+  return std::get<I>(std::tie(found.indices, found.distances));
+}
+template <std::size_t I, class Distance>
+auto get(NeighboursWithin<Distance> const& found) {
+  return std::get<I>(std::tie(found.offsets, found.indices, found.distances));
+}
 
 /// A number of neighbours for each query.
 using Counts = Kokkos::View<std::int64_t*, MemorySpace>;
@@ -67,3 +84,21 @@ struct ExchangeStatistics {
 };
 
 } // namespace kith
+
+namespace std {
+
+template <class Distance>
+struct tuple_size<kith::Neighbours<Distance>> : integral_constant<size_t, 2> {};
+template <class Distance>
+struct tuple_size<kith::NeighboursWithin<Distance>> : integral_constant<size_t, 3> {};
+
+template <size_t I, class Distance>
+struct tuple_element<I, kith::Neighbours<Distance>> {
+  using type = decltype(kith::get<I>(kith::Neighbours<Distance>()));
+};
+template <size_t I, class Distance>
+struct tuple_element<I, kith::NeighboursWithin<Distance>> {
+  using type = decltype(kith::get<I>(kith::NeighboursWithin<Distance>()));
+};
+
+} // namespace std

@@ -35,14 +35,23 @@ RowSource source_of(Arrays const& arrays) {
   return {parts.front().type, rows.back().end(), parts.front().columns, read};
 }
 
+Arrays with_shifts(Arrays arrays, Shifts const& shifts) {
+  if (shifts.extent(1) > 0) {
+    arrays.push_back(array_of(shifts));
+  }
+  return arrays;
+}
+
 struct ToArrays {
   template <class Distance>
   Arrays operator()(Neighbours<Distance> const& found) const {
-    return {array_of(found.distances), array_of(found.indices)};
+    return with_shifts({array_of(found.distances), array_of(found.indices)}, found.shifts);
   }
   template <class Distance>
   Arrays operator()(NeighboursWithin<Distance> const& found) const {
-    return {array_of(found.distances), array_of(found.indices), array_of(found.offsets)};
+    return with_shifts(
+        {array_of(found.distances), array_of(found.indices), array_of(found.offsets)},
+        found.shifts);
   }
   Arrays operator()(Counts const& counts) const { return {array_of(counts)}; }
 };

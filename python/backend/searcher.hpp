@@ -55,6 +55,7 @@ public:
            ExchangeOptions const& exchange);
 
   /// (distances, indices), (distances, indices, offsets) or (counts); none if `take` gets them.
+  /// In a cell, the shifts end each of the first two.
   Arrays ask(Question const& question, Callbacks const& callbacks) const;
   /// The least, the greatest and the sum of each column.
   std::vector<std::vector<double>> summary() const;

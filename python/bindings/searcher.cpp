@@ -29,7 +29,7 @@ void bind_options(nb::module_& module) {
           [](Options* self, std::string_view metric, double p, std::vector<double> box,
              bool packed_bits, std::string_view algorithm, std::string_view filter,
              std::size_t working_memory, std::optional<std::int64_t> index_offset, int images,
-             std::size_t memory) {
+             std::size_t memory, List<double> const& cell, List<bool> const& periodic) {
             new (self) Options{metric_named(metric),
                                filter_named(filter),
                                index_offset,
@@ -40,10 +40,13 @@ void bind_options(nb::module_& module) {
                                std::move(box),
                                algorithm_named(algorithm),
                                Images{images},
-                               memory};
+                               memory,
+                               copy_of(cell),
+                               copy_of(periodic)};
           },
           "metric"_a, "p"_a, "box"_a, "packed_bits"_a, "algorithm"_a, "filter"_a,
-          "working_memory"_a, "index_offset"_a.none(), "images"_a, "memory"_a);
+          "working_memory"_a, "index_offset"_a.none(), "images"_a, "memory"_a, "cell"_a.none(),
+          "periodic"_a.none());
 }
 
 void bind_question(nb::module_& module) {

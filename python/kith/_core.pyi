@@ -39,6 +39,8 @@ class Options:
         index_offset: int | None,
         images: int,
         memory: int,
+        cell: NDArray[np.float64] | None,
+        periodic: NDArray[np.bool_] | None,
     ) -> None: ...
 
 class Question:

@@ -23,7 +23,10 @@ class Index(Searcher):
     references: a row for each point, from NumPy, PyTorch, CuPy or JAX, or a list of such shards.
     metric: SciPy's name for it. `p` is the exponent of "minkowski".
     box: the sides of a periodic box, one for all axes or one for each, where 0 is an open axis.
-    images: "nearest" lets a radius reach beyond half a side of the box.
+    cell: three lattice vectors as rows, or such a matrix for each group id. Results get `shifts`.
+    periodic: which of the vectors repeat, in all cells or in each. By default all do.
+    images: "nearest" or "all". By default all in a cell, and in a box the nearest, which limits a
+        radius to half a side.
     packed_bits: for "hamming" and "jaccard", each uint8 holds eight columns.
     distance_type: float32 or float64. By default float64 if the references or the queries are.
     index_offset: the index of the first reference.
@@ -42,6 +45,8 @@ class Index(Searcher):
         *,
         p: float = 2,
         box: ArrayLike = None,
+        cell: ArrayLike = None,
+        periodic: ArrayLike = None,
         packed_bits: bool = False,
         distance_type: DTypeLike | None = None,
         index_offset: int | None = None,
@@ -57,6 +62,8 @@ class Index(Searcher):
                 metric=metric,
                 p=p,
                 box=box,
+                cell=cell,
+                periodic=periodic,
                 packed_bits=packed_bits,
                 images=images,
                 algorithm=algorithm,

@@ -28,19 +28,34 @@ _UNRESTRICTED = False, None, "all", None, None
 _COPY, BORROW, BORROW_ONCE, STREAM = range(4)
 
 
-class Neighbours(NamedTuple):
-    """A row for each query, nearest first."""
-
+class _Rows(NamedTuple):
     distances: ArrayLike
     indices: ArrayLike
 
 
-class NeighboursWithin(NamedTuple):
-    """Query i has the elements from offsets[i] up to offsets[i + 1], nearest first."""
-
+class _CompressedRows(NamedTuple):
     distances: ArrayLike
     indices: ArrayLike
     offsets: ArrayLike
+
+
+class Neighbours(_Rows):
+    """A row for each query, nearest first.
+
+    In a cell the neighbours are at `references[indices] + shifts @ cell`. The shifts are not among
+    the fields that a result unpacks to.
+    """
+
+    shifts: ArrayLike = None
+
+
+class NeighboursWithin(_CompressedRows):
+    """Query i has the elements from offsets[i] up to offsets[i + 1], nearest first.
+
+    `shifts` are as in Neighbours.
+    """
+
+    shifts: ArrayLike = None
 
 
 class Summary(NamedTuple):
@@ -57,6 +72,8 @@ class Settings(TypedDict):
     metric: str
     p: float
     box: Sequence[float]
+    cell: NDArray[np.float64] | None
+    periodic: NDArray[np.bool_] | None
     packed_bits: bool
     images: str | None
     algorithm: str
@@ -64,6 +81,23 @@ class Settings(TypedDict):
     working_memory: int
     memory: int
     index_offset: int | None
+
+
+def _triples(
+    given: ArrayLike, name: str, shape: tuple[int, ...], dtype: DTypeLike
+) -> NDArray[Any] | None:
+    """A copy of an array of this shape, or of a stack of them. One flag stands for three."""
+    if given is None:
+        return None
+    array = to_numpy(given, name)
+    array = np.full(3, array) if array.ndim == 0 and len(shape) == 1 else array
+    if shape not in (array.shape, array.shape[1:]) or array.size == 0:
+        raise ValueError(
+            f"{name} has the shape {array.shape}. Give {shape}, or one of those for each group."
+        )
+    if array.dtype.kind not in "biuf" or (len(shape) == 1 and not np.isin(array, (0, 1)).all()):
+        raise ValueError(f"{name} must hold {'booleans' if len(shape) == 1 else 'numbers'}.")
+    return np.array(array, dtype, order="C")
 
 
 def options_of(given: Settings) -> tuple[Settings, _core.Options]:
@@ -77,6 +111,8 @@ def options_of(given: Settings) -> tuple[Settings, _core.Options]:
         metric=str(metric),
         p=float(p),
         box=[] if box is None else vector(box, "sides of the box", np.float64).tolist(),
+        cell=_triples(given["cell"], "cell", (3, 3), np.float64),
+        periodic=_triples(given["periodic"], "periodic", (3,), np.bool_),
         packed_bits=bool(given["packed_bits"]),
         images=given["images"],
         algorithm=str(given["algorithm"]),
@@ -88,6 +124,8 @@ def options_of(given: Settings) -> tuple[Settings, _core.Options]:
     images = plain["images"]
     number = 0 if images is None else 1 + choice(images, "images", ("nearest", "all"))
     arguments: dict[str, Any] = {**plain, "images": number}
+    for name in ("cell", "periodic"):
+        arguments[name] = None if arguments[name] is None else arguments[name].ravel()
     return plain, _core.Options(**arguments)
 
 
@@ -275,7 +313,11 @@ class Searcher:
                     convert.check_holds(int(arrays[0].numpy().max()))
             if kind >= _COUNT:
                 return convert(arrays[0])
-            return (Neighbours if kind == _NEAREST else NeighboursWithin)(*map(convert, arrays))
+            form = Neighbours if kind == _NEAREST else NeighboursWithin
+            found = form(*map(convert, arrays[: len(form._fields)]))
+            if len(arrays) > len(found):
+                found.shifts = convert(arrays[-1]).reshape(*found.indices.shape, 3)
+            return found
 
         if on_batch is None:
             return result_of(self._searcher.ask(question, rows, progress, None))

@@ -9,6 +9,17 @@
 #include <limits>
 
 namespace kith {
+namespace {
+
+/// The cells of a whole trajectory would not fit in a message.
+std::string text_of(std::vector<double> const& values) {
+  std::string const text = fmt::format("{}", fmt::join(values, ","));
+  return values.size() <= 9 ? text
+                            : fmt::format("{} numbers with the hash {:x}", values.size(),
+                                          std::hash<std::string>()(text));
+}
+
+} // namespace
 
 Contributions agree_on(Communicator const& comm, Points mine, char const* what) {
   Partition const rows(comm.gathered(mine.rows));
@@ -51,14 +62,19 @@ std::vector<Range> agree_on_indices(Communicator const& comm, Range mine) {
 
 void agree_on_options(Communicator const& comm, Options const& options,
                       ExchangeOptions const& exchange) {
-  comm.require_same({{"the metric", std::string(name_of(options.metric))},
-                     {"p", fmt::format("{}", options.p)},
-                     {"packed_bits", fmt::format("{}", options.packed_bits)},
-                     {"the box", fmt::format("{}", fmt::join(options.box, ","))},
-                     {"the batch size", std::to_string(exchange.batch)},
-                     {"regions", !exchange.regions   ? "automatic"
-                                 : *exchange.regions ? "on"
-                                                     : "off"}});
+  constexpr std::array images{"unspecified", "nearest", "all"};
+  comm.require_same(
+      {{"the metric", std::string(name_of(options.metric))},
+       {"p", fmt::format("{}", options.p)},
+       {"packed_bits", fmt::format("{}", options.packed_bits)},
+       {"the box", fmt::format("{}", fmt::join(options.box, ","))},
+       {"the cell", text_of(options.cell)},
+       {"periodic", text_of(std::vector<double>(options.periodic.begin(), options.periodic.end()))},
+       {"images", images.at(static_cast<std::size_t>(options.images))},
+       {"the batch size", std::to_string(exchange.batch)},
+       {"regions", !exchange.regions   ? "automatic"
+                   : *exchange.regions ? "on"
+                                       : "off"}});
 }
 
 void agree_on_source(Communicator const& comm, RowSource const* source, char const* what) {

@@ -40,7 +40,12 @@ IndexBase::State::State(Communicator const& ranks, ExecutionSpace const& space,
     if (points_.columns < 1) {
       throw Error("the references have no columns.");
     }
-    planner_.emplace(machine, options, points_.type, points_.columns);
+    if (Cells::are_in(options)) {
+      cells_.emplace(space, options, points_.columns, indices_);
+      planner_.emplace(machine, Cells::opened(options), ElementType::float64, points_.columns);
+    } else {
+      planner_.emplace(machine, options, points_.type, points_.columns);
+    }
     if (!source_) {
       pool::Scope const scope(keeps_memory());
       keep_slice(space, points_, {});
@@ -115,7 +120,8 @@ QuerySet IndexBase::State::queries_of(Request const& request, Restriction const&
     }
     check_groups(restriction, source_ ? size() : slices_[comm_.rank()].count, given, queries.self);
     check_allowed(restriction, indices_);
-    request.kind == Kind::nearest ? check_k(request.k, queries.self, size())
+    std::int64_t const choices = cells_ && cells_->are_endless() && size() > 0 ? INT64_MAX : size();
+    request.kind == Kind::nearest ? check_k(request.k, queries.self, choices)
                                   : check_radii(options, request.radii, given);
     if (request.max_distance) {
       check_max_distance(options, request, given);
@@ -126,6 +132,13 @@ QuerySet IndexBase::State::queries_of(Request const& request, Restriction const&
     }
   });
   return queries;
+}
+
+void IndexBase::State::check_cells(ExecutionSpace const& space, Request const& request,
+                                   Restriction const& restriction) const {
+  if (cells_) {
+    comm_.together([&] { cells_->check(space, request, restriction); });
+  }
 }
 
 RestrictedRows IndexBase::State::restricted(ExecutionSpace const& space,
@@ -168,13 +181,17 @@ Problem IndexBase::State::problem_of(Request const& request, RestrictedRows cons
   problem.pauses = static_cast<bool>(request.progress);
   problem.receiver = receiver;
   problem.exchange = exchange_;
+  if (cells_) {
+    problem.exchange.regions = false; // Their map knows nothing of images.
+    problem.cell_bytes = WrappedReferences::bytes_each;
+  }
   return problem;
 }
 
 /// Ranks may differ in their cores, their free memory, and the algorithm that they were given.
 Plan IndexBase::State::agreed_plan(Problem problem) const {
   problem.references_held = shard_ != nullptr;
-  problem.built = shard_ ? shard_->built() : Built();
+  problem.built = wrapped_ ? wrapped_->shard->built() : shard_ ? shard_->built() : Built();
   problem.divided = region_ != nullptr;
   problem.region_built = region_ ? region_->shard->built() : Built();
   if (comm_.size() == 1) {
@@ -221,11 +238,12 @@ std::unique_ptr<ReferenceSet> IndexBase::State::hold(Context const& context, Pla
   std::optional<double> fraction;
   if (plan.holding == Holding::streamed) {
     shard_.reset();
+    wrapped_.reset();
     mine = std::make_unique<Streamed>(context, *source_, slices_[comm_.rank()].first, rows, shape,
                                       plan.chunk);
   } else {
     load_slice(context);
-    mine = std::make_unique<Resident>(context, shard_, rows, shape);
+    mine = std::make_unique<Resident>(context, shard_, wrapped_, rows, shape);
     fraction = static_cast<double>(rows.rows) / std::max(static_cast<double>(size()), 1.0);
   }
   if (comm_.size() == 1) {
@@ -241,6 +259,7 @@ Plan IndexBase::State::plan(Request const& request, Restriction const& restricti
     agree_on_request(comm_, request, restriction, receiver);
   }
   QuerySet const queries = queries_of(request, restriction, receiver != nullptr);
+  check_cells({}, request, restriction);
   return agreed_plan(problem_of(request, restricted({}, restriction), queries, receiver));
 }
 
@@ -251,6 +270,7 @@ Result IndexBase::State::answer(ExecutionSpace const& space, Request const& requ
   }
   pool::Scope const scope(keeps_memory() && !source_ && receiver == nullptr);
   QuerySet const given = queries_of(request, restriction, receiver != nullptr);
+  check_cells(space, request, restriction);
   RestrictedRows const rows = restricted(space, restriction);
   Problem problem = problem_of(request, rows, given, receiver);
   Pauses pauses(comm_, request.progress);
@@ -268,7 +288,8 @@ Result IndexBase::State::answer(ExecutionSpace const& space, Request const& requ
         &seconds,
         &pauses,
         plan.working_bytes,
-        has_spare ? plan.budget - plan.reference_bytes - plan.batch_bytes - plan.working_bytes : 0};
+        has_spare ? plan.budget - plan.reference_bytes - plan.batch_bytes - plan.working_bytes : 0,
+        cells_ ? &*cells_ : nullptr};
     pauses.begin({done, 0});
     std::unique_ptr<ReferenceSet> const references = hold(context, plan, problem.shape, rows);
     planner_->note_queries(problem.shape.queries);

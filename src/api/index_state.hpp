@@ -48,6 +48,8 @@ public:
 
 private:
   QuerySet queries_of(Request const& request, Restriction const& restriction, bool in_order) const;
+  void check_cells(ExecutionSpace const& space, Request const& request,
+                   Restriction const& restriction) const;
   RestrictedRows restricted(ExecutionSpace const& space, Restriction const& restriction) const;
   Problem problem_of(Request const& request, RestrictedRows const& rows, QuerySet const& queries,
                      Receiver const* receiver) const;
@@ -62,6 +64,8 @@ private:
   Request request_for_pairs(Radii const& edges, std::optional<References> const& queries) const;
   /// For a walk of trees that takes so many bytes for each reference; none if it cannot serve.
   std::optional<Plan> plan_with_trees(Request const& request, std::int64_t bytes_each);
+  /// For clusters from lists. It gives `receiver` the memory that it was planned with.
+  Plan plan_roots_by_lists(Request const& request, std::int64_t min_samples, Receiver& receiver);
   /// Builds the trees and calls `walk`. Returns false instead if they cannot serve.
   bool with_trees(ExecutionSpace const& space, Request const& request, std::int64_t bytes_each,
                   std::function<void(Trees const&, QuerySet const&)> const& walk);
@@ -75,6 +79,8 @@ private:
   std::optional<Planner> planner_;
   std::shared_ptr<Shard> shard_; ///< Of this rank's slice; null while that is only in the source.
   std::unique_ptr<regions::Region> region_;
+  std::optional<Cells> cells_;
+  std::shared_ptr<WrappedReferences> wrapped_; ///< The shard's references, in their cell.
 };
 
 } // namespace kith

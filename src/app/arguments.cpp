@@ -1,5 +1,6 @@
 #include "app/arguments.hpp"
 
+#include "io/reader.hpp"
 #include "io/writer.hpp"
 
 #include <fmt/format.h>
@@ -54,7 +55,29 @@ void check_restriction(Arguments const& given) {
          "--see needs group ids. Give --group-column COLUMN or --groups FILE.");
 }
 
+void check_cell(Arguments const& given) {
+  refuse(!given.cell.empty() && given.cell.size() != 9,
+         fmt::format("--cell has {} numbers. Give three vectors of three.", given.cell.size()));
+  refuse(!given.cell.empty() && (given.box_from_file || !given.box.empty()),
+         "there is both --box and --cell. Give one of them.");
+  refuse(!given.periodic.empty() && (given.cell.empty() || given.periodic.size() != 3),
+         "--periodic takes three flags, one for each vector of --cell.");
+}
+
+void check_all_frames(Arguments const& given) {
+  refuse(given.command != Command::search && given.command != Command::radius,
+         "--frame all is for search and radius. Pick one frame.");
+  refuse(given.query_frame || given.groups_seen != Groups::all || !given.allow.empty() ||
+             given.ann_benchmarks,
+         "with --frame all a query sees its own frame. Leave out --query-frame, --see, --allow "
+         "and --ann-benchmarks.");
+}
+
 } // namespace
+
+bool Arguments::takes_all_frames() const {
+  return frame == io::all_frames;
+}
 
 std::int64_t Arguments::largest_k() const {
   return k.empty() ? 0 : *std::max_element(k.begin(), k.end());
@@ -78,13 +101,16 @@ Settings Arguments::question() const {
           {"--p", metric == Metric::minkowski ? text(p.value_or(2)) : ""},
           {"--packed-bits", flag(packed_bits)},
           {"--box", box_from_file ? "file" : text(box)},
+          {"--cell", cell.size() > 9 ? "each frame's" : text(cell)},
+          {"--periodic",
+           periodic.size() > 3 ? "" : text(std::vector<int>(periodic.begin(), periodic.end()))},
           {"--images", images == Images::unspecified ? "" : name_in(image_names, images)},
           {"--scale", scale ? name_in(scale_names, *scale) : ""},
           {"--include-self", flag(include_self)},
           {"--columns", columns},
           {"--rows", text(rows)},
           {"--id-column", id_column},
-          {"--frame", text(frame)},
+          {"--frame", takes_all_frames() ? "all" : text(frame)},
           {"--query-frame", text(query_frame)},
           {"--header", text(header)},
           {"--label-column", label_column},
@@ -156,12 +182,13 @@ void Arguments::check() const {
          "--query-labels, --query-groups and --query-frame need --query.");
   refuse(p && metric != Metric::minkowski, "--p is for --metric minkowski.");
   refuse(box_from_file && !box.empty(), "--box takes either the word file or sides.");
-  refuse(images == Images::all,
-         "Kith cannot yet search all periodic images. Give --images nearest, or repeat the points "
-         "until half a side of the box is beyond the radius.");
-  bool const periodic =
-      box_from_file || std::any_of(box.begin(), box.end(), [](double side) { return side != 0; });
-  refuse(scale && (packed_bits || periodic || metric == Metric::haversine),
+  check_cell(*this);
+  if (takes_all_frames()) {
+    check_all_frames(*this);
+  }
+  bool const repeats = box_from_file || !cell.empty() ||
+                       std::any_of(box.begin(), box.end(), [](double side) { return side != 0; });
+  refuse(scale && (packed_bits || repeats || metric == Metric::haversine),
          "--scale would change the meaning of packed bits, a periodic box or angles.");
   refuse(scale && (metric == Metric::hellinger || metric == Metric::jensenshannon),
          "--scale would change the meaning of distributions.");
@@ -173,7 +200,7 @@ void Arguments::check() const {
     refuse(!io::names_hdf5(out) || queries.empty(),
            "--ann-benchmarks needs --query and --out FILE.h5.");
     refuse((metric != Metric::euclidean && metric != Metric::cosine && metric != Metric::hamming) ||
-               packed_bits || periodic || !allow.empty() || groups_seen != Groups::all,
+               packed_bits || repeats || !allow.empty() || groups_seen != Groups::all,
            "ann-benchmarks has only plain euclidean, cosine and hamming searches.");
   }
 }

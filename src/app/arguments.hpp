@@ -58,6 +58,8 @@ struct Arguments {
   bool packed_bits = false;
   std::vector<double> box; ///< All zeros opens a file that is periodic.
   bool box_from_file = false;
+  std::vector<double> cell; ///< Once the files are open, it may hold a cell for each frame.
+  std::vector<bool> periodic;
   Images images = Images::unspecified;
   std::optional<Scale> scale;
 
@@ -97,6 +99,7 @@ struct Arguments {
   bool learns() const { return command == Command::classify || command == Command::regress; }
   bool analyses() const { return command == Command::cluster || command == Command::pairs; }
   std::int64_t largest_k() const;
+  bool takes_all_frames() const;
 
   /// The files that are read besides the points.
   Settings files() const;

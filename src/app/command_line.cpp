@@ -2,6 +2,8 @@
 
 #include "app/deck.hpp"
 #include "base/units.hpp"
+#include "io/patterns.hpp"
+#include "io/reader.hpp"
 #include "io/text/fields.hpp"
 
 #include <CLI/CLI.hpp>
@@ -110,7 +112,13 @@ void add_reading(CLI::App& command, Arguments& to) {
   add_text(command, "--id-column", "COLUMN", "The column that names the rows", to.id_column);
   add(command, "--rows", "N", "Take only the first N references, also of a file that is cut short",
       [&to](std::string const& text) { count_into(to.rows.emplace())(text); });
-  add(command, "--frame", "N", "The frame of an XYZ file, from 0", frame_into(to.frame));
+  add(command, "--frame", "N", "The frame of an XYZ file, from 0; or all, each searched by itself",
+      [&to](std::string const& text) {
+        to.frame = io::all_frames;
+        if (text != "all") {
+          frame_into(to.frame)(text);
+        }
+      });
   if (command.get_name() != "info") {
     add(command, "--query-frame", "N", "Another frame for the queries", frame_into(to.query_frame));
     add(command, "--lookalikes", "HOW", "Labels or group ids like Cat and cat: same or different",
@@ -213,7 +221,14 @@ void add_metric(CLI::App& command, Arguments& to) {
                to.box.push_back(number_in(text));
              }
            });
-  add(command, "--images", "WHICH", "For a radius beyond half a side of the box: nearest",
+  add_list(command, "--cell", "A", "Three lattice vectors, as nine numbers [the file's]",
+           [&to](std::string const& text) { to.cell.push_back(number_in(text)); });
+  add_list(command, "--periodic", "FLAG", "Which vectors of --cell repeat, as 1,1,0 or T,T,F [all]",
+           [&to](std::string const& text) {
+             to.periodic.push_back(choice_in<int>(std::array{"0", "1", "F", "T"}, text) % 2 == 1);
+           });
+  add(command, "--images", "WHICH",
+      "The periodic images that count: nearest or all [all in a cell]",
       [&to](std::string const& name) {
         to.images =
             choice_in<bool>(std::array{"nearest", "all"}, name) ? Images::all : Images::nearest;
@@ -342,6 +357,8 @@ std::optional<Arguments> parse_arguments(int argc, char** argv, bool print_help)
   if (!arguments.deck.empty()) {
     apply_deck(command, arguments.deck);
   }
+  arguments.references = io::with_patterns_expanded(arguments.references);
+  arguments.queries = io::with_patterns_expanded(arguments.queries);
   if (!info) {
     arguments.check();
   }

@@ -50,6 +50,18 @@ bool write_table(std::filesystem::path const& path, std::mt19937& random) {
   return file.good();
 }
 
+/// The two atoms of diamond's primitive cell, in frames that expand.
+bool write_diamond(std::filesystem::path const& path) {
+  std::ofstream file(path, std::ios::binary);
+  for (double const constant : {3.567, 3.6, 3.65}) {
+    double const h = constant / 2;
+    file << "2\nLattice=\"0 " << h << ' ' << h << ' ' << h << " 0 " << h << ' ' << h << ' ' << h
+         << " 0\" pbc=\"T T T\"\nC 0 0 0\nC " << h / 2 << ' ' << h / 2 << ' ' << h / 2 << '\n';
+  }
+  file.close();
+  return file.good();
+}
+
 } // namespace
 
 int main(int argc, char** argv) {
@@ -63,7 +75,7 @@ int main(int argc, char** argv) {
   std::mt19937 random;
   if (!write_points(folder / "references.fvecs", 100'000, random) ||
       !write_points(folder / "queries.fvecs", 1'000, random) ||
-      !write_table(folder / "table.csv", random)) {
+      !write_table(folder / "table.csv", random) || !write_diamond(folder / "diamond.xyz")) {
     std::cerr << "kith-demo-data: cannot write in " << folder << ".\n";
     return 1;
   }

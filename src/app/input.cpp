@@ -15,6 +15,13 @@ Input::Input(Runtime const& runtime, std::vector<std::string> const& paths,
   for (std::string const& note : reader_->notes()) {
     runtime.say("note: " + note);
   }
+  std::vector<io::Source> const sources = reader_->sources();
+  if (sources.front().snapshot_files > static_cast<std::int64_t>(paths.size())) {
+    runtime.say(
+        fmt::format("note: {}: the snapshot has {} files, and only {} of them are read. Name "
+                    "all with a pattern, as in 'snap.*.hdf5:/PartType1/Coordinates'.",
+                    sources.front().path, sources.front().snapshot_files, paths.size()));
+  }
 }
 
 RowSource Input::stored() const {

@@ -2,6 +2,7 @@
 
 #include "app/search_files.hpp"
 #include "base/narrow.hpp"
+#include "io/basics.hpp"
 #include "io/failure.hpp"
 #include "io/output/format.hpp"
 
@@ -107,6 +108,9 @@ Inputs::Inputs(Runtime const& runtime, Arguments const& arguments)
     if (arguments.groups_seen != Groups::all) {
       read_groups(runtime, arguments);
     }
+    if (arguments.takes_all_frames()) {
+      group_by_frames();
+    }
     if (arguments.learns()) {
       read_labels(runtime, arguments);
     }
@@ -203,6 +207,34 @@ void Inputs::read_groups(Runtime const& runtime, Arguments const& arguments) {
   }
   if (groups.follow_new_rules()) {
     new_reading = "the group ids: other spellings are equal";
+  }
+}
+
+void Inputs::group_by_frames() {
+  auto const divide = [](Input const& input, std::vector<std::int64_t>& starts) {
+    std::vector<std::int64_t> groups;
+    for (io::Source const& source : input.reader().sources()) {
+      if (source.frames.empty()) {
+        io::fail(source.path, "this is no trajectory of XYZ frames. Leave --frame all out.");
+      }
+      for (io::Frame const& frame : source.frames) {
+        starts.push_back(io::length_of(groups));
+        groups.insert(groups.end(), io::to_size(frame.rows), io::length_of(starts) - 1);
+      }
+    }
+    groups.resize(io::to_size(input.rows()));
+    return groups;
+  };
+  restriction.groups = Groups::own;
+  restriction.reference_groups = divide(references, frames.references);
+  if (self()) {
+    frames.queries = frames.references;
+    return;
+  }
+  restriction.query_groups = divide(queries(), frames.queries);
+  if (frames.queries.size() != frames.references.size()) {
+    throw Error(fmt::format("the queries have {} frame(s), but the references have {}.",
+                            frames.queries.size(), frames.references.size()));
   }
 }
 

@@ -3,6 +3,7 @@
 #include "app/annotations.hpp"
 #include "app/arguments.hpp"
 #include "app/input.hpp"
+#include "io/writer.hpp"
 
 #include <kith/restriction.hpp>
 
@@ -38,6 +39,7 @@ public:
   Input references;
   std::vector<std::string> names; ///< Of the references; none without an id column.
   Restriction restriction;
+  io::FrameStarts frames;
   Radii radii{0.0};
 
   Known known;
@@ -55,6 +57,7 @@ private:
   void note_new_rules(io::Reader const& reader);
   void read_labels(Runtime const& runtime, Arguments const& arguments);
   void read_groups(Runtime const& runtime, Arguments const& arguments);
+  void group_by_frames();
 
   Communicator const& comm_;
   std::optional<Input> own_queries_;

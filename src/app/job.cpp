@@ -12,6 +12,8 @@ IndexBase open_index(Communicator const& comm, Arguments const& arguments, Input
   options.p = arguments.p.value_or(options.p);
   options.packed_bits = arguments.packed_bits;
   options.box = arguments.box;
+  options.cell = arguments.cell;
+  options.periodic = arguments.periodic;
   options.images = arguments.images;
   options.algorithm = arguments.algorithm;
   options.memory = narrow<std::size_t>(arguments.memory);

@@ -10,7 +10,7 @@ namespace kith::app {
 
 /// A command's open inputs.
 struct Job {
-  Arguments const& arguments; ///< With the box that is searched.
+  Arguments const& arguments; ///< With the box or cell that is searched.
   Inputs& inputs;
   Fingerprints& fingerprints;
   IndexBase const& index;

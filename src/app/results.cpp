@@ -1,5 +1,6 @@
 #include "app/results.hpp"
 
+#include "app/file_box.hpp"
 #include "base/narrow.hpp"
 
 #include <fmt/core.h>
@@ -11,14 +12,44 @@ constexpr std::int64_t most_confused_classes = 1000;
 
 struct ToHost {
   Range queries;
+  io::FrameStarts const& frames;
+
+  /// `end_of` gives where a row's indices end.
+  template <class View, class End>
+  HostArray indices_of(View const& indices, End const& end_of) const {
+    HostArray all({}, indices);
+    if (frames.empty()) {
+      return all;
+    }
+    Kokkos::View<std::int64_t*, Kokkos::HostSpace> const own("Kith::Frames::indices",
+                                                             indices.size());
+    for (std::int64_t row = 0, at = 0; row < queries.count; ++row) {
+      std::int64_t const first = frames.of(queries.first + row).first_reference;
+      for (; at < end_of(row); ++at) {
+        std::int64_t const index = all.data<std::int64_t>()[at];
+        own[at] = index < 0 ? index : index - first;
+      }
+    }
+    return {{}, own};
+  }
 
   template <class Distance>
   HostRows operator()(Neighbours<Distance> const& found) const {
-    return {queries, {{}, found.indices}, {{}, found.distances}};
+    auto const end_of = [k = narrow<std::int64_t>(found.indices.extent(1))](std::int64_t row) {
+      return (row + 1) * k;
+    };
+    return {
+        queries, indices_of(found.indices, end_of), {{}, found.distances}, {}, {{}, found.shifts}};
   }
   template <class Distance>
   HostRows operator()(NeighboursWithin<Distance> const& found) const {
-    return {queries, {{}, found.indices}, {{}, found.distances}, {{}, found.offsets}};
+    HostArray const offsets({}, found.offsets);
+    auto const end_of = [&](std::int64_t row) { return offsets.data<std::int64_t>()[row + 1]; };
+    return {queries,
+            indices_of(found.indices, end_of),
+            {{}, found.distances},
+            offsets,
+            {{}, found.shifts}};
   }
   HostRows operator()(Counts const& counts) const { return {queries, {{}, counts}}; }
 };
@@ -26,7 +57,10 @@ struct ToHost {
 template <class Distance>
 void keep_rows(Result& result, Range rows) {
   if (auto* const found = std::get_if<Neighbours<Distance>>(&result)) {
-    *found = {rows_of(found->indices, rows), rows_of(found->distances, rows)};
+    auto const k = narrow<std::int64_t>(found->indices.extent(1));
+    *found = {rows_of(found->indices, rows), rows_of(found->distances, rows),
+              found->shifts.size() > 0 ? rows_of(found->shifts, {rows.first * k, rows.count * k})
+                                       : Shifts()};
   }
 }
 
@@ -51,6 +85,8 @@ io::ResultShape shape_of(Account const& account, Inputs const& inputs) {
                         sizes.references - 1,   account.distance_type,
                         arguments.parameters(), name_from(inputs.query_names()),
                         name_from(inputs.names)};
+  shape.shifts = has_shifts(arguments);
+  shape.frames = inputs.frames;
   if (arguments.learns()) {
     shape.k = narrow<std::int64_t>(inputs.label_names.size());
     shape.names = inputs.label_names;
@@ -78,8 +114,8 @@ Batch slice_of(Batch const& batch, Range rows) {
   return part;
 }
 
-HostRows rows_on_host(Batch const& batch) {
-  return std::visit(ToHost{{batch.first, batch.count}}, batch.result);
+HostRows rows_on_host(Batch const& batch, io::FrameStarts const& frames) {
+  return std::visit(ToHost{{batch.first, batch.count}, frames}, batch.result);
 }
 
 Predictor::Predictor(Arguments const& arguments, Inputs const& inputs)

@@ -35,10 +35,15 @@ struct HostRows {
   HostArray whole{}; ///< Indices, counts or classes.
   HostArray real{};  ///< Distances or values.
   HostArray offsets{};
+  HostArray shifts{};
 
   io::ResultRows view() const {
-    return {queries.first, queries.count, whole.data<std::int64_t>(), real.data(),
-            offsets.data<std::int64_t>()};
+    return {queries.first,
+            queries.count,
+            whole.data<std::int64_t>(),
+            real.data(),
+            offsets.data<std::int64_t>(),
+            shifts.data<std::int32_t>()};
   }
 };
 
@@ -48,8 +53,8 @@ io::ResultShape shape_of(Account const& account, Inputs const& inputs);
 /// Some queries of a batch of k neighbours, counted from its first.
 Batch slice_of(Batch const& batch, Range rows);
 
-/// For search and radius.
-HostRows rows_on_host(Batch const& batch);
+/// For search and radius. Indices count from the start of their frame, if there are frames.
+HostRows rows_on_host(Batch const& batch, io::FrameStarts const& frames);
 
 /// For classify and regress: predicts at every k, and keeps the predictions if they can be scored.
 class Predictor {

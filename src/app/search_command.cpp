@@ -2,6 +2,7 @@
 // batch of results.
 
 #include "app/commands.hpp"
+#include "app/file_box.hpp"
 #include "app/job.hpp"
 #include "app/results.hpp"
 #include "app/supervisor.hpp"
@@ -44,7 +45,7 @@ std::int64_t writes_per_batch(Communicator const& comm, Arguments const& argumen
 Receiver receiver_of(Communicator const& comm, Arguments const& arguments, Inputs const& inputs,
                      Request const& request) {
   // A number is held on the host, and twice as text.
-  constexpr std::int64_t written_bytes = 80;
+  std::int64_t const written_bytes = has_shifts(arguments) ? 140 : 80;
   std::int64_t const writes = writes_per_batch(comm, arguments, request);
   bool const values = arguments.command == Command::regress || !arguments.probabilities.empty();
   return {[](Batch const& /*batch*/) {}, 0,
@@ -153,7 +154,7 @@ private:
     HostRows rows{{batch.first, 0}};
     comm_.together([&] {
       if (batch.count > 0) {
-        rows = predictor_ ? predictor_->predict(batch) : rows_on_host(batch);
+        rows = predictor_ ? predictor_->predict(batch) : rows_on_host(batch, inputs_.frames);
       }
     });
     timed(account_.seconds.write, [&] {

@@ -47,11 +47,26 @@ Range Batches::rows_of_batch(Range batch) const {
   return {queries_.mine.first + reached(batch.first), reached(batch.end()) - reached(batch.first)};
 }
 
+void Batches::name_selves(OwnedQueries& queries, std::int64_t count) const {
+  if (queries_.self && context_.cells != nullptr) {
+    queries.hold_selves(context_.cells->codes_of(context_.space, {queries.view.first, count}));
+  } else if (queries_.self) {
+    queries.view.selves.first = queries.view.first;
+  }
+}
+
+Result Batches::unpacked(Result result) const {
+  if (context_.cells != nullptr) {
+    context_.work([&] { context_.cells->unpack(context_.space, result); });
+  }
+  return result;
+}
+
 OwnedQueries Batches::load(Range rows) {
   ExecutionSpace const& space = context_.space;
   OwnedQueries loaded;
   loaded.view.first = queries_.number + rows.first;
-  loaded.view.selves.first = queries_.self ? loaded.view.first : -1;
+  name_selves(loaded, rows.count);
   if (reader_) {
     timed(context_.seconds->read,
           [&] { loaded.hold(reader_->read(space, rows, "Kith::Batches::queries")); });
@@ -159,7 +174,7 @@ Result Batches::finished(Queries const& queries, WithinLists const& lists) const
 
 Result Batches::collect() {
   if (request_.kind != Kind::nearest) {
-    return collect_within();
+    return unpacked(collect_within());
   }
   return with_distance(request_, [&](auto zero) -> Result {
     using Distance = decltype(zero);
@@ -171,7 +186,7 @@ Result Batches::collect() {
                              {rows_of(result.indices, place), rows_of(result.distances, place)});
       return true;
     });
-    return result;
+    return unpacked(result);
   });
 }
 
@@ -201,7 +216,7 @@ Result Batches::collect_within() {
   comm_.together([&] {
     lists = concatenate(context_.space, std::exchange(parts, {}));
     if (queries_.self == Self::first && request_.kind == Kind::within) {
-      all.view.selves.first = all.view.first;
+      name_selves(all, queries_.mine.count);
       if (reader_) { // A point's distance from itself may depend on it.
         all.hold(reader_->read(context_.space, queries_.mine, "Kith::Batches::queries"));
       }
@@ -268,6 +283,7 @@ std::int64_t Batches::hand_over(Receiver const& receiver, std::int64_t& done) {
       }
       answered.result = finished(queries, lists);
     }
+    answered.result = unpacked(answered.result);
     receiver.take(answered);
     return true;
   });

@@ -40,6 +40,10 @@ private:
   bool for_each(std::int64_t& done, Step const& step);
   Range rows_of_batch(Range batch) const;
   OwnedQueries load(Range rows);
+  /// In a self-search, tells the queries which references they are.
+  void name_selves(OwnedQueries& queries, std::int64_t count) const;
+  /// In a cell, splits the codes into indices and shifts.
+  Result unpacked(Result result) const;
   void check_source();
 
   template <class Distance>

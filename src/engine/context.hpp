@@ -7,6 +7,8 @@
 
 namespace kith {
 
+class Cells;
+
 /// The points at which a caller hears of progress, and may stop the work.
 class Pauses {
 public:
@@ -41,6 +43,7 @@ struct Context {
   std::int64_t working_memory = 0; ///< 0 if it is not limited.
   /// What further copies of references may take beside a limited working memory.
   std::int64_t spare_bytes = 0;
+  Cells const* cells = nullptr; ///< Null unless images are searched.
 
   /// Runs this rank's own work, which must not communicate. Collective.
   template <class Work>

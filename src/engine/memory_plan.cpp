@@ -4,6 +4,7 @@
 #include "filters/filter_task.hpp"
 #include "query/within.hpp"
 #include "scan/costs.hpp"
+#include "tree/costs.hpp"
 #include "tree/lanes.hpp"
 
 #include <fmt/core.h>
@@ -120,11 +121,12 @@ std::int64_t MemoryPlan::reference_bytes(Holding holding, std::int64_t rows) con
   std::int64_t const point = point_bytes(planner_.type(), problem_.shape.dimension);
   std::int64_t const fixed = problem_.receiver != nullptr ? problem_.receiver->fixed_bytes : 0;
   std::int64_t const restriction = problem_.restricted ? EligibleRows::bytes_per_row : 0;
+  std::int64_t const wrapped = rows * problem_.cell_bytes;
   // What is on the device already is not among what is free, but it counts towards a limit.
   if (limit_ == 0 &&
       (holding == Holding::regions ? problem_.divided
                                    : holding == Holding::resident && problem_.references_held)) {
-    return fixed;
+    return fixed + wrapped;
   }
   if (holding == Holding::regions) {
     rows = with_excess(rows, machine_.ranks);
@@ -135,7 +137,7 @@ std::int64_t MemoryPlan::reference_bytes(Holding holding, std::int64_t rows) con
            planner_.built_bytes(rows, problem_.restricted);
   }
   std::int64_t const copies = holding == Holding::resident ? 1 : machine_.gpu ? 3 : 2;
-  return fixed + rows * (copies * point + restriction) +
+  return fixed + wrapped + rows * (copies * point + restriction) +
          planner_.built_bytes(rows, problem_.restricted);
 }
 
@@ -210,7 +212,9 @@ std::int64_t MemoryPlan::chunk_for(Plan const& plan, Method const& method,
   shape.queries = plan.batch;
   auto const seconds = [&](std::int64_t rows) {
     shape.references = rows;
-    return machine_.seconds(scan_cost(machine_, shape, method.filter, planner_.definition()));
+    return machine_.seconds(method.algorithm == Algorithm::tree
+                                ? tree::search_cost(machine_, shape, planner_.options().metric)
+                                : scan_cost(machine_, shape, method.filter, planner_.definition()));
   };
   // What a chunk costs however small it is, is no reason to make it smaller.
   double const most_seconds = std::max(chunk_seconds, 4 * seconds(least));
@@ -255,7 +259,8 @@ Plan MemoryPlan::divide(Method const& method) const {
   std::int64_t ample = machine_.gpu ? (holding_ == Holding::streamed ? 1 << 20 : 1 << 18) : 1 << 16;
   if (holding_ == Holding::regions) {
     ample = std::int64_t{machine_.ranks} << 24U;
-  } else if (by_tree) {
+  } else if (method.algorithm == Algorithm::tree) {
+    // If the references are streamed, each batch builds their trees again.
     ample = machine_.ranks == 1 ? 1 << 24 : 1 << 21;
   }
   std::int64_t const least = batch_bytes(holding_, 1);

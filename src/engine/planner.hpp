@@ -30,7 +30,8 @@ struct Problem {
   double largest_part = 1;     ///< Of the queries, that one rank brings.
   ElementType query_type = ElementType::float32;
   bool restricted = false;
-  double subsets = 0; ///< As in Selectivity.
+  double subsets = 0;          ///< As in Selectivity.
+  std::int64_t cell_bytes = 0; ///< What a search in a cell keeps of each reference.
 
   bool references_in_source = false; ///< Then they can be streamed.
   bool references_held = true;       ///< Whether they are on the device already.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/shard_search.hpp"
+#include "engine/local_search.hpp"
 
 #include <memory>
 
@@ -23,12 +23,14 @@ public:
 /// One rank's references, which stay on the device. It finds no neighbour on another rank.
 class Resident final : public ReferenceSet {
 public:
-  /// Collective.
-  Resident(Context const& context, std::shared_ptr<Shard> shard, RestrictedRows const& restricted,
+  /// `wrapped` is as for LocalSearch. Collective.
+  Resident(Context const& context, std::shared_ptr<Shard> shard,
+           std::shared_ptr<WrappedReferences>& wrapped, RestrictedRows const& restricted,
            Shape const& shape)
       : shard_(std::move(shard)) {
     context.comm.together([&] {
-      timed(context.seconds->build, [&] { search_.emplace(context, *shard_, restricted, shape); });
+      timed(context.seconds->build,
+            [&] { search_.emplace(context, *shard_, wrapped, restricted, shape); });
     });
   }
 
@@ -45,7 +47,7 @@ public:
 
 private:
   std::shared_ptr<Shard> shard_;
-  std::optional<ShardSearch> search_;
+  std::optional<LocalSearch> search_;
 };
 
 } // namespace kith

@@ -51,7 +51,7 @@ std::future<Points> Streamed::start_reading(std::int64_t step) {
 
 void Streamed::for_each_chunk(Context const& context, std::int64_t queries,
                               std::function<void(std::int64_t step)> const& before,
-                              std::function<void(Context const&, ShardSearch&)> const& search) {
+                              std::function<void(Context const&, LocalSearch&)> const& search) {
   shape_.queries = queries;
   Options options = context.planner->options();
   options.borrow = true;
@@ -71,7 +71,8 @@ void Streamed::for_each_chunk(Context const& context, std::int64_t queries,
       Context own = step == 0 ? context : context.counting_in(uncounted);
       own.planner = &planner;
       Shard shard(context.space, chunk, options);
-      ShardSearch chunk_search(own, shard, rows, shape_);
+      std::shared_ptr<WrappedReferences> wrapped;
+      LocalSearch chunk_search(own, shard, wrapped, rows, shape_);
       search(own, chunk_search);
     });
     context.pauses->pause(static_cast<double>(step + 1) / static_cast<double>(steps_));
@@ -99,7 +100,7 @@ void Streamed::nearest(Context const& context, Queries const& queries,
       bounded.thresholds = thresholds.data();
     }
   };
-  for_each_chunk(context, queries.count(), before, [&](Context const& own, ShardSearch& search) {
+  for_each_chunk(context, queries.count(), before, [&](Context const& own, LocalSearch& search) {
     if (thresholds.size() == 0) {
       search.nearest(own, bounded, Destination(best));
       return;
@@ -118,7 +119,7 @@ WithinLists Streamed::within(Context const& context, Queries const& queries, std
   WithinLists lists;
   for_each_chunk(
       context, queries.count(), [](std::int64_t /*step*/) {},
-      [&](Context const& own, ShardSearch& search) {
+      [&](Context const& own, LocalSearch& search) {
         WithinLists const found =
             search.within(own, queries, std::max<std::int64_t>(room - lists.total, 0));
         lists = lists.total == 0 ? found : merge(context.space, {lists, found});

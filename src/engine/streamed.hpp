@@ -27,7 +27,7 @@ private:
   /// One pass. `before` may communicate, and `search` may not.
   void for_each_chunk(Context const& context, std::int64_t queries,
                       std::function<void(std::int64_t step)> const& before,
-                      std::function<void(Context const&, ShardSearch&)> const& search);
+                      std::function<void(Context const&, LocalSearch&)> const& search);
 
   RowSource const& source_;
   std::int64_t first_row_;

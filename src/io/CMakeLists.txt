@@ -30,6 +30,7 @@ add_library(kith_io STATIC
   output/output_file.cpp
   output/pages.cpp
   parallel.cpp
+  patterns.cpp
   reader.cpp
   signature.cpp
   text/fields.cpp

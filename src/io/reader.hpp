@@ -31,6 +31,9 @@ struct Columns {
   }
 };
 
+/// For ReadOptions::frame: the rows of every frame, one after another.
+inline constexpr std::int64_t all_frames = -1;
+
 /// A column is given by its name, its number from 0, or `last`. Lists are separated by commas,
 /// and may hold ranges such as `0-127`. An empty string leaves the choice to the format.
 struct ReadOptions {
@@ -56,7 +59,9 @@ struct Source {
   Box box{};
   bool has_frames = false; ///< Whether ReadOptions::frame applies to it.
   std::vector<std::int64_t> coordinates{};
-  std::string_view new_rule{}; ///< As in Columns.
+  std::string_view new_rule{};     ///< As in Columns.
+  std::vector<Frame> frames{};     ///< Only where all frames are read. They then have the boxes.
+  std::int64_t snapshot_files = 1; ///< In how many files it says that its points lie.
 };
 
 /// The rows of a file of points. Every failure is a kith::Error that names the file.

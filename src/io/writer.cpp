@@ -42,6 +42,7 @@ public:
     if (shape_.neighbours) {
       fail(file_.name(), "rows of differing lengths have no fixed places.");
     }
+    write_frames(rows);
     // In pieces, so that the encoded copy of a large batch stays small.
     std::int64_t const step = 1 + limits::mebibyte / 4 / std::max<std::int64_t>(shape_.k, 1);
     for (std::int64_t done = 0; done < rows.count; done += step) {
@@ -65,9 +66,11 @@ public:
       fail(file_.name(), "there are more neighbours than were counted. Did an input change?");
     }
     for (Section const& section : sections_) {
-      file_.write_at(section.offset + neighbours * section.row_bytes,
-                     section.encode({0, count, rows.indices, rows.distances}));
+      file_.write_at(
+          section.offset + neighbours * section.row_bytes,
+          section.encode({0, count, rows.indices, rows.distances, nullptr, rows.shifts}));
     }
+    write_frames(rows);
     // Only where rows end, so that no byte has two writers. The file's first offset is 0 already.
     std::vector<std::int64_t> offsets(rows.offsets + 1, rows.offsets + rows.count + 1);
     for (std::int64_t& offset : offsets) {
@@ -117,6 +120,9 @@ public:
     for (Span const& span : ending_.spans) {
       to_come[span.offset] = span.offset + span.count;
     }
+    if (frames_) {
+      leave_out(*frames_, queries, shape_.queries);
+    }
     std::vector<Span> spans;
     std::int64_t start = 0;
     for (auto const& [first, end] : to_come) {
@@ -149,6 +155,14 @@ private:
     std::vector<Dataset> datasets(contents.size());
     std::transform(contents.begin(), contents.end(), datasets.begin(),
                    [&](Content one) { return dataset_of(one, shape_); });
+    bool const shifts = neighbours && shape_.shifts;
+    if (shifts) {
+      datasets.push_back({"shifts", datasets.front().extents, std::nullopt});
+      datasets.back().extents.push_back(3);
+    }
+    if (!shape_.frames.empty()) {
+      datasets.push_back({"frames", {shape_.queries}, std::nullopt});
+    }
     if (shape_.neighbours) {
       datasets.push_back({"offsets", {shape_.queries + 1}, std::nullopt});
     }
@@ -163,9 +177,24 @@ private:
     for (std::size_t at = 0; at < datasets.size(); ++at) {
       if (at < contents.size()) {
         sections_.push_back(raw_section(contents[at], shape_, offsets[at]));
+      } else if (shifts && at == contents.size()) {
+        sections_.push_back(shifts_section(offsets[at], datasets[at].row_bytes()));
+      } else if (!shape_.frames.empty() && !frames_) {
+        frames_ = {offsets[at], datasets[at].row_bytes(), {}};
       } else {
         others_.push_back({offsets[at], datasets[at].row_bytes(), {}});
       }
+    }
+  }
+
+  void write_frames(ResultRows const& rows) {
+    if (frames_) {
+      std::vector<std::int64_t> frames(to_size(rows.count));
+      for (std::int64_t row = 0; row < rows.count; ++row) {
+        frames[to_size(row)] = shape_.frames.of(rows.first + row).frame;
+      }
+      file_.write_at(frames_->offset + rows.first * frames_->row_bytes,
+                     {reinterpret_cast<char const*>(frames.data()), 8 * frames.size()});
     }
   }
 
@@ -181,8 +210,12 @@ private:
   ResultRows part(ResultRows const& rows, std::int64_t skipped, std::int64_t count) const {
     std::size_t const values = to_size(skipped * shape_.k);
     auto const* const distances = static_cast<char const*>(rows.distances);
-    return {rows.first + skipped, count, rows.indices == nullptr ? nullptr : rows.indices + values,
-            distances == nullptr ? nullptr : distances + values * size_of(shape_.distance_type)};
+    return {rows.first + skipped,
+            count,
+            rows.indices == nullptr ? nullptr : rows.indices + values,
+            distances == nullptr ? nullptr : distances + values * size_of(shape_.distance_type),
+            nullptr,
+            rows.shifts == nullptr ? nullptr : rows.shifts + 3 * values};
   }
 
   std::shared_ptr<OutputFile> owner_;
@@ -191,10 +224,19 @@ private:
   Placement placement_;
   Ending ending_;
   std::vector<Section> sections_;
+  std::optional<Section> frames_;
   std::vector<Section> others_; ///< The offsets of compressed rows, or the copies of points.
 };
 
 } // namespace
+
+FrameStarts::Place FrameStarts::of(std::int64_t query) const {
+  if (empty()) {
+    return {};
+  }
+  auto const frame = std::upper_bound(queries.begin(), queries.end(), query) - queries.begin() - 1;
+  return {frame, queries[to_size(frame)], references[to_size(frame)]};
+}
 
 std::unique_ptr<Writer> open_writer(std::string const& path, Content content,
                                     ResultShape const& shape, Opening opening) {

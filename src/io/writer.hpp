@@ -35,6 +35,22 @@ struct PointCopy {
   std::optional<ElementType> type = ElementType::float32;
 };
 
+/// Where each frame of a trajectory starts among the queries and among the references. Results
+/// count both from the start of their frame. Without frames they are empty.
+struct FrameStarts {
+  std::vector<std::int64_t> queries{};
+  std::vector<std::int64_t> references{};
+
+  struct Place {
+    std::int64_t frame = 0;
+    std::int64_t first_query = 0;
+    std::int64_t first_reference = 0;
+  };
+
+  bool empty() const { return queries.empty(); }
+  Place of(std::int64_t query) const;
+};
+
 /// All that is known of a result before the search.
 struct ResultShape {
   std::int64_t queries = 0;
@@ -53,6 +69,8 @@ struct ResultShape {
   /// What binary formats store for each class; none unless all are whole numbers.
   std::vector<std::int64_t> class_values{};
   std::vector<PointCopy> copies{};
+  bool shifts = false; ///< Whether neighbours have them. Formats of one array leave them out.
+  FrameStarts frames{};
 };
 
 /// The results of `count` queries, from query `first` on, as contiguous rows of k on the host.
@@ -63,6 +81,7 @@ struct ResultRows {
   void const* distances = nullptr; ///< Of ResultShape::distance_type.
   /// In a radius search: count + 1 places in those arrays, from 0.
   std::int64_t const* offsets = nullptr;
+  std::int32_t const* shifts = nullptr; ///< Three for each index.
 };
 
 /// One process owns an output: it creates or locks it. Only after that may the others join.

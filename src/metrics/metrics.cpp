@@ -40,10 +40,6 @@ Definition definition_of(Options const& options, ElementType type, std::int64_t 
       throw Error(fmt::format("packed bits must be uint8, but these are {}.", name_of(type)));
     }
   }
-  if (options.images == Images::all) {
-    throw Error("Kith cannot yet search all periodic images. Set images to nearest, or repeat the "
-                "points until half a side of the box is beyond the radius.");
-  }
   if (!options.box.empty()) {
     definition = definition_of(metric, Variant::periodic);
     if (options.box.size() != 1 && static_cast<std::int64_t>(options.box.size()) != dimension) {

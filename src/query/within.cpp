@@ -99,7 +99,7 @@ void check_radii(Options const& options, Radii const& radii, std::int64_t querie
         radius > (squared ? half_side * half_side : half_side)) {
       throw Error(fmt::format(
           "the radius {} reaches beyond {}, half a side of the box, so several images of a point "
-          "may be within it. To take only the nearest, set images to nearest (--images nearest).",
+          "may be within it. Set images to nearest or all (--images nearest, --images all).",
           radius, half_side));
     }
   }

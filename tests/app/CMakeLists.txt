@@ -3,7 +3,7 @@ kith_add_test(kith-test-program NO_KOKKOS
           learn_test.cpp outputs_test.cpp reading_test.cpp
           regions_test.cpp restricted_test.cpp resume_test.cpp
           resume_v1_test.cpp search_test.cpp start_test.cpp
-          analysis_test.cpp
+          analysis_test.cpp cells_test.cpp
   LIBRARIES kith_io fmt::fmt nlohmann_json::nlohmann_json
   ENVIRONMENT KITH_MPIEXEC=${MPIEXEC_EXECUTABLE} KITH_INPUTS=${PROJECT_SOURCE_DIR}/inputs
               ${KITH_MPI_TEST_ENVIRONMENT}
@@ -18,5 +18,5 @@ set_property(SOURCE resume_v1_test.cpp APPEND PROPERTY COMPILE_DEFINITIONS
              KITH_CHECKPOINTS_V1="${CMAKE_CURRENT_SOURCE_DIR}/checkpoints_v1")
 if(TARGET kith_hdf5)
   set_property(SOURCE analysis_test.cpp outputs_test.cpp resume_test.cpp resume_v1_test.cpp
-               APPEND PROPERTY COMPILE_DEFINITIONS KITH_HAS_HDF5)
+               cells_test.cpp APPEND PROPERTY COMPILE_DEFINITIONS KITH_HAS_HDF5)
 endif()

@@ -20,9 +20,12 @@ TEST_F(Decks, EveryShippedDeckRuns) {
     if (deck.path().filename() != "fashion-mnist.toml") { // It has a test of its own.
       std::string const name = deck.path().stem().string();
       bool const is_command =
-          std::set<std::string>{"classify", "cluster", "pairs", "radius"}.count(name) > 0;
-      succeed((is_command ? name : "search") + " --report r.json --deck '" + deck.path().string() +
-              "'");
+          std::set<std::string>{"classify", "cluster", "pairs", "radius", "regress"}.count(name) >
+          0;
+      succeed((is_command          ? name
+               : name == "crystal" ? "radius"
+                                   : "search") +
+              " --report r.json --deck '" + deck.path().string() + "'");
       EXPECT_GT(read_json("r.json")["seconds"]["search"], 0) << deck.path();
     }
   }

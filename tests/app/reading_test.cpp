@@ -17,14 +17,17 @@ protected:
   std::string const cube = "Lattice=\"10 0 0 0 10 0 0 0 10\"";
   std::string const header = "query,rank,index,distance\n";
   std::string const wrapped = header + "0,0,1,1\n1,0,0,1\n";
+  std::string const in_cell = "query,rank,index,distance,shift_a,shift_b,shift_c\n"
+                              "0,0,1,1,-1,0,0\n1,0,0,1,1,0,0\n";
   std::string const open = header + "0,0,1,9\n1,0,0,9\n";
 };
 
 TEST_F(Reading, SearchesAFileAsPeriodicAsItSays) {
   std::string const search = "search --ref a.xyz -k 1";
   write_atoms("a.xyz", cube + " pbc=\"T T T\"");
-  EXPECT_EQ(succeed(search + " --report r.json", 2), wrapped);
-  EXPECT_EQ(read_json("r.json")["options"]["box"], "10,10,10");
+  EXPECT_EQ(succeed(search + " --report r.json", 2), in_cell);
+  EXPECT_EQ(read_json("r.json")["options"]["cell"], "10,0,0,0,10,0,0,0,10");
+  EXPECT_EQ(succeed(search + " --metric manhattan"), wrapped);
   EXPECT_EQ(succeed(search + " --columns z,x"), wrapped);
   EXPECT_EQ(succeed(search + " --box 0"), open);
   EXPECT_TRUE(holds(succeed(search + " --box 12"), "0,0,1,3\n"));
@@ -33,16 +36,18 @@ TEST_F(Reading, SearchesAFileAsPeriodicAsItSays) {
   EXPECT_TRUE(holds(succeed(search + " --metric cosine --box 0"), "0,0,1,0\n"));
 
   write_atoms("a.xyz", cube + " pbc=\"F T T\"");
-  EXPECT_EQ(succeed(search), open);
+  EXPECT_TRUE(holds(succeed(search), "0,0,1,9,0,0,0\n"));
   write_atoms("a.xyz", cube);
   EXPECT_TRUE(failed(run(search, 2), 1, "--box file if it is, or --box 0"));
-  EXPECT_EQ(succeed(search + " --box file"), wrapped);
+  EXPECT_EQ(succeed(search + " --box file"), in_cell);
   write_atoms("a.xyz", "no box");
   EXPECT_TRUE(failed(run(search + " --box file"), 1, "no file gives"));
 
   write_atoms("a.xyz", "Lattice=\"10 0 0 5 10 0 0 0 10\" pbc=\"T T T\"");
-  EXPECT_TRUE(failed(run(search), 1, "triclinic"));
-  EXPECT_TRUE(failed(run(search + " --box 10"), 1, "triclinic"));
+  EXPECT_EQ(succeed(search), in_cell);
+  EXPECT_TRUE(failed(run(search + " --metric manhattan"), 1, "triclinic"));
+  EXPECT_TRUE(failed(run(search + " --columns x,y"), 1, "not rectangular"));
+  EXPECT_EQ(succeed(search + " --box 10"), wrapped);
   EXPECT_EQ(succeed(search + " --box 0"), open);
 }
 
@@ -51,18 +56,18 @@ TEST_F(Reading, FilesMustAgreeOnTheBox) {
   write_atoms("b.xyz", "Lattice=\"11 0 0 0 11 0 0 0 11\" pbc=\"T T T\"");
   write_atoms("c.xyz", "pbc=\"F F F\"");
   write("q.csv", "20.5,0,0\n");
-  EXPECT_EQ(succeed("search --ref a.xyz --query q.csv -k 1"), header + "0,0,0,0\n");
-  EXPECT_TRUE(failed(run("search --ref a.xyz --query b.xyz -k 1"), 1, "11,11,11"));
+  EXPECT_TRUE(holds(succeed("search --ref a.xyz --query q.csv -k 1"), "\n0,0,0,0,2,0,0\n"));
+  EXPECT_TRUE(failed(run("search --ref a.xyz --query b.xyz -k 1"), 1, "11,0,0,0,11"));
   EXPECT_TRUE(failed(run("search --ref a.xyz c.xyz -k 1"), 1, "not periodic"));
   succeed("search --ref a.xyz --query b.xyz -k 1 --box 10");
 }
 
 TEST_F(Reading, ARadiusBeyondHalfTheBoxNeedsImages) {
   write_atoms("a.xyz", cube + " pbc=\"T T T\"");
-  std::string const radius = "radius --ref a.xyz -r 9.5";
+  std::string const radius = "radius --ref a.xyz -r 9.5 --box 10";
   EXPECT_TRUE(failed(run(radius), 1, "--images nearest"));
   EXPECT_EQ(succeed(radius + " --images nearest"), wrapped);
-  EXPECT_TRUE(failed(run(radius + " --images all"), 2, "all periodic images"));
+  EXPECT_TRUE(holds(succeed(radius + " --images all"), "0,0,1,1,-1,0,0\n0,1,1,9,0,0,0\n1,0"));
 }
 
 TEST_F(Reading, AFloat32DistanceAsRadiusFindsItsNeighbour) {

@@ -125,7 +125,7 @@ TEST(Radius, BeyondHalfTheBoxNeedsAChoiceOfImages) {
   options.images = Images::nearest;
   EXPECT_EQ(count(100), 1);
   options.images = Images::all;
-  expect_error("all periodic images", [&] { count(1); });
+  EXPECT_EQ(count(16), 4);
 }
 
 } // namespace

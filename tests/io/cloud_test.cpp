@@ -94,11 +94,26 @@ TEST_F(Cloud, ReadsTheBoxOfExtendedXyz) {
   EXPECT_EQ(box(R"(Lattice="4 0 0 0 5 0 1 1 6" pbc="T T F")"),
             std::pair(Box::periodic, Values{4, 5, 0}));
   EXPECT_EQ(box(R"(Lattice="4 0 0 0 5 0 0 0 6")").first, Box::undecided);
-  EXPECT_EQ(box(R"(Lattice="4 0 0 1e-6 5 0 0 0 6")").first, Box::triclinic);
+  EXPECT_EQ(box(R"(Lattice="4 0 0 1e-6 5 0 0 0 6")").second, Values());
   EXPECT_EQ(box(R"(Lattice="4 0 0 2 5 0 0 0 6" pbc="F F F")").first, Box::open);
   EXPECT_EQ(box(R"(pbc="T T T")").first, Box::unknown);
   EXPECT_EQ(box(R"(Lattice="4 0 0 0 5")").first, Box::unknown);
   EXPECT_EQ(box(R"(Ann's "cluster, lattice=fcc)").first, Box::absent);
+}
+
+TEST_F(Cloud, ReadsAllFrames) {
+  std::string const file =
+      save("a.xyz", "0\n\n1\n7 8 9 10\nC 1 2 3 0.5\n\n2\n"
+                    "Lattice=\"1 0 0 1 2 0 0 0 3\" pbc=\"T T F\"\nO 4 5 6\nH 7 8 9\n");
+  ReadOptions const all{"", "", "", all_frames};
+  EXPECT_EQ(values_of(file, all), (Values{1, 2, 3, 4, 5, 6, 7, 8, 9}));
+  std::vector<Frame> const frames = open_reader(file, all)->sources()[0].frames;
+  ASSERT_EQ(frames.size(), 3U);
+  EXPECT_EQ(frames[2].rows, 2);
+  EXPECT_EQ(frames[2].box.lattice, (Values{1, 0, 0, 1, 2, 0, 0, 0, 0}));
+  EXPECT_TRUE(
+      refused(save("a.xyz", "1\n\nC 1 2 3\n1\n\n4 5 6\n"), {"line 4", "other columns"}, all));
+  EXPECT_TRUE(refused(save("a.xyz", "1\n\nC 1 2 3\n2\n\nC 4 5 6\n"), {"promises 2 atoms"}, all));
 }
 
 TEST_F(Cloud, LetsTheUserPickAFrame) {

@@ -108,6 +108,28 @@ TEST_F(Hdf5, RefusesNetCdfsStandInValues) {
   EXPECT_TRUE(refused(points, {"packed"}));
 }
 
+TEST_F(Hdf5, NamesRowsByAnotherDataset) {
+  std::string const positions = add("Coordinates", H5T_IEEE_F32LE, {2, 3}, {1, 2, 3, 4, 5, 6});
+  add("ParticleIDs", H5T_STD_U64LE, {2}, {0x1p63, 7});
+  add("Few", H5T_STD_U64LE, {1}, {7});
+  for (char const* const name : {"ParticleIDs", "/ParticleIDs"}) {
+    EXPECT_EQ(open_reader(positions, {"", name})->ids(0, 2), (Texts{"9223372036854775808", "7"}));
+    EXPECT_EQ(values_of(positions, {"", name}), (Values{1, 2, 3, 4, 5, 6}));
+  }
+  EXPECT_TRUE(refused(positions, {"each of the 2 rows"}, {"", "Few"}));
+  EXPECT_TRUE(refused(positions, {"Absent"}, {"", "Absent"}));
+}
+
+TEST_F(Hdf5, APartOfASnapshotMayLackAType) {
+  std::string const stars = add("PartType4", H5T_IEEE_F32LE, {1, 3}, {1, 2, 3});
+  mark("Header", "NumPart_ThisFile", {0, 7, 0, 0, 1});
+  mark("Header", "NumFilesPerSnapshot", {8});
+  auto const set = open_set({path("a.h5:/PartType0/Coordinates"), stars});
+  EXPECT_EQ(set->rows(), 1);
+  EXPECT_EQ(set->sources().front().snapshot_files, 8);
+  EXPECT_TRUE(refused(path("a.h5:/PartType1/Coordinates"), {"no dataset"}));
+}
+
 TEST_F(Hdf5, ReadsASnapshotsBox) {
   std::string const positions = add("/Coordinates", H5T_IEEE_F32LE, {1, 3}, {1, 2, 3});
   std::string const velocities = add("/Velocities", H5T_IEEE_F32LE, {1, 3}, {1, 2, 3});

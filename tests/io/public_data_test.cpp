@@ -75,7 +75,7 @@ TEST_F(PublicData, FindsTheBoxes) {
   EXPECT_EQ(box("NaCl-1040.extxyz").kind, Box::periodic);
   EXPECT_EQ(box("NaCl-1040.extxyz").sides,
             (Values{13.29106810939046, 12.174675844923703, 11.579089939193235}));
-  EXPECT_EQ(box("mlip_test.xyz").kind, Box::triclinic);
+  EXPECT_EQ(box("mlip_test.xyz").lattice.size(), 9U);
 #ifdef KITH_HAS_HDF5
   EXPECT_EQ(box("glassCube_16.hdf5:/PartType0/Coordinates").kind, Box::periodic);
   EXPECT_EQ(box("glassCube_16.hdf5:/PartType0/Coordinates").sides, (Values{1, 1, 1}));

@@ -6,7 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = ["README.md", "docs/python.md", "docs/cpp.md", "docs/clusters.md"]
-PAGES += ["docs/clustering.md", "docs/drop-in.md"]
+PAGES += ["docs/clustering.md", "docs/cells.md", "docs/drop-in.md"]
 
 
 def blocks_in(text: str, language: str) -> list[str]:

@@ -243,17 +243,41 @@ def test_results_are_the_same_bytes_on_any_ranks(name: str) -> None:
     assert {path.name for path in Path().iterdir()} == {"r.npy", "q.npy", name}
 
 
-@pytest.mark.parametrize("name", ["gt.ibin", "gt.npz", "gt.parquet"])
-def test_results_resume(name: str) -> None:
-    np.save("many.npy", np.tile(QUERIES, (100, 1)))
-    search = f"search --ref r.npy --query many.npy -k 4 --quiet --out {name}"
+def kill_and_resume(search: str, name: str) -> None:
     with subprocess.Popen(command(search + " --batch 1 --checkpoint-every 0")) as process:
         while process.poll() is None and not Path(f"{name}.checkpoint").exists():
             time.sleep(0.001)
         process.send_signal(signal.SIGKILL)
     succeed(search + " --resume --report r.json", ranks=2)
     assert json.loads(Path("r.json").read_text())["queries"]["resumed"] > 0
+
+
+@pytest.mark.parametrize("name", ["gt.ibin", "gt.npz", "gt.parquet"])
+def test_results_resume(name: str) -> None:
+    np.save("many.npy", np.tile(QUERIES, (100, 1)))
+    search = f"search --ref r.npy --query many.npy -k 4 --quiet --out {name}"
+    kill_and_resume(search, name)
     assert_same(load_result(name), oracle.search(REFERENCES, np.load("many.npy"), 4))
+
+
+@pytest.mark.parametrize("ask", ["search -k 3", "radius -r 1"])
+def test_shifts_and_frames(ask: str) -> None:
+    comment = 'Lattice="1.2 0 0 0.3 1 0 0 0 1.1" pbc="T T T"'
+    frames = np.random.default_rng(0).random((300, 4, 3))
+    atoms = ["".join(f"C {x} {y} {z}\n" for x, y, z in frame) for frame in frames]
+    Path("t.xyz").write_text("".join(f"4\n{comment}\n{lines}" for lines in atoms))
+    search = f"{ask} --ref t.xyz --frame all --quiet"
+    text = np.loadtxt(succeed(search).splitlines()[1:], delimiter=",")
+    kill_and_resume(search + " --out o.npz", "o.npz")
+    succeed(search + " --out o.parquet", ranks=2)
+    arrays, table = np.load("o.npz"), pq.read_table("o.parquet").to_pydict()
+    assert arrays["shifts"].shape == (*arrays["neighbors"].shape, 3)
+    assert (arrays["shifts"].reshape(-1, 3) == text[:, 5:]).all()
+    assert (arrays["neighbors"].ravel() == text[:, 3]).all()
+    assert arrays["frames"].tolist() == table["frame"] == np.repeat(range(300), 4).tolist()
+    assert table["query"] == [0, 1, 2, 3] * 300
+    for column, name in enumerate(["neighbors", "distances", "shift_a", "shift_b", "shift_c"], 3):
+        assert (np.concatenate(table[name]) == text[:, column]).all()
 
 
 def test_radius_results_and_names() -> None:

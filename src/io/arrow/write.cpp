@@ -1,6 +1,7 @@
 // Results as Parquet, with a row for each query. Its pages have no fixed places, so the ranks write
 // plain rows, which a later run can resume, and at the end the owner makes the table of those.
-// A plain row is its length as an int64, and then that many indices, distances, or both.
+// A plain row is its length as an int64, and then that many indices, distances, or both,
+// and any shifts.
 
 #include "io/basics.hpp"
 #include "io/binary/stored_type.hpp"
@@ -24,10 +25,11 @@ namespace {
 
 constexpr std::int64_t group_bytes = 8 * limits::mebibyte;
 
-/// The bytes that each value of a plain row has in its two arrays.
+/// The bytes that each value of a plain row has in its arrays.
 struct Widths {
   std::int64_t index;
   std::int64_t distance;
+  std::int64_t shift;
 };
 
 struct Row {
@@ -35,6 +37,8 @@ struct Row {
   std::int64_t length;
   char const* indices;
   char const* distances;
+  char const* shifts;
+  FrameStarts::Place place;
 
   std::int64_t index(std::int64_t at = 0) const { return load<std::int64_t>(indices + 8 * at); }
 };
@@ -85,13 +89,24 @@ Column distances() {
 std::vector<Column> columns_of(Content content, ResultShape const& shape) {
   using Integer = arrow::Int64Type;
   using Text = arrow::StringType;
-  std::vector columns{scalars<Integer>("query", [](Row const& row) { return row.query; })};
+  std::vector<Column> columns;
+  if (!shape.frames.empty()) {
+    columns.push_back(scalars<Integer>("frame", [](Row const& row) { return row.place.frame; }));
+  }
+  columns.push_back(
+      scalars<Integer>("query", [](Row const& row) { return row.query - row.place.first_query; }));
   bool const neighbours = content == Content::indices || content == Content::distances;
   if (neighbours) {
     columns.push_back(
         lists<Integer>("neighbors", [](Row const& row, std::int64_t at) { return row.index(at); }));
     columns.push_back(shape.distance_type == ElementType::float64 ? distances<arrow::DoubleType>()
                                                                   : distances<arrow::FloatType>());
+    for (int vector = 0; shape.shifts && vector < 3; ++vector) {
+      columns.push_back(lists<arrow::Int32Type>(
+          fmt::format("shift_{}", "abc"[vector]), [vector](Row const& row, std::int64_t at) {
+            return load<std::int32_t>(row.shifts + 4 * (3 * at + vector));
+          }));
+    }
   } else if (content == Content::values) {
     for (std::size_t at = 0; at < shape.names.size(); ++at) {
       columns.push_back(scalars<arrow::DoubleType>(shape.names[at], [at](Row const& row) {
@@ -118,7 +133,9 @@ std::vector<Column> columns_of(Content content, ResultShape const& shape) {
   }
   if (shape.reference_name && neighbours) {
     columns.push_back(lists<Text>("names", [&shape](Row const& row, std::int64_t at) {
-      return row.index(at) < 0 ? std::nullopt : std::optional(shape.reference_name(row.index(at)));
+      return row.index(at) < 0
+                 ? std::nullopt
+                 : std::optional(shape.reference_name(row.place.first_reference + row.index(at)));
     }));
   }
   return columns;
@@ -215,11 +232,17 @@ void write_table(OutputFile const& rows, OutputFile& table, Content content,
   Bytes bytes(rows);
   for (std::int64_t query = 0, held = 0; query < shape.queries; ++query) {
     auto const length = load<std::int64_t>(bytes.next(8));
-    std::int64_t const size = saturated_product(length, widths.index + widths.distance);
+    std::int64_t const size =
+        saturated_product(length, widths.index + widths.distance + widths.shift);
     char const* const values = bytes.next(size);
+    Row const row{query,
+                  length,
+                  values,
+                  values + length * widths.index,
+                  values + length * (widths.index + widths.distance),
+                  shape.frames.of(query)};
     for (int at = 0; at < builder->num_fields(); ++at) {
-      sink->check(columns[to_size(at)].append(
-          *builder->GetField(at), {query, length, values, values + length * widths.index}));
+      sink->check(columns[to_size(at)].append(*builder->GetField(at), row));
     }
     held += 8 + size;
     if (held >= group_bytes || query + 1 == shape.queries) {
@@ -239,7 +262,8 @@ Section start_parquet(OutputFile& file, Content content, ResultShape const& shap
   Widths const widths{content == Content::values ? 0 : 8,
                       neighbours || content == Content::values
                           ? static_cast<std::int64_t>(size_of(shape.distance_type))
-                          : 0};
+                          : 0,
+                      neighbours && shape.shifts ? 12 : 0};
   ending.write = [&file, content, shape, widths] {
     write_table(file, file.replacement(), content, shape, widths);
   };
@@ -252,7 +276,8 @@ Section start_parquet(OutputFile& file, Content content, ResultShape const& shap
               bytes.append(reinterpret_cast<char const*>(&length), 8);
               for (auto const& [array, width] :
                    {std::pair<void const*, std::int64_t>{rows.indices, widths.index},
-                    {rows.distances, widths.distance}}) {
+                    {rows.distances, widths.distance},
+                    {rows.shifts, widths.shift}}) {
                 if (width * length > 0) {
                   bytes.append(static_cast<char const*>(array) + first * width,
                                to_size(length * width));

@@ -39,7 +39,13 @@ public:
   bool holds_float64() const override { return holds_float64_; }
   std::vector<std::string> notes() const override { return notes_; }
   std::vector<Source> sources() const override {
-    return {{records_.path, records_.box, false, columns_.coordinates, columns_.new_rule}};
+    return {{records_.path,
+             records_.box,
+             false,
+             columns_.coordinates,
+             columns_.new_rule,
+             {},
+             records_.snapshot_files}};
   }
   bool labels_are_float32() const override {
     return std::all_of(columns_.labels.begin(), columns_.labels.end(), [&](std::int64_t column) {

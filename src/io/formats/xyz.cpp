@@ -91,7 +91,8 @@ Table next_frame(Input const& file, Lines& lines) {
 }
 
 [[noreturn]] void fail_to_pick(std::string const& path, std::int64_t frames) {
-  fail(path, "the file has {} frame(s). Pick one with --frame, from 0 to {}.", frames, frames - 1);
+  fail(path, "the file has {} frame(s). Pick one with --frame, from 0 to {}, or give --frame all.",
+       frames, frames - 1);
 }
 
 Table molecule(Input const& file, Lines& lines, std::optional<std::int64_t> wanted) {
@@ -111,8 +112,51 @@ Table molecule(Input const& file, Lines& lines, std::optional<std::int64_t> want
   return frame;
 }
 
+/// Keeps the columns that another frame starts with too.
+void keep_common_columns(Table& all, Columns const& other, std::string const& place) {
+  std::vector<std::string>& names = all.columns.names;
+  if (other.names == names) {
+    return;
+  }
+  names.erase(
+      std::mismatch(names.begin(), names.end(), other.names.begin(), other.names.end()).first,
+      names.end());
+  all.columns.count = length_of(names);
+  if (xyz_columns(names).empty()) {
+    fail(place, "this frame has other columns before its positions than the first. Search one "
+                "frame at a time, or save them with the same Properties.");
+  }
+  all.tidy = [count = names.size()](Fields& fields) {
+    fields.resize(std::min(fields.size(), count));
+  };
+}
+
+Table trajectory(Input const& file, Lines& lines) {
+  Table all;
+  std::vector<Frame> frames;
+  std::vector<std::int64_t> frame_lines;
+  std::int64_t rows = 0;
+  do {
+    std::int64_t const line = lines.start().line;
+    frame_lines.insert(frame_lines.end(), {line, line + 1});
+    Table const frame = next_frame(file, lines);
+    frames.push_back({*frame.rows, frame.box});
+    if (rows == 0) {
+      all = frame;
+    } else if (*frame.rows > 0) {
+      keep_common_columns(all, frame.columns, line_title(*file, line));
+    }
+    rows += *frame.rows;
+  } while (next_filled(lines));
+  all.rows = rows;
+  all.box = {};
+  all.frames = std::move(frames);
+  all.frame_lines = std::move(frame_lines);
+  return all;
+}
+
 Table bare_points(Input const& file, ReadOptions const& options) {
-  if (options.frame.value_or(0) != 0) {
+  if (options.frame > 0) {
     fail_to_pick(file->path(), 1);
   }
   Table table = detect_table(file, options);
@@ -145,7 +189,9 @@ Table bare_points(Input const& file, ReadOptions const& options) {
 std::unique_ptr<Reader> open_xyz(Input const& file, ReadOptions const& options) {
   Lines lines(*file);
   bool const molecular = next_filled(lines) && to_count(trimmed(lines.text()));
-  Table table = molecular ? molecule(file, lines, options.frame) : bare_points(file, options);
+  Table table = !molecular                    ? bare_points(file, options)
+                : options.frame == all_frames ? trajectory(file, lines)
+                                              : molecule(file, lines, options.frame);
   table.has_frames = true;
   return read_table(std::move(table), options);
 }

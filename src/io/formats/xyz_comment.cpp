@@ -110,9 +110,11 @@ Box xyz_box(XyzKeys const& keys) {
     return {Box::unknown};
   }
 
-  Box box{flags.empty() ? Box::undecided : Box::periodic, {}, {0, 0, 0}};
+  Box box{flags.empty() ? Box::undecided : Box::periodic, {}, {0, 0, 0}, lattice};
+  bool rectangular = true;
   for (std::size_t vector = 0; vector < 3; ++vector) {
     if (!(*periodic)[vector]) {
+      std::fill_n(&box.lattice[3 * vector], 3, 0);
       continue;
     }
     std::array<double, 3> lengths{};
@@ -126,10 +128,11 @@ Box xyz_box(XyzKeys const& keys) {
     }
     // A right angle leaves the side times the rounding error of cos(90 degrees).
     if (lengths[0] + lengths[1] + lengths[2] > 0x1p-51 * side || box.sides[axis] != 0) {
-      return {Box::triclinic};
+      rectangular = false;
     }
     box.sides[axis] = side;
   }
+  box.sides.resize(rectangular ? 3 : 0);
   return box;
 }
 

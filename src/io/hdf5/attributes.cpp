@@ -77,6 +77,25 @@ std::vector<double> attribute_numbers(Session const& session, hid_t base, char c
   return values;
 }
 
+std::int64_t snapshot_files(Session const& session, hid_t file, std::string const& dataset) {
+  auto const count = attribute_numbers(session, file, "Header", "NumFilesPerSnapshot");
+  bool const is_part = dataset.find("PartType") != std::string::npos && count.size() == 1 &&
+                       count.front() > 1 && count.front() < 1e9 &&
+                       // SWIFT's virtual file stands for all of them.
+                       attribute_numbers(session, file, "Header", "Virtual") != std::vector{1.0};
+  return is_part ? static_cast<std::int64_t>(count.front()) : 1;
+}
+
+bool has_no_particles(Session const& session, hid_t file, std::string const& dataset) {
+  std::size_t const word = dataset.find("PartType");
+  if (word == std::string::npos || !is_digit(dataset[word + 8])) {
+    return false;
+  }
+  auto const counts = attribute_numbers(session, file, "Header", "NumPart_ThisFile");
+  auto const type = to_size(dataset[word + 8] - '0');
+  return type < counts.size() && counts[type] == 0;
+}
+
 Box snapshot_box(Session const& session, hid_t file, std::string const& dataset,
                  std::int64_t columns) {
   char const* const header = has_attribute(file, "Header", "BoxSize") ? "Header" : ".";

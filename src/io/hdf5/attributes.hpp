@@ -16,4 +16,10 @@ std::vector<double> attribute_numbers(Session const& session, hid_t base, char c
 Box snapshot_box(Session const& session, hid_t file, std::string const& dataset,
                  std::int64_t columns);
 
+/// Over how many files the header of a snapshot says that this dataset is spread.
+std::int64_t snapshot_files(Session const& session, hid_t file, std::string const& dataset);
+
+/// Whether the header says that this file has no particles of the dataset's type.
+bool has_no_particles(Session const& session, hid_t file, std::string const& dataset);
+
 } // namespace kith::io::hdf5

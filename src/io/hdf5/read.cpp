@@ -3,6 +3,7 @@
 #include "io/failure.hpp"
 #include "io/formats/formats.hpp"
 #include "io/hdf5/attributes.hpp"
+#include "io/text/fields.hpp"
 
 #include <fmt/format.h>
 
@@ -174,6 +175,44 @@ struct Dataset {
   }
 };
 
+/// Gives the records one more column, if `ids` names a dataset: by its path, or one beside
+/// `points`.
+bool append_ids(Session const& session, hid_t file, std::string const& points,
+                std::string const& ids, Records& records) {
+  std::string const beside = points.substr(0, points.rfind('/') + 1) + ids;
+  Handle id(
+      H5Dopen2(file, (ids.find('/') == std::string::npos ? beside : ids).c_str(), H5P_DEFAULT));
+  if (id < 0) {
+    return false;
+  }
+  auto type = memory_type(session, id);
+  std::vector<std::int64_t> const shape = shape_of(session, id);
+  if (!type ||
+      (shape != std::vector{records.rows} && shape != std::vector<std::int64_t>{records.rows, 1})) {
+    fail(records.path,
+         "the ids in {} must be one number for each of the {} rows, but their shape is ({}).",
+         shown(ids), records.rows, fmt::join(shape, ", "));
+  }
+  std::size_t const own = to_size(records.row_bytes);
+  std::size_t const added = to_size(type->stored.size);
+  records.fields.push_back({records.row_bytes, type->stored});
+  records.row_bytes += type->stored.size;
+  records.fetch = [own, added, fetch = records.fetch,
+                   source = std::make_shared<Dataset>(Dataset{
+                       records.path, std::move(id), std::move(type->id), added, 1, false, {}})](
+                      std::int64_t first, std::int64_t count, char* out) {
+    std::size_t const rows = to_size(count);
+    std::vector<char> apart(rows * (own + added));
+    fetch(first, count, apart.data());
+    source->fetch(first, count, apart.data() + rows * own);
+    for (std::size_t row = 0; row < rows; ++row, out += own + added) {
+      std::memcpy(out, &apart[row * own], own);
+      std::memcpy(out + own, &apart[rows * own + row * added], added);
+    }
+  };
+  return true;
+}
+
 } // namespace
 
 std::unique_ptr<Reader> open_hdf5(InputFile const& file, std::string const& dataset,
@@ -184,6 +223,10 @@ std::unique_ptr<Reader> open_hdf5(InputFile const& file, std::string const& data
   }
   Session const session(path, "open the file");
   Handle const root = session.own(H5Fopen(path.c_str(), H5F_ACC_RDONLY, session.unlocked()));
+  if (hdf5::has_no_particles(session, root, dataset) &&
+      Handle(H5Dopen2(root, dataset.c_str(), H5P_DEFAULT)) < 0) {
+    return nullptr;
+  }
   std::string const name = choose(session, root, path, dataset, options);
   Handle const access = session.own(H5Pcreate(H5P_DATASET_ACCESS));
   session.check(H5Pset_chunk_cache(access, 10007, 32 * limits::mebibyte, 1.0));
@@ -212,13 +255,19 @@ std::unique_ptr<Reader> open_hdf5(InputFile const& file, std::string const& data
     records.columns.new_rule = "a MATLAB array has MATLAB's rows";
   }
   records.box = hdf5::snapshot_box(session, root, name, shape[1]);
+  records.snapshot_files = hdf5::snapshot_files(session, root, name);
   std::vector<std::string> marks = missing_marks(session, id, type->id);
   records.fetch =
       [source = std::make_shared<Dataset>(Dataset{title, std::move(id), std::move(type->id),
                                                   to_size(type->stored.size), to_size(shape[1]),
                                                   transposed, std::move(marks)})](
           std::int64_t first, std::int64_t count, char* out) { source->fetch(first, count, out); };
-  return read_records(std::move(records), options);
+  ReadOptions own = options;
+  if (!own.id_column.empty() && !to_count(own.id_column) &&
+      append_ids(session, root, name, own.id_column, records)) {
+    own.id_column = std::to_string(shape[1]);
+  }
+  return read_records(std::move(records), own);
 }
 
 } // namespace kith::io

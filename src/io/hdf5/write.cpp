@@ -36,7 +36,7 @@ Handle dataset_type(Session const& session, Dataset const& dataset) {
 
 Handle dataset_space(Session const& session, Dataset const& dataset) {
   std::vector<hsize_t> const extents(dataset.extents.begin(), dataset.extents.end());
-  return session.own(H5Screate_simple(extents.size() > 1 ? 2 : 1, extents.data(), nullptr));
+  return session.own(H5Screate_simple(static_cast<int>(extents.size()), extents.data(), nullptr));
 }
 
 void add_attribute(Session const& session, hid_t file, std::string const& name, char const* value) {

@@ -82,6 +82,15 @@ Dataset dataset_of(Content content, ResultShape const& shape) {
   return {"values", extents, shape.distance_type};
 }
 
+Section shifts_section(std::int64_t offset, std::int64_t row_bytes) {
+  return {offset, row_bytes, [row_bytes](ResultRows const& rows) {
+            std::vector<std::int64_t> const wide(rows.shifts,
+                                                 rows.shifts + rows.count * row_bytes / 8);
+            auto const* const bytes = reinterpret_cast<char const*>(wide.data());
+            return std::string(bytes, bytes + 8 * wide.size());
+          }};
+}
+
 Section raw_section(Content content, ResultShape const& shape, std::int64_t offset) {
   Dataset const dataset = dataset_of(content, shape);
   std::int64_t const row_bytes = dataset.row_bytes();

@@ -20,10 +20,17 @@ std::string query_name_of(ResultShape const& shape, std::int64_t query, char sep
   return shape.query_name ? separator + csv_field(shape.query_name(query)) : "";
 }
 
+/// The columns that say which query a line is of.
+std::string start_of_line(ResultShape const& shape, std::int64_t query, char separator) {
+  FrameStarts::Place const place = shape.frames.of(query);
+  return (shape.frames.empty() ? "" : std::to_string(place.frame) + separator) +
+         std::to_string(query - place.first_query);
+}
+
 template <Content content>
 void append_line(std::string& text, ResultShape const& shape, ResultRows const& rows,
                  std::int64_t row, char separator) {
-  text += std::to_string(rows.first + row);
+  text += start_of_line(shape, rows.first + row, separator);
   if constexpr (content == Content::counts) {
     text += separator + std::to_string(rows.indices[row]);
   } else if constexpr (content == Content::classes) {
@@ -43,19 +50,27 @@ template <class Distance>
 void append_neighbours(std::string& text, ResultShape const& shape, ResultRows const& rows,
                        std::int64_t row, char separator) {
   std::int64_t const query = rows.first + row;
+  std::string const start = start_of_line(shape, query, separator);
   std::string const query_name = query_name_of(shape, query, separator);
+  std::int64_t const first_reference = shape.frames.of(query).first_reference;
   std::int64_t const first = shape.neighbours ? rows.offsets[row] : row * shape.k;
   std::int64_t const length = shape.neighbours ? rows.offsets[row + 1] - first : shape.k;
   for (std::int64_t rank = 0; rank < length; ++rank) {
     std::int64_t const index = rows.indices[first + rank];
     Distance const distance = static_cast<Distance const*>(rows.distances)[first + rank];
-    std::array<char, 96> line; // Three integers of 20 characters, a float64 of 24, and separators.
+    std::array<char, 112> line; // Four integers of 20 characters, a float64 of 24, and separators.
     text.append(line.data(),
-                fmt::format_to(line.data(), FMT_COMPILE("{}{}{}{}{}{}{}"), query, separator, rank,
+                fmt::format_to(line.data(), FMT_COMPILE("{}{}{}{}{}{}{}"), start, separator, rank,
                                separator, index, separator, distance));
+    if (shape.shifts) {
+      std::int32_t const* const shift = rows.shifts + 3 * (first + rank);
+      text.append(line.data(), fmt::format_to(line.data(), FMT_COMPILE("{}{}{}{}{}{}"), separator,
+                                              shift[0], separator, shift[1], separator, shift[2]));
+    }
     text += query_name;
     if (shape.reference_name) {
-      text += separator + (index < 0 ? "" : csv_field(shape.reference_name(index)));
+      text +=
+          separator + (index < 0 ? "" : csv_field(shape.reference_name(first_reference + index)));
     }
     text += '\n';
   }
@@ -120,6 +135,9 @@ Section start_csv(OutputFile& file, Content content, ResultShape const& shape, c
     append = append_line<Content::values>;
   } else {
     columns = {"rank", "index", "distance"};
+    if (shape.shifts) {
+      columns.insert(columns.end(), {"shift_a", "shift_b", "shift_c"});
+    }
     append = shape.distance_type == ElementType::float64 ? append_neighbours<double>
                                                          : append_neighbours<float>;
   }
@@ -129,7 +147,7 @@ Section start_csv(OutputFile& file, Content content, ResultShape const& shape, c
   if (shape.reference_name && (content == Content::indices || content == Content::distances)) {
     columns.emplace_back("name");
   }
-  std::string header = "query";
+  std::string header = shape.frames.empty() ? "query" : fmt::format("frame{}query", separator);
   for (std::string const& column : columns) {
     header += separator + csv_field(column);
   }

@@ -3,6 +3,7 @@
 #include "io/output/output_file.hpp"
 
 #include <functional>
+#include <numeric>
 
 namespace kith::io {
 
@@ -22,7 +23,9 @@ struct Dataset {
   std::int64_t element_bytes() const {
     return type ? static_cast<std::int64_t>(size_of(*type)) : 8;
   }
-  std::int64_t row_bytes() const { return (extents.size() > 1 ? extents[1] : 1) * element_bytes(); }
+  std::int64_t row_bytes() const {
+    return std::accumulate(extents.begin() + 1, extents.end(), element_bytes(), std::multiplies());
+  }
 };
 
 /// What the owner still has to write once all rows are there.
@@ -48,6 +51,8 @@ std::vector<std::int64_t> start_hdf5(OutputFile& file, std::vector<Dataset> cons
 Section raw_section(Content content, ResultShape const& shape, std::int64_t offset = 0);
 /// What a .npy file has before the array.
 std::string npy_header(Dataset const& array);
+/// The shifts, as int64.
+Section shifts_section(std::int64_t offset, std::int64_t row_bytes);
 /// The array that holds a content.
 Dataset dataset_of(Content content, ResultShape const& shape);
 

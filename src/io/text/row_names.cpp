@@ -14,8 +14,7 @@ namespace {
 template <class Function>
 bool all_rows(Table const& table, Function const& function) {
   for (Lines lines(*table.file, table.start, table.dialect); lines.next();) {
-    if (kind_of(lines.text(), table) == LineKind::row &&
-        !function(lines, fields_of(lines, table))) {
+    if (kind_of(lines, table) == LineKind::row && !function(lines, fields_of(lines, table))) {
       return false;
     }
   }

@@ -90,6 +90,12 @@ LineKind kind_of(std::string_view line, Table const& table) {
                                                                 : LineKind::row;
 }
 
+LineKind kind_of(Lines const& line, Table const& table) {
+  return std::binary_search(table.frame_lines.begin(), table.frame_lines.end(), line.start().line)
+             ? LineKind::blank
+             : kind_of(line.text(), table);
+}
+
 Fields fields_of(Lines const& row, Table const& table) {
   Fields fields = split(row.text(), table.dialect);
   if (table.tidy) {
@@ -123,7 +129,7 @@ std::vector<Block> index_rows(Table& table) {
   std::int64_t totals_line = 0;
   Lines lines(*table.file, table.start, table.dialect);
   while (!(table.more_follows && rows == table.rows) && lines.next()) {
-    LineKind const kind = kind_of(lines.text(), table);
+    LineKind const kind = kind_of(lines, table);
     comments.add(kind == LineKind::comment, lines);
     empty_rows.add(kind == LineKind::separators, lines);
     if (kind != LineKind::row) {

@@ -23,11 +23,16 @@ struct Table {
   bool may_number_rows = false; ///< Whether the format leaves open what its columns are.
   bool has_frames = false;
   Box box{};
+  std::vector<Frame> frames{};
+  /// The numbers of the lines that stand between frames, in rising order.
+  std::vector<std::int64_t> frame_lines{};
 };
 
 enum class LineKind { row, blank, separators, comment };
 
 LineKind kind_of(std::string_view line, Table const& table);
+/// The same, where the lines between frames count as blank.
+LineKind kind_of(Lines const& line, Table const& table);
 
 /// The fields of a row, one for each column.
 Fields fields_of(Lines const& row, Table const& table);

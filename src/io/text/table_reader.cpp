@@ -23,7 +23,7 @@ public:
   std::vector<std::string> notes() const override { return table_.notes; }
   std::vector<Source> sources() const override {
     return {{table_.file->path(), table_.box, table_.has_frames, table_.columns.coordinates,
-             table_.columns.new_rule}};
+             table_.columns.new_rule, table_.frames}};
   }
 
   void read(std::int64_t first, std::int64_t count, void* out) override {
@@ -74,7 +74,7 @@ private:
         if (!lines.next()) {
           fail(table_.file->path(), "the file changed while it was read.");
         }
-        if (kind_of(lines.text(), table_) == LineKind::row && ++row > first) {
+        if (kind_of(lines, table_) == LineKind::row && ++row > first) {
           function(to_size(row - 1 - first), lines);
         }
       }
