@@ -60,11 +60,15 @@ Roots roots_by_trees(Trees const& trees, double threshold, std::int64_t min_samp
                      std::int64_t first_index);
 
 /// From the batches of a radius search, in any metric. Every rank keeps a parent for each reference
-/// of all. With `in_source`, the rows of a batch are counted over all ranks.
+/// of all. With `in_source`, the rows of a batch are counted over all ranks. DBSCAN searches
+/// twice unless keys are `symmetric` to the last bit, or if border points have long lists.
 Roots roots_by_lists(Distributor& distributor, Numbering const& numbering, Answering const& answer,
-                     Request request, std::int64_t min_samples, bool in_source);
+                     Request const& request, std::int64_t min_samples, bool in_source,
+                     bool symmetric);
 /// It has the memory that that takes, and as yet does nothing.
-Receiver receiver_for_roots(std::int64_t references, int ranks);
+Receiver receiver_for_roots(std::int64_t references, int ranks, std::int64_t min_samples);
+/// The same for the numbering that follows, which takes more.
+Receiver receiver_for_clusters(std::int64_t references, int ranks);
 
 /// Turns the roots into the labels.
 Clusters number_clusters(Distributor& distributor, Numbering const& numbering, Roots const& roots);

@@ -1,5 +1,8 @@
 // Each batch of a radius search is joined and dropped. A rank joins the pairs of its own queries,
 // and the ranks then merge their sets.
+//
+// The length of a list tells whether its point is a core point. Two core points are joined by the
+// list of the later one, when both are known. The short lists of the other points wait for the end.
 
 #include "analysis/clusters.hpp"
 #include "base/narrow.hpp"
@@ -13,26 +16,38 @@ using Sets = UnionFind<std::int64_t>;
 
 /// Ranks exchange this many parents at a time.
 constexpr std::int64_t exchanged_parents = 1 << 20;
+/// Numbers for each point of a slice: for lists that wait, and for numbering the clusters.
+constexpr std::int64_t waiting_numbers = 2;
+constexpr std::int64_t numbering_numbers = 4;
+
+/// The neighbours of consecutive points, nearest first.
+struct Lists {
+  Range points;
+  Numbers offsets;
+  Numbers indices;
+};
 
 // A point that is no core point is in no set. Its parent is -1, or tells its nearest core point.
 KOKKOS_INLINE_FUNCTION std::int64_t attached(std::int64_t core_or_parent) {
   return -2 - core_or_parent;
 }
 
-/// Makes a set of each of the points from `first` on that has enough neighbours. Without counts,
-/// of each.
-void start_sets(ExecutionSpace const& space, Sets sets, Range points, std::int64_t const* counts,
+/// Makes a set of each of the points from `first` on that has enough neighbours. Without offsets
+/// of their lists, of each.
+void start_sets(ExecutionSpace const& space, Sets sets, Range points, std::int64_t const* offsets,
                 std::int64_t enough) {
   Kokkos::parallel_for(
       "Kith::Clusters::start_sets", range(space, points.count), KOKKOS_LAMBDA(std::int64_t i) {
         sets.parents[points.first + i] =
-            counts == nullptr || counts[i] >= enough ? points.first + i : -1;
+            offsets == nullptr || offsets[i + 1] - offsets[i] >= enough ? points.first + i : -1;
       });
   space.fence();
 }
 
-void join_lists(ExecutionSpace const& space, Sets sets, Numbering::View numbering, Range points,
-                NeighboursWithin<double> const& lists) {
+/// Points that are in no set find their nearest core point only if `all_known`.
+void join_lists(ExecutionSpace const& space, Sets sets, Numbering::View numbering,
+                Lists const& lists, bool all_known) {
+  Range const points = lists.points;
   constexpr std::int64_t threads = on_gpu ? 8 : 1; // For each list.
   Kokkos::parallel_for(
       "Kith::Clusters::join_lists", range(space, points.count * threads),
@@ -40,7 +55,7 @@ void join_lists(ExecutionSpace const& space, Sets sets, Numbering::View numberin
         std::int64_t const i = thread / threads;
         std::int64_t const point = points.first + i;
         bool const is_core = sets.has(point);
-        if (!is_core && thread % threads != 0) {
+        if (!is_core && (!all_known || thread % threads != 0)) {
           return;
         }
         for (std::int64_t at = lists.offsets[i] + thread % threads; at < lists.offsets[i + 1];
@@ -55,6 +70,49 @@ void join_lists(ExecutionSpace const& space, Sets sets, Numbering::View numberin
         }
       });
   space.fence();
+}
+
+/// The same lists, but empty for core points. They have no offsets if that takes over `room`
+/// numbers.
+Lists without_cores(ExecutionSpace const& space, Sets sets, Lists const& all, std::int64_t room) {
+  Range const points = all.points;
+  auto const offsets = uninitialised<Numbers>(space, "Kith::Clusters::offsets", points.count + 1);
+  Kokkos::parallel_for(
+      "Kith::Clusters::count_waiting", range(space, points.count), KOKKOS_LAMBDA(std::int64_t i) {
+        offsets[i] = sets.has(points.first + i) ? 0 : all.offsets[i + 1] - all.offsets[i];
+      });
+  std::int64_t const total = counts_to_offsets(space, offsets);
+  if (points.count + total > room) {
+    return {};
+  }
+  auto const indices = uninitialised<Numbers>(space, "Kith::Clusters::waiting", total);
+  Kokkos::parallel_for(
+      "Kith::Clusters::keep_waiting", range(space, points.count), KOKKOS_LAMBDA(std::int64_t i) {
+        for (std::int64_t at = offsets[i]; at < offsets[i + 1]; ++at) {
+          indices[at] = all.indices[all.offsets[i] + at - offsets[i]];
+        }
+      });
+  space.fence();
+  return {points, offsets, indices};
+}
+
+/// Tells all ranks which of this one's points are core points, before any of them is joined.
+void share_cores(Distributor& distributor, Sets sets, Range points) {
+  Communicator const& comm = distributor.comm;
+  if (comm.size() > 1) {
+    auto const firsts = comm.gathered(points.first);
+    auto const counts = comm.gathered(points.count);
+    distributor.move(
+        sets.parents,
+        spans_of(comm.size(), [&](int rank) { return rank == comm.rank() ? Range() : points; }),
+        sets.parents,
+        spans_of(comm.size(),
+                 [&](int rank) {
+                   auto const at = narrow<std::size_t>(rank);
+                   return rank == comm.rank() ? Range() : Range{firsts[at], counts[at]};
+                 }),
+        sizeof(std::int64_t));
+  }
 }
 
 /// Takes in what another rank knows of some points.
@@ -106,16 +164,25 @@ Roots roots_of(ExecutionSpace const& space, Sets sets, Numbering::View numbering
   return roots;
 }
 
-} // namespace
-
-Receiver receiver_for_roots(std::int64_t references, int ranks) {
-  std::int64_t const numbers = references + 4 * divide_up(references, ranks) +
+Receiver receiver_with(std::int64_t numbers_each, std::int64_t references, int ranks) {
+  std::int64_t const numbers = references + numbers_each * divide_up(references, ranks) +
                                (ranks > 1 ? 3 * std::min(references, exchanged_parents) : 0);
   return {[](Batch const& /*batch*/) {}, 0, 8 * numbers};
 }
 
+} // namespace
+
+Receiver receiver_for_roots(std::int64_t references, int ranks, std::int64_t min_samples) {
+  return receiver_with(min_samples > 1 ? waiting_numbers : 0, references, ranks);
+}
+
+Receiver receiver_for_clusters(std::int64_t references, int ranks) {
+  return receiver_with(numbering_numbers, references, ranks);
+}
+
 Roots roots_by_lists(Distributor& distributor, Numbering const& numbering, Answering const& answer,
-                     Request request, std::int64_t min_samples, bool in_source) {
+                     Request const& request, std::int64_t min_samples, bool in_source,
+                     bool symmetric) {
   Communicator const& comm = distributor.comm;
   ExecutionSpace const& space = distributor.space;
   Numbers parents;
@@ -125,29 +192,47 @@ Roots roots_by_lists(Distributor& distributor, Numbering const& numbering, Answe
                     : start_sets(space, {parents.data()}, {0, numbering.total}, nullptr, 0);
   });
   Sets const sets{parents.data()};
-  auto const points_of = [&](Batch const& batch) {
-    return Range{batch.first + (in_source ? 0 : numbering.first_number), batch.count};
+  auto const lists_of = [&](Batch const& batch) {
+    auto const& found = std::get<NeighboursWithin<double>>(batch.result);
+    return Lists{{batch.first + (in_source ? 0 : numbering.first_number), batch.count},
+                 found.offsets,
+                 found.indices};
   };
-  Receiver receiver = receiver_for_roots(numbering.total, comm.size());
+  Receiver receiver;
+  std::vector<Lists> waiting;
+  std::int64_t room = waiting_numbers * divide_up(numbering.total, comm.size());
+  bool all_wait = min_samples > 1 && symmetric;
   if (min_samples > 1) {
-    request.kind = Kind::count;
     receiver.take = [&](Batch const& batch) {
+      Lists const lists = lists_of(batch);
+      comm.together(
+          [&] { start_sets(space, sets, lists.points, lists.offsets.data(), min_samples - 1); });
+      share_cores(distributor, sets, lists.points);
       comm.together([&] {
-        start_sets(space, sets, points_of(batch), std::get<Counts>(batch.result).data(),
-                   min_samples - 1);
+        join_lists(space, sets, numbering.view(), lists, false);
+        if (all_wait && batch.count > 0) {
+          Lists const& kept = waiting.emplace_back(without_cores(space, sets, lists, room));
+          room -= narrow<std::int64_t>(kept.offsets.size() + kept.indices.size());
+          all_wait = kept.offsets.size() > 0;
+        }
       });
     };
     answer(request, receiver);
-    merge_ranks(distributor, sets, numbering.total);
   }
-  request.kind = Kind::within;
-  receiver.take = [&](Batch const& batch) {
+  if (comm.all(all_wait)) {
     comm.together([&] {
-      join_lists(space, sets, numbering.view(), points_of(batch),
-                 std::get<NeighboursWithin<double>>(batch.result));
+      for (Lists const& lists : waiting) {
+        join_lists(space, sets, numbering.view(), lists, true);
+      }
     });
-  };
-  answer(request, receiver);
+  } else {
+    waiting.clear();
+    receiver.take = [&](Batch const& batch) {
+      comm.together([&] { join_lists(space, sets, numbering.view(), lists_of(batch), true); });
+    };
+    answer(request, receiver);
+  }
+  waiting.clear();
   merge_ranks(distributor, sets, numbering.total);
   Roots roots;
   comm.together([&] {

@@ -79,6 +79,9 @@ Request IndexBase::State::request_for_pairs(Radii const& edges,
 
 std::optional<Plan> IndexBase::State::plan_with_trees(Request const& request,
                                                       std::int64_t bytes_each) {
+  if (cells_) {
+    return std::nullopt;
+  }
   if (comm_.size() > 1) {
     agree_on_request(comm_, request, {}, nullptr);
   }
@@ -99,7 +102,12 @@ std::optional<Plan> IndexBase::State::plan_with_trees(Request const& request,
   if (!comm_.all(planner_->may_use_tree(problem.shape.references)) || may_overflow) {
     return std::nullopt;
   }
-  Plan plan = agreed_plan(problem);
+  Plan plan;
+  try {
+    plan = agreed_plan(problem);
+  } catch (Error const&) { // All ranks get here. The plan for lists will say what memory they need.
+    return std::nullopt;
+  }
   plan.method.algorithm = Algorithm::tree;
   plan.method.estimates = {};
   bool const held = plan.holding == (comm_.size() == 1 ? Holding::resident : Holding::regions);
@@ -139,9 +147,25 @@ bool IndexBase::State::with_trees(ExecutionSpace const& space, Request const& re
 
 Plan IndexBase::State::plan_clusters(Radii const& radius, std::int64_t min_samples) {
   Request const request = request_for_clusters(radius, min_samples);
-  Receiver const receiver = receiver_for_roots(size(), comm_.size());
   std::optional<Plan> const walking = plan_with_trees(request, cluster_bytes(min_samples));
-  return walking ? *walking : plan(request, {}, &receiver);
+  Receiver receiver;
+  return walking ? *walking : plan_roots_by_lists(request, min_samples, receiver);
+}
+
+/// Streamed references take no memory by the time that the clusters are numbered, so their search
+/// may have what the numbering will. Its batches and chunks then grow with the number of points.
+Plan IndexBase::State::plan_roots_by_lists(Request const& request, std::int64_t min_samples,
+                                           Receiver& receiver) {
+  receiver = receiver_for_clusters(size(), comm_.size());
+  Plan const whole = plan(request, {}, &receiver);
+  Receiver const less = receiver_for_roots(size(), comm_.size(), min_samples);
+  if (whole.holding == Holding::streamed) {
+    if (Plan const roomier = plan(request, {}, &less); roomier.holding == Holding::streamed) {
+      receiver = less;
+      return roomier;
+    }
+  }
+  return whole;
 }
 
 Plan IndexBase::State::plan_pair_counts(Radii const& edges,
@@ -170,11 +194,15 @@ Clusters IndexBase::State::clusters(ExecutionSpace const& space, Radii const& ra
     roots = roots_by_trees(trees, threshold, min_samples, index_offset());
   };
   if (!with_trees(space, request, cluster_bytes(min_samples), walk)) {
+    Receiver planned;
+    plan_roots_by_lists(request, min_samples, planned);
     Answering const search = [&](Request const& one, Receiver const& receiver) {
-      answer(space, one, {}, &receiver);
+      planned.take = receiver.take;
+      answer(space, one, {}, &planned);
     };
     roots =
-        roots_by_lists(distributor, numbering, search, request, min_samples, source_.has_value());
+        roots_by_lists(distributor, numbering, search, request, min_samples, source_.has_value(),
+                       planner_->options().metric != Metric::jensenshannon);
   }
   return number_clusters(distributor, numbering, roots);
 }

@@ -255,6 +255,35 @@ TEST(Analysis, SourcesAndOffsets) {
   }
 }
 
+TEST(Analysis, DbscanSearchesAgainOnlyIfBorderListsAreLong) {
+  PointSet const points = gaussian(float32, 600, 2, 1);
+  Rows const near = within(ranking_of(points, nullptr, {}), 0.3, Metric::euclidean);
+  Options options;
+  options.algorithm = Algorithm::scan;
+  std::vector<std::int64_t> searched;
+  for (std::size_t const min_samples : {1U, 4U, 25U}) {
+    DistributedIndex<> const index(MPI_COMM_WORLD, {}, even_part(points), options, {{}, 70});
+    expect_clusters(index.clusters({}, 0.3, static_cast<std::int64_t>(min_samples)),
+                    dbscan(near, min_samples), even_slice(points));
+    Statistics const all = index.statistics();
+    searched.push_back(all.first_round + all.second_round + all.next_filter + all.unfiltered);
+  }
+  EXPECT_EQ(searched, (Numbers{600, 600, 1200}));
+}
+
+// Their numbers bound how often each point is read and searched for.
+TEST(Analysis, ChunksAndBatchesGrowWithStreamedPoints) {
+  for (std::int64_t const rows : {10'000'000, 100'000'000}) {
+    Options options;
+    options.memory = static_cast<std::size_t>(41 * rows);
+    Plan const plan = Index<>({}, RowSource{float32, rows, 3}, options).plan_clusters(1e-3);
+    if (plan.budget == 41 * rows) { // As much is free.
+      EXPECT_EQ(plan.holding, Holding::streamed);
+      EXPECT_GT(std::min(plan.chunk, plan.batch), rows / 100);
+    }
+  }
+}
+
 TEST(Analysis, MistakesAreErrorsOnEveryRank) {
   PointSet points = gaussian(float64, 40, 3, 1);
   Options options;
