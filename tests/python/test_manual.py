@@ -46,6 +46,14 @@ def test_density() -> None:
     assert number("peak density", output) == pytest.approx(500 / (2 * np.pi * 0.04) ** 1.5, rel=0.4)
 
 
+def test_halo_statistics() -> None:
+    output = run_example("halo_statistics.py")
+    assert number("haloes", output) == pytest.approx(number("planted", output), rel=0.03)
+    assert number("largest", output) == pytest.approx(number("heaviest", output), rel=0.03)
+    correlation = [float(value) for value in re.findall(r"xi.* = (.*)", output)]
+    assert correlation[0] > 1000 > 1 > abs(correlation[-1])
+
+
 def test_choose_k() -> None:
     output = run_example("choose_k.py")
     assert number("best k", output) > 5
