@@ -60,6 +60,15 @@ def test_pytorch_geometric() -> None:
     assert names["edge_index"].T.tolist() == expected
 
 
+def test_ase() -> None:
+    slab = pytest.importorskip("ase.build").fcc111("Cu", (2, 3, 2), vacuum=1)
+    slab.rattle(0.1)
+    names = follow("From ASE", atoms=slab)
+    theirs = pytest.importorskip("ase.neighborlist").neighbor_list("ijS", slab, 5.0)
+    ours = np.column_stack([names[name] for name in "ijS"])
+    assert sorted(ours.tolist()) == sorted(np.column_stack(theirs).tolist())
+
+
 def test_scanpy() -> None:
     scanpy = pytest.importorskip("scanpy")
     ours, theirs, default = (scanpy.AnnData(REFERENCES) for _ in range(3))
