@@ -12,7 +12,7 @@ import statistics
 import time
 from typing import Any
 
-from cold_cases import CPU_CASES, GPU_CASES, Arrays, Case, case_named, drawn_case, points_of
+from cold_cases import CPU_CASES, GPU_CASES, Array, Arrays, Case, case_named, drawn_case, points_of
 from cold_peers import PEERS, Call, Task
 from compare_cpu import choose_blas_kernels
 
@@ -36,7 +36,7 @@ def median_ms(arrays: Arrays, work: Call) -> float:
     return statistics.median(times[1:])
 
 
-def keys_of(arrays: Arrays, task: Task, query: int) -> Any:
+def keys_of(arrays: Arrays, task: Task, query: int) -> Array:
     """Return a query's float64 keys, with infinity for the references that it may not have."""
     case, point = task.case, task.points[query]
     keys = []
@@ -76,7 +76,7 @@ def task_of(arrays: Arrays, case: Case) -> tuple[Task, Call]:
     return task, lambda: kith.search(references, queries, case.k, **options)
 
 
-def is_right(arrays: Arrays, task: Task, result: Any) -> bool:
+def is_right(arrays: Arrays, task: Task, result: Array) -> bool:
     """Return whether some queries have the float64 neighbours."""
     for query in range(0, len(task.points), max(len(task.points) // CHECKED_QUERIES, 1)):
         keys = keys_of(arrays, task, query)
@@ -141,7 +141,9 @@ def main() -> None:
             for peer in arguments.peers
         ]
         times = [ours, *theirs, min(filter(None, theirs), default=0) / ours]
-        cells = [f"{value:,.0f}" if value >= 100 else f"{value:.3g}" if value else "" for value in times]
+        cells = [
+            f"{value:,.0f}" if value >= 100 else f"{value:.3g}" if value else "" for value in times
+        ]
         print(f"| {name} | {case} | {' | '.join(cells)} |", flush=True)
         if arguments.timeline:
             print_timeline(call)

@@ -4,7 +4,9 @@ import importlib
 import math
 import random
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
+
+Array: TypeAlias = Any
 
 
 @dataclass(frozen=True)
@@ -98,28 +100,34 @@ class Arrays:
         """Seed the generator."""
         self.gpu = gpu
         self.library = importlib.import_module("torch" if gpu else "numpy")
-        self._random = self.library.manual_seed(seed) if gpu else self.library.random.default_rng(seed)
+        self._random = (
+            self.library.manual_seed(seed) if gpu else self.library.random.default_rng(seed)
+        )
 
-    def normal(self, *shape: int) -> Any:
+    def normal(self, *shape: int) -> Array:
         """Return values from N(0, 1)."""
         if self.gpu:
             return self.library.randn(shape, device="cuda")
         return self._random.standard_normal(shape, dtype="f4")
 
-    def uniform(self, *shape: int) -> Any:
+    def uniform(self, *shape: int) -> Array:
         """Return values from [0, 1)."""
-        return self.library.rand(shape, device="cuda") if self.gpu else self._random.random(shape, dtype="f4")
+        return (
+            self.library.rand(shape, device="cuda")
+            if self.gpu
+            else self._random.random(shape, dtype="f4")
+        )
 
-    def counting(self, count: int) -> Any:
+    def counting(self, count: int) -> Array:
         """Return 0 … count − 1."""
         return self.library.arange(count, device="cuda" if self.gpu else "cpu")
 
-    def converted(self, array: Any, name: str) -> Any:
+    def converted(self, array: Array, name: str) -> Array:
         """Return the array in another type."""
         return array.to(getattr(self.library, name)) if self.gpu else array.astype(name)
 
 
-def _structured(arrays: Arrays, data: str, rows: int, d: int) -> Any:
+def _structured(arrays: Arrays, data: str, rows: int, d: int) -> Array:
     """Return the points that are not a change to Gaussian ones, or None."""
     if data == "bits":
         return arrays.converted(256 * arrays.uniform(rows, d // 8), "uint8")
@@ -129,7 +137,7 @@ def _structured(arrays: Arrays, data: str, rows: int, d: int) -> Any:
     return arrays.uniform(rows, d) if data == "uniform" else None
 
 
-def points_of(arrays: Arrays, case: Case) -> tuple[Any, Any]:
+def points_of(arrays: Arrays, case: Case) -> tuple[Array, Array]:
     """Return the references, and the queries or None."""
     n, d, data = case.n, case.d, case.data
     rows = arrays.counting(n + case.m)

@@ -1,12 +1,11 @@
-"""The peers of cold.py. Each gets a search as its own users would write it, and builds nothing first."""
+"""The peers of cold.py. Each searches as its own users would, with nothing built beforehand."""
 
 import importlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
-from cold_cases import Case
+from cold_cases import Array, Case
 
 Call = Callable[[], object]
 MOST_SCORES = 2**32
@@ -17,9 +16,9 @@ class Task:
     """A case with its data."""
 
     case: Case
-    references: Any
-    queries: Any  # None in a self-search.
-    mask: Any
+    references: Array
+    queries: Array  # None in a self-search.
+    mask: Array
     radius: float
 
     @property
@@ -28,15 +27,15 @@ class Task:
         return self.case.k + (self.queries is None)
 
     @property
-    def points(self) -> Any:
+    def points(self) -> Array:
         """Return the queries, or in a self-search the references."""
         return self.references if self.queries is None else self.queries
 
-    def allowed(self) -> Any:
+    def allowed(self) -> Array:
         """Return the references that the mask leaves, as a copy."""
         return self.references if self.mask is None else self.references[self.mask]
 
-    def sets(self) -> Any:
+    def sets(self) -> Array:
         """Return the groups as a batch."""
         return self.references.reshape(self.case.groups, -1, self.case.d)
 

@@ -393,4 +393,6 @@ def _ids(groups: ArrayLike) -> _core.Array | None:
     if groups is None:
         return None
     name = "group ids"
-    return values(groups if _stays(groups, "int64") else vector(groups, name, np.int64), name, "int64")
+    return values(
+        groups if _stays(groups, "int64") else vector(groups, name, np.int64), name, "int64"
+    )

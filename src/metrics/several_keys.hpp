@@ -53,22 +53,34 @@ struct InterleavedKeys {
 template <class Metric>
 KITH_HOT_FUNCTION void compute_keys(WideRows const& queries, std::int64_t query,
                                     InterleavedKeys& some) {
-  Row const shape{nullptr, ElementType::float32, queries.columns};
-  ProductSum sums[interleaved_keys];
-  queries.row(query).for_each_pack([&](std::int64_t first, Pack<double> const& q) {
-    KITH_UNROLL_ALL
-    for (int i = 0; i < interleaved_keys; ++i) {
-      some.next[i].ask_for(first);
-      Pack<double> const r = shape.pack_of<double>(some.rows[i], first);
-      KITH_LANES
-      for (int lane = 0; lane < lanes; ++lane) {
-        sums[i].partial[lane] =
-            with_term<Metric>(sums[i].partial[lane], q.value[lane], r.value[lane]);
+  InterleavedKeys const own = some; // Or it would be read again after each prefetch.
+  std::int64_t const columns = queries.columns;
+  double sums[interleaved_keys][lanes] = {};
+  auto const add = [&](auto const* values) {
+    for (std::int64_t first = 0; first + lanes <= columns; first += lanes) {
+      Pack<double> const q = convert<double>(values + first);
+      KITH_UNROLL_ALL
+      for (int i = 0; i < interleaved_keys; ++i) {
+        own.next[i].ask_for(first);
+        Pack<double> const r = convert<double>(own.rows[i] + first);
+        KITH_LANES
+        for (int lane = 0; lane < lanes; ++lane) {
+          sums[i][lane] = with_term<Metric>(sums[i][lane], q.value[lane], r.value[lane]);
+        }
       }
     }
-  });
+  };
+  queries.narrow != nullptr ? add(queries.narrow_row(query)) : add(queries[query]->value);
+  std::int64_t const rest = columns - columns % lanes;
+  Pack<double> const q = rest < columns ? queries.row(query).pack(rest) : Pack<double>{};
   for (int i = 0; i < interleaved_keys; ++i) {
-    some.keys[i] = Metric::key(Added{sums[i].total()});
+    Pack<double> const r = Row{own.rows[i], ElementType::float32, columns}.pack(rest);
+    ProductSum sum;
+    KITH_LANES
+    for (int lane = 0; lane < lanes; ++lane) {
+      sum.partial[lane] = rest < columns ? with_term<Metric>(sums[i][lane], q.value[lane], r.value[lane]) : sums[i][lane];
+    }
+    some.keys[i] = Metric::key(Added{sum.total()});
   }
 }
 

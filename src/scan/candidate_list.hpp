@@ -61,9 +61,9 @@ struct CandidateList {
     float high = score_threshold;
     for (std::int64_t i = team.team_rank(); i < size; i += on_gpu ? team.team_size() : 1) {
       float const score = items[i].score;
-      bool const counts = (score > score_threshold) & (score < out_of_range_score);
-      low = smaller(low, counts ? score : HUGE_VALF);
-      high = larger(high, counts ? score : -HUGE_VALF);
+      float const usable = score < out_of_range_score ? score : -HUGE_VALF;
+      low = smaller(low, usable > score_threshold ? usable : HUGE_VALF);
+      high = larger(high, usable);
     }
     high = over_team<Kokkos::Max<float>>(team, high);
     if (rank == 1) {

@@ -1,3 +1,4 @@
+#include "base/tune.hpp"
 #include "scan/encode.hpp"
 #include "scan/prepare.hpp"
 #include "scan/prepare_direct.hpp"

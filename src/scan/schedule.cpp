@@ -200,6 +200,7 @@ Schedule plan_scan(Shape const& shape, Caution caution, ScanCosts const& costs, 
     capacity = std::max(
         {4 * capacity, shape.references / conservative_list_divisor, least_conservative_list});
   }
+  capacity = schedule.stages.empty() ? schedule.groups : capacity;
   schedule.capacity = std::min(capacity, (tiles + more_tiles) * tile_rows);
   std::int64_t const least = std::min((caution == Caution::speculative ? 96 : 12) * threads, most);
   std::int64_t const batch =

@@ -2,7 +2,6 @@
 
 #include "base/arithmetic.hpp"
 #include "base/row.hpp"
-#include "base/tune.hpp"
 
 namespace kith {
 
@@ -64,7 +63,7 @@ template <class Work>
 void for_each_row(char const* label, ExecutionSpace const& space, std::int64_t rows,
                   std::int64_t columns, Work const& work) {
   // A lane gets a few packs, unless the rows are too few to fill a GPU.
-  std::int64_t const packs_each = rows < 1 << 13 ? 1 : tune("T_PACKS", 4);
+  std::int64_t const packs_each = rows < 1 << 13 ? 1 : 4;
   int bits = 0;
   while (on_gpu && bits < 5 && (packs_each * lanes << bits) < columns) {
     ++bits;

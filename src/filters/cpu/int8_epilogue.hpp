@@ -112,16 +112,21 @@ public:
   void finish() const {
     for (int query = work_.first_query; query < work_.end_query; ++query) {
       Candidate* const list = lists_.items + query * lists_.capacity + work_.chunk * strip_rows;
+      Best const(&bests)[parts] = best_[query - work_.first_query];
       float threshold = lists_.score_thresholds[query];
+      for (int place = 0; place < strip_rows && is_final_; ++place) {
+        float const other = bests[place / width].others[place % width];
+        threshold = other > threshold ? other : threshold;
+      }
+      std::uint32_t count = 0;
       for (int place = 0; place < strip_rows; ++place) {
-        Best const& best = best_[query - work_.first_query][place / width];
+        Best const& best = bests[place / width];
         auto const strip = static_cast<std::uint32_t>(best.strips[place % width]);
-        list[place] = {best.scores[place % width],
-                       strip * strip_rows + static_cast<std::uint32_t>(place)};
-        threshold = best.others[place % width] > threshold ? best.others[place % width] : threshold;
+        list[count] = {best.scores[place % width], strip * strip_rows + static_cast<std::uint32_t>(place)};
+        count += static_cast<unsigned>(!is_final_) | static_cast<unsigned>(best.scores[place % width] > threshold);
       }
       if (is_final_) {
-        lists_.counts[query] = strip_rows;
+        lists_.counts[query] = count;
         lists_.score_thresholds[query] = threshold;
       }
     }
