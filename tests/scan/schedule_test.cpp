@@ -55,8 +55,9 @@ TEST(Schedule, CoversEveryTileAndFitsItsLists) {
       ASSERT_GT(stage.end_tile, scanned);
       scanned = stage.end_tile;
     }
-    ASSERT_EQ(scanned, divide_up(n, tile_rows));
-    ASSERT_EQ(schedule.stages.back().rank, shape.k);
+    Stage const last = schedule.stages.empty() ? schedule.sample : schedule.stages.back();
+    ASSERT_EQ(last.end_tile, divide_up(n, tile_rows));
+    ASSERT_EQ(last.rank, shape.k);
     ASSERT_GE(schedule.capacity, shape.k);
   }
 }

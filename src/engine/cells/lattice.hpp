@@ -60,7 +60,8 @@ struct Lattice {
                                          Position const& shift) const {
     Position const d =
         moved({reference[0] - query[0], reference[1] - query[1], reference[2] - query[2]}, shift);
-    return (d[0] * d[0] + d[2] * d[2]) + d[1] * d[1];
+    // A GPU's compiler would fuse a plain product with the sum that follows it.
+    return (::fma(d[0], d[0], 0.0) + ::fma(d[2], d[2], 0.0)) + ::fma(d[1], d[1], 0.0);
   }
 
   /// A shift in the reduced basis as one in the given. Returns false if it takes more than `most`.
