@@ -9,6 +9,7 @@ import argparse
 import importlib
 import random
 import statistics
+import sys
 import time
 from typing import Any
 
@@ -20,11 +21,11 @@ import kith
 
 CHECKED_QUERIES = 4
 # Brute force would take minutes.
-MOST_PEER_PAIRS = 2e11
+MOST_PEER_PAIRS = 1e11
 
 
 def median_ms(arrays: Arrays, work: Call) -> float:
-    """Return the median time of the calls after the first, for about a third of a second."""
+    """Return the median time of the calls after the first."""
     wait = arrays.library.cuda.synchronize if arrays.gpu else lambda: None
     times: list[float] = []
     while len(times) < 2 or (sum(times[1:]) < (150 if arrays.gpu else 1500) and len(times) < 30):
@@ -34,6 +35,17 @@ def median_ms(arrays: Arrays, work: Call) -> float:
         wait()
         times.append(1e3 * (time.perf_counter() - start))
     return statistics.median(times[1:])
+
+
+def peer_ms(arrays: Arrays, task: Task, peer: str) -> float:
+    """Return the time of the peer's best way, or 0 if it has none for this task."""
+    if task.case.n / max(task.case.groups, 1) * len(task.points) > MOST_PEER_PAIRS:
+        return 0
+    try:
+        return min((median_ms(arrays, work) for work in PEERS[peer](task)), default=0)
+    except Exception as error:  # noqa: BLE001
+        print(f"{peer} fails on {task.case}: {error!r:.200}", file=sys.stderr)
+        return 0
 
 
 def keys_of(arrays: Arrays, task: Task, query: int) -> Array:
@@ -135,11 +147,7 @@ def main() -> None:
         ours = median_ms(arrays, call)
         if not is_right(arrays, task, call()):
             raise SystemExit(f"{name}, {case}: Kith's neighbours are not the float64 ones")
-        feasible = case.n / max(case.groups, 1) * len(task.points) <= MOST_PEER_PAIRS
-        theirs = [
-            min((median_ms(arrays, work) for work in PEERS[peer](task) if feasible), default=0)
-            for peer in arguments.peers
-        ]
+        theirs = [peer_ms(arrays, task, peer) for peer in arguments.peers]
         times = [ours, *theirs, min(filter(None, theirs), default=0) / ours]
         cells = [
             f"{value:,.0f}" if value >= 100 else f"{value:.3g}" if value else "" for value in times

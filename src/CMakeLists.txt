@@ -74,6 +74,7 @@ add_library(kith
   scan/prepare_direct.cpp
   scan/prepare_queries.cpp
   scan/prepare_references.cpp
+  scan/prepared_subsets.cpp
   scan/refine.cpp
   scan/round.cpp
   scan/schedule.cpp

@@ -115,8 +115,12 @@ void Cascade::study(Context const& context, Search const& search, Shape const& s
 
 void Cascade::look_for_clusters(Context const& context, References const& references) {
   std::int64_t const bytes = spare_bytes(context);
-  if (sought_clusters_ || !Balls::suit(references, bytes)) {
+  std::int64_t const most = bytes + context.planner->prepared_bytes(references.points.rows);
+  if (sought_clusters_ || !Balls::suit(references, bytes, most)) {
     return;
+  }
+  if (!Balls::suit(references, bytes, room(context, references))) {
+    prepared_.reset();
   }
   sought_clusters_ = true;
   std::vector<Cluster> const clusters =
@@ -136,19 +140,25 @@ void Cascade::prepare(ExecutionSpace const& space, References const& references,
   }
 }
 
-/// Answers every pending query within its subset.
-void Cascade::subset_rounds(Context const& context, Rounds& rounds, Filter filter) {
+void Cascade::subset_rounds(Context const& context, Rounds& rounds, Filter filter,
+                            PreparedSubsets const* kept) {
   Search const& search = rounds.search;
+  References const& references = search.references;
   Statistics& statistics = *context.statistics;
   auto const round = [&](Filter next, Caution caution) {
     rounds.attempt(statistics.subset, [&](Unproved const& unproved) {
-      // The memory that is meant for a copy of all references is free, unless one is kept.
-      std::int64_t const room =
-          spare_bytes(context) +
-          (prepared_ ? 0 : context.planner->prepared_bytes(search.references.points.rows));
-      auto const unfiltered =
-          run_subset_round(search, rounds.pending, normalisation(search.space, search.references),
-                           next, caution, room, unproved);
+      auto const run = [&] {
+        return run_subset_round(
+            search, rounds.pending,
+            {normalisation(search.space, references), room(context, references), kept}, next,
+            caution, unproved);
+      };
+      std::optional<std::int64_t> unfiltered = run();
+      if (!unfiltered && prepared_ && caution == Caution::speculative &&
+          rounds.pending.count >= least_queries_to_prepare_again) {
+        prepared_.reset();
+        unfiltered = run();
+      }
       statistics.subset -= unfiltered.value_or(0);
       statistics.unfiltered += unfiltered.value_or(0);
       return unfiltered.has_value();
@@ -160,7 +170,23 @@ void Cascade::subset_rounds(Context const& context, Rounds& rounds, Filter filte
   if (filter != Filter::portable && is_coarse(fine, search.references.definition)) {
     round(Filter::portable, Caution::conservative);
   }
-  rounds.exhaustive(statistics.unfiltered);
+}
+
+/// Prepares all clusters for good, if there is room.
+void Cascade::keep_clusters(Context const& context, Search const& search) {
+  Filter const filter = context.planner->options().filter;
+  std::vector<Range> places;
+  std::int64_t bytes = PreparedSubsets::fixed_bytes();
+  for (Range const ball : balls_->places()) {
+    if (ball.count >= least_rows_to_filter({0, 0, 0, 1})) {
+      places.push_back(ball);
+      bytes += PreparedSubsets::bytes(search, filter, ball);
+    }
+  }
+  if (!places.empty() && bytes <= spare_bytes(context) / 2) {
+    kept_clusters_.emplace(search, normalisation(search.space, search.references), filter, places);
+    kept_bytes_ = bytes;
+  }
 }
 
 void Cascade::cluster_round(Context const& context, Rounds& rounds) {
@@ -173,8 +199,13 @@ void Cascade::cluster_round(Context const& context, Rounds& rounds) {
     search.subsets = balls_->assign(search, rounds.pending, space.balls, unproved.status);
     search.pilot = {};
     Rounds within(search, rounds.pending, space.lists, space);
+    if (cluster_rounds_ < 2 && ++cluster_rounds_ == 2) { // The first search may have been the last.
+      keep_clusters(context, search);
+    }
     Statistics uncounted;
-    subset_rounds(context.counting_in(uncounted), within, context.planner->options().filter);
+    subset_rounds(context.counting_in(uncounted), within, context.planner->options().filter,
+                  kept_clusters_ ? &*kept_clusters_ : nullptr);
+    within.exhaustive(uncounted.unfiltered);
     Balls::prove(search, rounds.pending, space.balls, unproved);
     return true;
   });
@@ -243,8 +274,11 @@ void Cascade::search(Context const& context, Search search, Method const& method
       {{bookkeeping, count}, bookkeeping.take<std::int64_t>(Balls::words_per_query * count)});
   if (method.subsets) {
     subset_rounds(context, rounds, method.filter);
-  } else if (method.filter != Filter::none) {
+  }
+  if (method.filter != Filter::none) {
     filter_rounds(context, rounds, method.filter);
+  } else {
+    cluster_round(context, rounds);
   }
   rounds.exhaustive(context.statistics->unfiltered);
 }

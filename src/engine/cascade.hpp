@@ -2,6 +2,7 @@
 
 #include "engine/context.hpp"
 #include "scan/balls.hpp"
+#include "scan/prepared_subsets.hpp"
 
 #include <optional>
 
@@ -36,10 +37,17 @@ private:
   Normalisation const& normalisation(ExecutionSpace const& space, References const& references);
   void look_for_clusters(Context const& context, References const& references);
   void filter_rounds(Context const& context, Rounds& rounds, Filter filter);
-  void subset_rounds(Context const& context, Rounds& rounds, Filter filter);
+  void subset_rounds(Context const& context, Rounds& rounds, Filter filter,
+                     PreparedSubsets const* kept = nullptr);
+  void keep_clusters(Context const& context, Search const& search);
   void cluster_round(Context const& context, Rounds& rounds);
   std::int64_t spare_bytes(Context const& context) const {
-    return context.room_for_copies(balls_ ? balls_->bytes() : 0);
+    return context.room_for_copies(kept_bytes_ + (balls_ ? balls_->bytes() : 0));
+  }
+  /// The same with the memory that is meant for a copy of all references, unless one is kept.
+  std::int64_t room(Context const& context, References const& references) const {
+    return spare_bytes(context) +
+           (prepared_ ? 0 : context.planner->prepared_bytes(references.points.rows));
   }
 
   std::optional<Normalisation> normalisation_;
@@ -49,6 +57,9 @@ private:
   bool sought_clusters_ = false;
   bool mostly_clusters_ = false;
   std::optional<Balls> balls_;
+  int cluster_rounds_ = 0;
+  std::optional<PreparedSubsets> kept_clusters_;
+  std::int64_t kept_bytes_ = 0;
 };
 
 } // namespace kith

@@ -1,6 +1,5 @@
 #include "engine/planner.hpp"
 
-#include "base/tune.hpp"
 #include "engine/memory_plan.hpp"
 #include "scan/pilot.hpp"
 #include "scan/prepare.hpp"
@@ -18,7 +17,7 @@ namespace {
 /// By then, overflowed lists have cost about as much as a look for clusters does.
 constexpr std::int64_t least_overflowed_for_clusters = 32;
 /// So that a pilot adds at most a few hundredths.
-[[maybe_unused]] constexpr double least_pilots_in_search = 35;
+constexpr double least_pilots_in_search = 35;
 /// A tree is faster the closer together its queries lie, and fastest for a whole self-search.
 constexpr double tree_batch_seconds = 2.5;
 
@@ -207,8 +206,7 @@ bool Planner::wants_pilot(Shape const& shape, Built const& built, Method const& 
   return !built.studied && method.algorithm == Algorithm::scan && method.filter != Filter::none &&
          shape.is_nearest() && form_of(definition_) == Form::squares &&
          shape.references >= 8 * pilot_rows && shape.eligible() >= 8 * pilot_rows &&
-         seconds > static_cast<double>(tune("T_PILOT", 35)) *
-                       machine_.seconds(pilot_cost(machine_, dimension_));
+         seconds > least_pilots_in_search * machine_.seconds(pilot_cost(machine_, dimension_));
 }
 
 bool Planner::foresees_overflow(Shape const& shape) const {

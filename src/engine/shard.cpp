@@ -101,8 +101,16 @@ void Shard::search_tree(Context const& context, Search const& search,
          rows.data());
     return;
   }
-  lists_.reset(search.space, sizeof(RoundStatus));
-  run_exhaustive_round(search, {0, count, rows.data()}, lists_.take<RoundStatus>(1));
+  Search exhaustive = search;
+  std::int64_t const all = search.queries.count();
+  std::int64_t const words = search.eligibility.rule == Groups::own ? 2 * all : 0;
+  bool const fits = words == 0 || 8 * words <= working_memory(context.working_memory) / 4;
+  lists_.reset(search.space, 2 * Workspace::alignment + (fits ? 8 * words : 0));
+  if (fits) {
+    exhaustive.subsets = subsets_of(search.space, search.eligibility, references().rows, all,
+                                    lists_.take<std::int64_t>(words));
+  }
+  run_exhaustive_round(exhaustive, {0, count, rows.data()}, lists_.take<RoundStatus>(1));
   search.space.fence();
   context.statistics->unfiltered += count;
 }

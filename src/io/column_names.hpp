@@ -2,6 +2,7 @@
 
 // What the name of a column or a dataset says about its values.
 
+#include <cstdint>
 #include <string_view>
 
 namespace kith::io {

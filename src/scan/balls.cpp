@@ -135,13 +135,13 @@ struct Assign {
 
 } // namespace
 
-bool Balls::suit(References const& references, std::int64_t spare_bytes) {
+bool Balls::suit(References const& references, std::int64_t spare_bytes, std::int64_t room) {
   std::int64_t const rows = references.points.rows;
   return visit(references.definition,
                [](auto metric) {
                  return metric.form == Form::squares && metric.added_dimensions == 0;
                }) &&
-         rows <= INT32_MAX && sorting_bytes(rows) <= spare_bytes;
+         rows <= INT32_MAX && 8 * rows <= spare_bytes && sorting_bytes(rows) <= room;
 }
 
 Balls::Balls(ExecutionSpace const& space, References const& references,
@@ -159,7 +159,10 @@ Balls::Balls(ExecutionSpace const& space, References const& references,
   centres_ = upload(space, "Kith::Balls::centres", centres);
   radii_ = upload(space, "Kith::Balls::radii", radii);
   sort_rows(space, locator_of(references, {}, centres_, radii_), order_, starts_);
-  rows_ = fetch(space, starts_.data() + clusters.size());
+  auto const starts = fetch(space, starts_.data(), narrow<std::int64_t>(starts_.size()));
+  for (std::size_t ball = 0; ball < clusters.size(); ++ball) {
+    places_.push_back({starts[ball], starts[ball + 1] - starts[ball]});
+  }
 }
 
 Subsets Balls::assign(Search const& search, Selection const& selection, std::int64_t* storage,
@@ -187,7 +190,7 @@ Subsets Balls::assign(Search const& search, Selection const& selection, std::int
         storage + points.rows, storage + 2 * points.rows, reinterpret_cast<double*>(storage)};
     Kokkos::parallel_for("Kith::Balls::assign", range(search.space, batch.count), work);
   }
-  return {order_.data(), rows_, storage + points.rows, storage + 2 * points.rows,
+  return {order_.data(), rows(), storage + points.rows, storage + 2 * points.rows,
           !search.eligibility.restricts()};
 }
 

@@ -12,8 +12,8 @@ namespace kith {
 /// The balls of some clusters, and the references in each.
 class Balls {
 public:
-  /// Whether a search could have clusters, if finding and listing them may take `spare_bytes`.
-  static bool suit(References const& references, std::int64_t spare_bytes);
+  /// Whether a search could have clusters, if it may keep `spare_bytes` and take `room` meanwhile.
+  static bool suit(References const& references, std::int64_t spare_bytes, std::int64_t room);
 
   Balls(ExecutionSpace const& space, References const& references,
         std::vector<Cluster> const& clusters);
@@ -21,7 +21,9 @@ public:
   /// The memory that it holds.
   std::int64_t bytes() const { return static_cast<std::int64_t>(order_.size()) * 8; }
   /// The references that are in a ball.
-  std::int64_t rows() const { return rows_; }
+  std::int64_t rows() const { return places_.back().end(); }
+  /// Where each ball's references lie in the order of assign()'s subsets.
+  std::vector<Range> const& places() const { return places_; }
 
   /// For each query of a search, assign() writes its subset and its reach: a key such that the ball
   /// holds every reference with no greater key.
@@ -41,7 +43,7 @@ private:
   Vector<double> radii_;
   Vector<std::int64_t> order_;  ///< The rows, by ball. Those in none come last.
   Vector<std::int64_t> starts_; ///< Of each ball in that order, and of those in none.
-  std::int64_t rows_ = 0;
+  std::vector<Range> places_;
 };
 
 } // namespace kith

@@ -1,4 +1,3 @@
-#include "base/tune.hpp"
 #include "scan/encode.hpp"
 #include "scan/prepare.hpp"
 #include "scan/prepare_direct.hpp"
@@ -11,6 +10,9 @@ namespace {
 /// The upper bound of an inner product widens with the largest norm, so rows far beyond the usual
 /// ones are treated as out of range.
 constexpr double product_norm_range = 32;
+
+/// A GPU asks for rows this far ahead, so that its memory works while threads compute.
+constexpr std::int64_t gpu_bytes_ahead = 2 << 20;
 
 /// What encoding finds out. Few rows change it, so atomics cost less than a reduction does.
 struct Findings {
@@ -102,8 +104,7 @@ Findings encode_references(ExecutionSpace const& space, References const& refere
   auto const findings = uninitialised<Vector<Findings>>(space, "Kith::Prepare::findings", 1);
   clear(space, findings.data());
   std::int64_t const row_bytes = point_bytes(references.points.type, references.points.columns);
-  std::int64_t const ahead =
-      on_gpu ? divide_up(tune("T_AHEAD", 2048) << 10, row_bytes) : rows_ahead;
+  std::int64_t const ahead = on_gpu ? divide_up(gpu_bytes_ahead, row_bytes) : rows_ahead;
   with_encoding(prepared.format, prepared.codes.data(), prepared.dimension, Role::reference,
                 prepared.narrow, references.statistics != nullptr, [&](auto codec, auto reading) {
                   for_each_row(

@@ -2,7 +2,6 @@
 
 #include "base/arithmetic.hpp"
 #include "base/small_team.hpp"
-#include "base/tune.hpp"
 #include "query/short_top_k.hpp"
 
 #include <algorithm>
@@ -13,6 +12,9 @@ namespace {
 
 /// With fewer queries than this, a GPU has room for the largest teams.
 constexpr std::int64_t few_queries = 512;
+/// From here on its small teams are enough to fill it, and do less in all.
+constexpr std::int64_t many_queries = 16384;
+constexpr std::int64_t most_small_team_candidates = 512;
 /// A conservative round's lists hold this part of the references. Past it, a better filter is
 /// cheaper.
 constexpr std::int64_t conservative_list_divisor = 16;
@@ -133,7 +135,7 @@ bool ends_with_sample(Shape const& shape, ScanCosts const& costs) {
 bool suits_small_teams(Machine const& machine, Shape const& shape, std::int64_t candidates) {
   return shape.is_nearest() && shape.k <= ShortTopK::most_k &&
          (!machine.gpu ||
-          (shape.queries >= tune("T_SMALLQ", 16384) && candidates <= tune("T_SMALLC", 512)));
+          (shape.queries >= many_queries && candidates <= most_small_team_candidates));
 }
 
 int team_size_for(std::int64_t items) {

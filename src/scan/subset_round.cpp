@@ -11,17 +11,12 @@ namespace {
 
 /// Preparing a row costs as much as a few of its keys.
 constexpr std::int64_t least_subset_queries = 6;
-/// A conservative list holds all of a smaller subset, and so all its copies of a point.
-constexpr std::int64_t least_rows_for_copies = 1 << 15;
 
 /// A subset, and its queries.
 struct Part {
-  Range places;  ///< In Subsets::order.
-  Range queries; ///< In their order by subset.
-  // Where a pass has them.
-  Scramble scramble{};
-  std::int64_t first_position = 0;
-  std::int64_t first_slot = 0;
+  Range places;                ///< In Subsets::order.
+  Range queries;               ///< In their order by subset.
+  std::int64_t first_slot = 0; ///< Where a pass has the queries.
 };
 
 using Parts = std::vector<Part>;
@@ -44,16 +39,17 @@ Numbers by_subset(Search const& search, Selection const& selection) {
 }
 
 /// Those that a filter could be of use to, from the smallest up.
-Parts large_parts(Search const& search, Numbers const& numbers, std::int64_t least_rows) {
+Parts large_parts(Search const& search, Numbers const& numbers, std::int64_t least_rows,
+                  std::int64_t least_queries) {
   Subsets const subsets = search.subsets;
   auto const count = narrow<std::int64_t>(numbers.size());
   if (subsets.firsts == nullptr) {
     return subsets.size >= least_rows ? Parts{{{0, subsets.size}, {0, count}}} : Parts();
   }
   // The first one's size counts the others.
-  auto const found = uninitialised<Vector<Part>>(
-      search.space, "Kith::Subsets::parts",
-      1 + std::min(count / least_subset_queries, subsets.size / least_rows));
+  auto const found =
+      uninitialised<Vector<Part>>(search.space, "Kith::Subsets::parts",
+                                  1 + std::min(count / least_queries, subsets.size / least_rows));
   clear(search.space, found.data());
   Kokkos::parallel_for(
       "Kith::Subsets::find", range(search.space, count), KOKKOS_LAMBDA(std::int64_t i) {
@@ -64,7 +60,7 @@ Parts large_parts(Search const& search, Numbers const& numbers, std::int64_t lea
         if (places.count >= least_rows && (i == 0 || !shares(i - 1))) {
           std::int64_t const queries =
               partition_point(count - i, [&](std::int64_t j) { return shares(i + j); });
-          if (queries >= least_subset_queries) {
+          if (queries >= least_queries) {
             Part& part =
                 found[1 + Kokkos::atomic_fetch_add(&found[0].places.count, std::int64_t{1})];
             part.places = places;
@@ -80,158 +76,95 @@ Parts large_parts(Search const& search, Numbers const& numbers, std::int64_t lea
   return parts;
 }
 
-/// Moves the numbers of a pass's queries to their slots, or back.
-struct TakeQueries {
-  Vector<Part> parts;
-  Vector<BlockWork> blocks;
-  Numbers numbers;
-  Numbers slots;
-  bool back;
-
-  KOKKOS_FUNCTION void operator()(std::int64_t slot) const {
-    Part const& part = parts[blocks[slot / block_rows].subset];
-    std::int64_t const place = slot - part.first_slot;
-    std::int64_t const held = back ? slots[slot] : -1;
-    slots[slot] = place < part.queries.count ? numbers[part.queries.first + place] : -1;
-    if (place < part.queries.count) {
-      numbers[part.queries.first + place] = held;
-    }
-  }
+/// Subsets of about one size, which share a schedule.
+struct Pass {
+  Parts parts;
+  std::int64_t positions = 0;
+  std::int64_t slots = 0; ///< For queries, with the gaps that fill up each subset's bands.
+  std::int64_t queries = 0;
 };
 
-/// Subsets of about one size, which share a prepared copy and a schedule.
-class Pass {
-public:
-  Pass(Search const& search, Filter filter)
-      : search_(search), filter_(filter), band_(filter_row(filter).band_rows),
-        format_(filter_row(filter).format(search.references.definition, &search.space)) {}
-
-  /// Takes a part, unless it is far larger than the first or the room is too small.
-  bool add(Part part, std::int64_t room) {
-    std::int64_t const positions = positions_ + tiles_of(part) * tile_rows;
-    std::int64_t const slots = slots_ + round_up(part.queries.count, band_);
-    std::int64_t const columns = search_.references.points.columns + 1;
-    std::int64_t const bytes =
-        PreparedReferences::bytes(positions, columns, format_) + positions * 5 + slots * 9 +
-        narrow<std::int64_t>(parts_.size() + 1) * Normalisation::subset_bytes(columns);
-    if (bytes > room || positions > Scramble::most_rows ||
-        (!parts_.empty() && tiles_of(part) > 2 * tiles_of(parts_.front()))) {
-      return false;
+/// The parts from `next` on that are at most twice the first, and fit the room together.
+Pass next_pass(Search const& search, Filter filter, std::int64_t room, Parts::const_iterator& next,
+               Parts::const_iterator end) {
+  Pass pass;
+  for (std::int64_t const least_tiles = tiles_of(*next); next != end; ++next) {
+    std::int64_t const slots = round_up(next->queries.count, filter_row(filter).band_rows);
+    room -= PreparedSubsets::bytes(search, filter, next->places) + 9 * slots;
+    if (!pass.parts.empty() &&
+        (room < 0 || tiles_of(*next) > 2 * least_tiles ||
+         pass.positions + tiles_of(*next) * tile_rows > Scramble::most_rows)) {
+      break;
     }
-    part.scramble = Scramble(part.places.count);
-    part.first_position = std::exchange(positions_, positions);
-    part.first_slot = std::exchange(slots_, slots);
-    queries_ += part.queries.count;
-    parts_.push_back(part);
-    return true;
+    pass.parts.push_back({next->places, next->queries, pass.slots});
+    pass.positions += tiles_of(*next) * tile_rows;
+    pass.slots += slots;
+    pass.queries += next->queries.count;
   }
+  return pass;
+}
 
-  bool is_empty() const { return parts_.empty(); }
-  std::int64_t queries() const { return queries_; }
+/// Whether it is faster than the key of every pair.
+bool pays(Search const& search, Pass const& pass, Filter filter, bool is_prepared) {
+  auto const count = narrow<std::int64_t>(pass.parts.size());
+  Shape shape = search.shape(pass.queries);
+  shape.references = pass.positions / count;
+  shape.fraction = search.subsets.all_eligible ? 1 : shape.fraction;
+  Definition const definition = search.references.definition;
+  return is_worth_filtering(search.machine, shape, filter) &&
+         (is_prepared ? scan_cost(search.machine, shape, filter, definition)
+                      : subsets_cost(search.machine, shape, static_cast<double>(count), filter,
+                                     definition)) < keys_cost(search.machine, shape);
+}
 
-  /// Whether it is faster than the key of every pair.
-  bool pays() const {
-    auto const count = narrow<std::int64_t>(parts_.size());
-    Shape shape = search_.shape(queries_);
-    shape.references = positions_ / count;
-    shape.fraction = search_.subsets.all_eligible ? 1 : shape.fraction;
-    Definition const definition = search_.references.definition;
-    return is_worth_filtering(search_.machine, shape, filter_) &&
-           subsets_cost(search_.machine, shape, static_cast<double>(count), filter_, definition) <
-               keys_cost(search_.machine, shape);
-  }
-
-  /// Strikes its queries from `numbers`, unless it returns false.
-  bool run(Numbers const& numbers, Normalisation const& normalisation, Caution caution,
-           Unproved const& unproved) const;
-
-private:
-  WorkList work_list() const {
-    WorkList work;
-    work.least_rows = parts_.front().places.count;
-    for (Part const& part : parts_) {
-      work.more_tiles = narrow<int>(tiles_of(part) - tiles_of(parts_.front()));
-      for (std::int64_t first = 0; first < round_up(part.queries.count, band_);
-           first += block_rows) {
-        work.blocks.push_back(
-            {narrow<int>(&part - parts_.data()), narrow<int>(part.first_position / tile_rows),
-             work.more_tiles,
-             narrow<int>(std::clamp<std::int64_t>(part.queries.count - first, 0, block_rows))});
-      }
+WorkList work_list(ExecutionSpace const& space, Pass const& pass, PreparedSubsets const& prepared) {
+  WorkList work;
+  work.least_rows = pass.parts.front().places.count;
+  for (Part const& part : pass.parts) {
+    BlockWork block = prepared.find(part.places.first);
+    block.more_tiles = work.more_tiles = narrow<int>(tiles_of(part) - tiles_of(pass.parts.front()));
+    std::int64_t const slots =
+        round_up(part.queries.count, filter_row(prepared.filter()).band_rows);
+    for (std::int64_t first = 0; first < slots; first += block_rows) {
+      block.queries =
+          narrow<int>(std::clamp<std::int64_t>(part.queries.count - first, 0, block_rows));
+      work.blocks.push_back(block);
     }
-    work.on_device = upload(search_.space, "Kith::Subsets::blocks", work.blocks);
-    return work;
   }
+  work.on_device = upload(space, "Kith::Subsets::blocks", work.blocks);
+  return work;
+}
 
-  Search const& search_;
-  Filter filter_;
-  std::int64_t band_;
-  Format format_;
-  Parts parts_;
-  std::int64_t positions_ = 0;
-  std::int64_t slots_ = 0; ///< For queries, with the gaps that fill up each subset's bands.
-  std::int64_t queries_ = 0;
-};
-
-bool Pass::run(Numbers const& numbers, Normalisation const& normalisation, Caution caution,
-               Unproved const& unproved) const {
-  ExecutionSpace const& space = search_.space;
-  References const& references = search_.references;
-  Subsets const subsets = search_.subsets;
-  auto const count = narrow<std::int64_t>(parts_.size());
-  Vector<Part> const parts = upload(space, "Kith::Subsets::pass", parts_);
-  WorkList const work = work_list();
-
-  auto const rows = uninitialised<Vector<std::uint32_t>>(space, "Kith::Subsets::rows", positions_);
-  auto const tile_subsets =
-      uninitialised<Vector<int>>(space, "Kith::Subsets::tiles", positions_ / tile_rows);
-  auto const starts = uninitialised<Numbers>(space, "Kith::Subsets::starts", count);
+/// Filters and refines the queries of a pass, and strikes them from `numbers`.
+void run_pass(Search const& search, Pass const& pass, PreparedSubsets const& prepared,
+              Numbers const& numbers, Caution caution, Unproved const& unproved) {
+  ExecutionSpace const& space = search.space;
+  WorkList const work = work_list(space, pass, prepared);
+  Vector<Part> const parts = upload(space, "Kith::Subsets::pass", pass.parts);
+  auto const slots = uninitialised<Numbers>(space, "Kith::Subsets::slots", pass.slots);
   Kokkos::parallel_for(
-      "Kith::Subsets::arrange", range(space, positions_), KOKKOS_LAMBDA(std::int64_t position) {
-        std::int64_t const subset =
-            partition_point(count,
-                            [&](std::int64_t i) { return parts[i].first_position <= position; }) -
-            1;
-        Part const& part = parts[subset];
-        std::int64_t const place = part.scramble.row_at(position - part.first_position);
-        rows[position] =
-            place < 0 ? Scramble::no_row
-                      : static_cast<std::uint32_t>(subsets.row_at(part.places.first + place));
-        if (position % tile_rows == 0) {
-          tile_subsets[position / tile_rows] = static_cast<int>(subset);
-        }
-        if (position == part.first_position) {
-          starts[subset] = position;
+      "Kith::Subsets::take_queries", range(space, pass.slots), KOKKOS_LAMBDA(std::int64_t slot) {
+        Part const& part =
+            parts[partition_point(static_cast<std::int64_t>(parts.size()),
+                                  [&](std::int64_t i) { return parts[i].first_slot <= slot; }) -
+                  1];
+        slots[slot] = -1;
+        if (std::int64_t const place = slot - part.first_slot; place < part.queries.count) {
+          slots[slot] = numbers[part.queries.first + place];
+          numbers[part.queries.first + place] = -1;
         }
       });
-  Arrangement arrangement(references, normalisation);
-  arrangement.rows = Scramble(positions_, rows.data());
-  if (parts_.back().places.count < least_rows_for_copies) {
-    arrangement.copies = {};
-  }
-  StoredCentres centres;
-  if (form_of(references.definition) == Form::squares && subsets.firsts != nullptr) {
-    centres = normalisation.for_subsets(space, references, arrangement.rows, starts);
-    arrangement.centres = centres.view;
-    arrangement.tile_subsets = tile_subsets.data();
-  }
-  PreparedReferences const prepared(space, references, format_, normalisation, arrangement);
-
-  auto const slots = uninitialised<Numbers>(space, "Kith::Subsets::slots", slots_);
-  Vector<BlockWork> const blocks = work.on_device;
-  auto const exchange = [&](bool back) {
-    Kokkos::parallel_for("Kith::Subsets::take_queries", range(space, slots_),
-                         TakeQueries{parts, blocks, numbers, slots, back});
-  };
-  exchange(false);
-  if (!run_filtered_round(search_, {0, slots_, slots.data()}, prepared, filter_, caution, unproved,
-                          &work)) {
-    exchange(true);
-    space.fence();
-    return false;
+  if (!run_filtered_round(search, {0, pass.slots, slots.data()}, prepared.references(),
+                          prepared.filter(), caution, unproved, &work)) {
+    Kokkos::parallel_for(
+        "Kith::Subsets::pass_on", range(space, pass.slots), KOKKOS_LAMBDA(std::int64_t slot) {
+          if (slots[slot] >= 0) {
+            unproved.queries[Kokkos::atomic_fetch_add(&unproved.status->unproved, 1U)] =
+                slots[slot];
+          }
+        });
   }
   space.fence();
-  return true;
 }
 
 /// The `count` numbers that have not been struck.
@@ -253,29 +186,38 @@ Numbers remaining(ExecutionSpace const& space, Numbers const& numbers, std::int6
 } // namespace
 
 std::optional<std::int64_t> run_subset_round(Search const& search, Selection const& selection,
-                                             Normalisation const& normalisation, Filter filter,
-                                             Caution caution, std::int64_t room,
-                                             Unproved const& unproved) {
-  room -= selection.count * std::int64_t{sizeof(std::int64_t)};
-  if (room <
-      (search.subsets.firsts != nullptr ? sorting_bytes(selection.count) : selection.count * 8)) {
+                                             SubsetSource const& source, Filter filter,
+                                             Caution caution, Unproved const& unproved) {
+  // A query's number is listed twice.
+  std::int64_t const room = source.room - 16 * selection.count - PreparedSubsets::fixed_bytes();
+  if (room < (search.subsets.firsts != nullptr ? sorting_bytes(selection.count) : 0)) {
     return std::nullopt;
   }
+  bool const is_kept = source.kept != nullptr && source.kept->filter() == filter;
   Numbers const numbers = by_subset(search, selection);
-  Shape const shape = search.shape(selection.count);
-  Parts const parts = large_parts(search, numbers, least_rows_to_filter(shape));
+  Parts const parts =
+      large_parts(search, numbers, least_rows_to_filter(search.shape(selection.count)),
+                  is_kept ? 1 : least_subset_queries);
+  if (!is_kept && !parts.empty() &&
+      PreparedSubsets::bytes(search, filter, parts.back().places) > room) {
+    return std::nullopt;
+  }
   std::int64_t left = selection.count;
   for (auto next = parts.begin(); next != parts.end();) {
-    Pass pass(search, filter);
-    while (next != parts.end() && pass.add(*next, room)) {
-      ++next;
+    Pass const pass = next_pass(search, filter, is_kept ? INT64_MAX : room, next, parts.end());
+    if (!pays(search, pass, filter, is_kept)) {
+      continue;
     }
-    if (pass.is_empty()) {
-      break; // Those after it are larger still.
+    std::optional<PreparedSubsets> passing;
+    if (!is_kept) {
+      std::vector<Range> places;
+      for (Part const& part : pass.parts) {
+        places.push_back(part.places);
+      }
+      passing.emplace(search, source.normalisation, filter, places);
     }
-    if (pass.pays() && pass.run(numbers, normalisation, caution, unproved)) {
-      left -= pass.queries();
-    }
+    run_pass(search, pass, passing ? *passing : *source.kept, numbers, caution, unproved);
+    left -= pass.queries;
   }
   if (left > 0) {
     Numbers const rest = remaining(search.space, numbers, left);

@@ -1,4 +1,3 @@
-#include "base/tune.hpp"
 #include "tree/packet.hpp"
 #include "tree/warp_walk.hpp"
 
@@ -66,8 +65,12 @@ KOKKOS_FORCEINLINE_FUNCTION bool prove_and_write(Task const& task, std::int64_t 
 
 /// A leaf with a reference that is not much farther from a query than its nearest is.
 template <class Geometry>
-KOKKOS_FORCEINLINE_FUNCTION std::int32_t near_leaf(TreeView const& tree, Packet<Geometry>& packet,
-                                                   Walk<Geometry>& walk, int most_steps) {
+KOKKOS_FORCEINLINE_FUNCTION std::int32_t near_leaf(Task const& task, std::int64_t place) {
+  constexpr int most_steps = 24;
+  TreeView const& tree = task.tree;
+  WalkStack stack;
+  Walk<Geometry> walk(stack);
+  Packet<Geometry> packet(task, place, 1, walk);
   walk.start(tree, -1);
   std::int32_t best = 0;
   float nearest = HUGE_VALF;
@@ -147,9 +150,9 @@ KITH_HOT_FUNCTION void search_packet(Task const& task, std::int64_t first, int c
   std::int32_t leaf = 0;
 #ifdef __CUDA_ARCH__
   if constexpr (ByWarp) {
-    int const span = 1 + task.near_span + static_cast<int>(task.output.length) / width;
+    int const span = 1 + static_cast<int>(task.output.length) / width;
     std::int32_t const start =
-        own_leaf >= 0 ? own_leaf : near_leaf(tree, packet, walk, task.near_steps);
+        own_leaf >= 0 ? own_leaf : task.near_leaves[least(first, task.count - 1)];
     bool const ended = WarpWalk<Geometry>(tree, walk.low).run(start, span, highest, [&](auto next) {
       if (tag <= tag_mask) {
         open_leaf(next);
@@ -184,8 +187,19 @@ KITH_HOT_FUNCTION void search_packet(Task const& task, std::int64_t first, int c
   }
 }
 
+/// A kernel of its own, since its stack and a warp's lists would not fit a GPU's shared memory.
+template <class Geometry>
+void find_near_leaves(ExecutionSpace const& space, Task const& task) {
+  Kokkos::parallel_for(
+      "Kith::Tree::near_leaves", uneven_range(space, task.count),
+      KOKKOS_LAMBDA(std::int64_t i) { task.near_leaves[i] = near_leaf<Geometry>(task, i); });
+}
+
 template <class Geometry, int Blocks>
 void launch_warps(ExecutionSpace const& space, Task const& task) {
+  if (!task.is_self()) {
+    find_near_leaves<Geometry>(space, task);
+  }
   Kokkos::parallel_for(
       "Kith::Tree::select_by_warps",
       uneven_range<resident_blocks(Blocks)>(space, round_up(task.count, warp_size)),
@@ -254,8 +268,7 @@ bool suits_warps(Task const& task) {
   with_geometry(task.tree.placement, task.tree.groups != nullptr,
                 [&](auto geometry) { plain = decltype(geometry)::plain; });
   return has_warps && plain && Shortlist<1>::blocks_for(task.output.length) <= 3 &&
-         (task.is_self() ||
-          (2 * task.count >= task.tree.size && task.count >= 1 << 17 && tune("T_WARPS", 1) != 0));
+         (task.is_self() || (2 * task.count >= task.tree.size && task.count >= 1 << 17));
 }
 
 void select_by_estimates(ExecutionSpace const& space, Task const& task) {

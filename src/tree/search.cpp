@@ -2,9 +2,9 @@
 
 #include "base/narrow.hpp"
 #include "base/transfer.hpp"
-#include "base/tune.hpp"
 #include "tree/order.hpp"
 #include "tree/task.hpp"
+#include "tree/warp_walk.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -13,9 +13,9 @@
 namespace kith::tree {
 namespace {
 
-/// Each query may be on the list of those that each attempt leaves.
-constexpr std::int64_t list_bytes = 3 * sizeof(std::uint32_t);
-constexpr std::int64_t alignment_bytes = 10 * Workspace::alignment;
+/// Each query may be on the list of those that each attempt leaves, and have a near leaf.
+constexpr std::int64_t list_bytes = (has_warps ? 4 : 3) * sizeof(std::uint32_t);
+constexpr std::int64_t alignment_bytes = 12 * Workspace::alignment;
 
 /// Beyond this many steps a scan answers a query sooner. A GPU gives a whole team to each query
 /// of a scan but one thread to each of these, so the fewer they are the sooner it pays.
@@ -77,9 +77,9 @@ void select(Search const& search, Task& task, Workspace& workspace, Workspace& h
   // Estimates only bound a Minkowski distance, so they do not tell which are the nearest.
   if (task.output.length <= most_selected && task.tree.placement.metric != Metric::minkowski) {
     bool const is_self = task.is_self();
-    task.near_steps = static_cast<int>(tune("T_STEPS", 12));
-    task.near_span = static_cast<int>(tune("T_SPAN", 0));
     task.by_warps = suits_warps(task);
+    task.near_leaves =
+        task.by_warps && !is_self ? workspace.take<std::int32_t>(task.count) : nullptr;
     attempt(search.space, task, workspace, [&] { select_by_estimates(search.space, task); });
     // Other queries may lie anywhere, so many may have been too unlike.
     if (std::exchange(task.by_warps, false) && !is_self && task.count > 1 << 13) {

@@ -29,8 +29,8 @@ struct Task {
   int most_steps = 0; ///< A query whose walk needs more is given up.
   /// Whether the threads of a warp may share a walk. Queries that are unlike get no answer so.
   bool by_warps = false;
-  int near_steps = 12;
-  int near_span = 0;
+  std::int32_t* near_leaves =
+      nullptr; ///< Scratch for each query, where they are not the references.
   QueryList unanswered;
 
   KOKKOS_FORCEINLINE_FUNCTION double threshold(std::int64_t query) const {

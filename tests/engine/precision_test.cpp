@@ -38,25 +38,28 @@ protected:
 };
 
 TEST_F(TensorPrecision, GiveWayToFp16WhereInt8IsTooCoarse) {
-  // One column sets each row's scale, so that int8 rounds the others away.
-  auto const points = [](std::int64_t rows, std::uint64_t seed) {
+  // One column sets a row's scale, so that int8 rounds the others away.
+  auto const points = [](std::int64_t rows, std::uint64_t seed, double loudness) {
     Random random(seed);
     PointSet set(ElementType::float32, rows, d);
     set.fill([&](auto, std::int64_t column) {
-      return (random.uniform() - 0.5) * (column == 0 ? 60 : 1);
+      return (random.uniform() - 0.5) * (column == 0 ? loudness : 1);
     });
     return set;
   };
-  PointSet const references = points(n, 1);
-  PointSet const queries = points(4000, 2);
-  Answer const expected = oracle::search(references, queries.slice(0, 3), 10);
-  Index<double> const index({}, points_of(references));
-  Answer const first = answer_of(index.search({}, points_of(queries), 10));
-  EXPECT_TRUE(same(first.slice(0, 3), expected));
-  Statistics const before = index.statistics();
-  EXPECT_GT(before.next_filter, 400);
-  EXPECT_TRUE(same(answer_of(index.search({}, points_of(queries), 10)), first));
-  EXPECT_GT(index.statistics().first_round - before.first_round, 3900);
+  PointSet const queries = points(4000, 2, 60);
+  for (double const loudness : {60, 1}) {
+    PointSet const references = points(n, 1, loudness);
+    Answer const expected = oracle::search(references, queries.slice(0, 3), 10);
+    Index<double> const index({}, points_of(references));
+    Answer const first = answer_of(index.search({}, points_of(queries), 10));
+    EXPECT_TRUE(same(first.slice(0, 3), expected));
+    // The pilot sees only the references.
+    Statistics const before = index.statistics();
+    EXPECT_GT(loudness > 1 ? before.first_round : before.next_filter, loudness > 1 ? 3900 : 400);
+    EXPECT_TRUE(same(answer_of(index.search({}, points_of(queries), 10)), first));
+    EXPECT_GT(index.statistics().first_round - before.first_round, 3900);
+  }
 }
 
 } // namespace

@@ -43,10 +43,23 @@ TEST(TightClusters, AnswerTheirOwnQueries) {
 
 TEST(TightClusters, ArePreparedAnewWhereMemoryIsShort) {
   Options options;
-  options.working_memory = 8 << 20;
+  options.working_memory = 3 << 20;
   EXPECT_GE(check(clusters(float64, n, d, 1, 4, spread), clusters(float64, m, d, 2, 4, spread), 10,
                   options),
             m * 9 / 10);
+}
+
+TEST(TightClusters, StayPreparedForSingleQueries) {
+  PointSet const references = clusters(float64, n, d, 1, 4, spread);
+  PointSet const queries = clusters(float64, m, d, 2, 4, spread);
+  Index<double> const index = filtering_index(references);
+  Answer const all = answer_of(index.search({}, points_of(queries), 10));
+  std::int64_t const before = index.statistics().next_filter;
+  for (std::int64_t query = 0; query < 20; ++query) {
+    EXPECT_TRUE(same(answer_of(index.search({}, points_of(queries).slice(query, 1), 10)),
+                     all.slice(query, 1)));
+  }
+  EXPECT_GE(index.statistics().next_filter - before, 15);
 }
 
 TEST(TightClusters, SetCopiesAside) {

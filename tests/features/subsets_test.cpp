@@ -122,6 +122,29 @@ TEST_F(Subsets, ArePreparedInPassesWhereMemoryIsShort) {
   check(scattered(), options);
 }
 
+TEST_F(Subsets, TakeTheRoomOfAnEarlierSearchsCopyOrGiveWayToIt) {
+  PointSet const points = gaussian(float32, on_gpu ? 400'000 : 40'000, d, 1);
+  PointSet const queries = gaussian(float32, on_gpu ? 20'000 : 400, d, 2);
+  Options options;
+  options.working_memory = on_gpu ? 20 << 20 : 2 << 20;
+  Index<double> const index({}, points_of(points), options);
+  Rows const all = rows_of(index.search({}, points_of(queries), k));
+  for (std::int64_t const percent : {30, 97}) {
+    Restriction some{std::vector<std::int64_t>()};
+    for (std::int64_t row = 0; row < points.rows(); ++row) {
+      if (row % 100 < percent) {
+        some.allowed->push_back(row);
+      }
+    }
+    Rows const found = rows_of(index.search({}, points_of(queries), k, some));
+    for (std::size_t query = 0; query < all.size(); ++query) {
+      ASSERT_EQ(found[query][0] == all[query][0], all[query][0].first % 100 < percent);
+    }
+  }
+  EXPECT_GT(index.statistics().subset, queries.rows() * 9 / 10);
+  EXPECT_LT(index.statistics().unfiltered, queries.rows() / 10);
+}
+
 TEST_F(Subsets, ServeRadii) {
   PointSet const points = gaussian(float32, rows(), d, 1);
   Rows const nearest = expected(points, {}, k);
