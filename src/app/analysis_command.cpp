@@ -34,7 +34,9 @@ void analyse(Job const& job, Account& account, std::function<void()> const& work
 void write_clusters(Job const& job, Account const& account, Clusters const& clusters) {
   Communicator const& comm = account.runtime.comm;
   io::ResultShape shape = shape_of(account, job.inputs);
-  bool const with_sizes = io::names_hdf5(account.destinations.front().path);
+  auto const& destination = account.destinations.front();
+  io::OutputFormat const format = io::output_format(destination.path, destination.content, shape);
+  bool const with_sizes = format == io::OutputFormat::hdf5 || format == io::OutputFormat::npz;
   if (with_sizes) {
     shape.copies = {{"sizes", clusters.count, 1, std::nullopt}};
   }

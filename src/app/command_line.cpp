@@ -179,7 +179,8 @@ void add_cluster(CLI::App& command, Arguments& to) {
       [&to](std::string const& text) { to.radius = number_in(text); });
   add(command, "--min-samples", "N", "The points within it, itself included, of a core point [1]",
       count_into(to.min_samples));
-  add_file(command, "--out", to.out, "Labels (.csv, .npy), or also sizes (.h5) [CSV on stdout]");
+  add_file(command, "--out", to.out,
+           "Labels (.csv, .parquet, .npy), or also sizes (.h5, .npz) [CSV on stdout]");
 }
 
 void add_pairs(CLI::App& command, Arguments& to) {

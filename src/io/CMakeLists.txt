@@ -2,6 +2,7 @@ add_library(kith_io STATIC
   arrow/messages.cpp
   binary/records.cpp
   binary/stored_type.cpp
+  checked_file.cpp
   column_finder.cpp
   column_names.cpp
   columns.cpp
@@ -79,12 +80,12 @@ if(KITH_WITH_ARROW)
 endif()
 if(KITH_WITH_ARROW AND ApacheArrow_FOUND)
   # A target of its own, because Arrow's headers need C++20.
-  add_library(kith_arrow OBJECT arrow/blocks.cpp arrow/read.cpp arrow/write.cpp)
+  add_library(kith_arrow OBJECT arrow/blocks.cpp arrow/meaning.cpp arrow/read.cpp arrow/write.cpp)
   kith_compile_options(kith_arrow)
   target_compile_features(kith_arrow PRIVATE cxx_std_20)
   target_include_directories(kith_arrow PRIVATE ${PROJECT_SOURCE_DIR}/include)
   target_include_directories(kith_arrow SYSTEM PRIVATE ${ApacheArrow_INCLUDE_DIR})
-  target_link_libraries(kith_arrow PRIVATE fmt::fmt)
+  target_link_libraries(kith_arrow PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
   target_sources(kith_io PRIVATE $<TARGET_OBJECTS:kith_arrow>)
   target_link_libraries(kith_io PRIVATE ${ApacheArrow_LIBRARIES})
 else()

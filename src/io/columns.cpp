@@ -113,6 +113,8 @@ Columns by_names(std::string const& path, Columns columns, Columns const& like) 
   }
   if (auto const found = like.id ? twin(*like.id) : std::nullopt) {
     columns.id = found;
+  } else if (columns.id && contains(columns.coordinates, *columns.id)) {
+    columns.id.reset();
   }
   return columns;
 }

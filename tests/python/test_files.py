@@ -23,6 +23,7 @@ pq = pytest.importorskip("pyarrow.parquet")
 
 REFERENCES, QUERIES = grid_points(700, 6).astype("f4"), grid_points(40, 6, seed=1).astype("f4")
 NAMES = [f"doc {i}" for i in range(700)]
+NEAREST = oracle.search(REFERENCES, QUERIES, 1)[1][0, 0]
 SEARCH = "search --query q.npy -k 4 --ref "
 
 
@@ -38,6 +39,10 @@ def check_search(source: str, references: Array = REFERENCES, ranks: int = 0) ->
     assert_same((np.load("d.npy"), np.load("i.npy")), oracle.search(references, QUERIES, 4))
 
 
+def first_name(source: str) -> str:
+    return succeed(SEARCH + source).splitlines()[1].rpartition(",")[2]
+
+
 def lists_of(rows: Array, kind: str = "list") -> Any:
     if kind == "tensor":
         return pa.FixedShapeTensorArray.from_numpy_ndarray(rows)
@@ -47,8 +52,10 @@ def lists_of(rows: Array, kind: str = "list") -> Any:
     return lists.from_arrays(np.arange(0, rows.size + 1, rows.shape[1]), rows.ravel())
 
 
-def save_table(name: str, columns: dict[str, Any], compression: str | None = None) -> None:
-    table = pa.table(columns)
+def save_table(
+    name: str, columns: dict[str, Any], compression: str | None = None, metadata: Any = None
+) -> None:
+    table = pa.table(columns, metadata=metadata)
     if name.endswith(".parquet"):
         pq.write_table(table, name, row_group_size=150, compression=compression or "none")
         return
@@ -144,6 +151,27 @@ def test_containers_name_their_arrays(name: str) -> None:
     assert "accuracy" in succeed(f"classify --ref {name}:base --labels {name}:y -k 1")
 
 
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize("options", ["", "--memory 2MB"])
+def test_a_flipped_bit_in_a_stored_array(order: str, options: str) -> None:
+    rows = np.asarray(grid_points(120_000, 6), "f4", order)
+    np.savez("a.npz", rows)
+    check_search(f"a.npz {options}", rows)
+    data = np.fromfile("a.npz", "u1")
+    data[len(data) // 2] ^= 1
+    data.tofile("a.npz")
+    assert "checksum" in refusal(f"{SEARCH} a.npz {options}")
+
+
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+@pytest.mark.parametrize("ids", [NAMES, 2**60 + np.arange(700)])
+def test_ids_from_another_array(save: Any, ids: Any) -> None:
+    save("a.npz", x=REFERENCES, ids=ids, few=ids[:9])
+    check_search("a.npz:x --id-column ids", ranks=2)
+    assert first_name("a.npz:x --id-column ids") == str(ids[NEAREST])
+    assert "each of the 700 rows" in refusal(SEARCH + "a.npz:x --id-column few")
+
+
 def test_a_sparse_matrix_is_named() -> None:
     sparse.save_npz("a.npz", sparse.csr_array(REFERENCES))
     assert "sparse matrix" in refusal(SEARCH + "a.npz")
@@ -167,10 +195,9 @@ def test_a_list_column_among_others(name: str, kind: str, dtype: str) -> None:
     columns = {"id": NAMES, "year": np.arange(700), "topic": topics, "vector": vectors}
     save_table(name, columns | {"tags": [["x"]] * 700}, "zstd")
     check_search(name)
-    nearest = oracle.search(REFERENCES, QUERIES, 1)[1][0, 0]
-    assert succeed(SEARCH + name).splitlines()[1].endswith(f",doc {nearest}")
+    assert first_name(name) == NAMES[NEAREST]
     votes = succeed(f"classify --ref {name} --query q.npy --label-column topic -k 1")
-    assert votes.splitlines()[1] == f"0,{'ab'[nearest % 2]}"
+    assert votes.splitlines()[1] == f"0,{'ab'[NEAREST % 2]}"
 
 
 @pytest.mark.parametrize("name", TABLES)
@@ -183,6 +210,65 @@ def test_numeric_columns(name: str) -> None:
     assert "not of numbers" in refusal(f"{SEARCH} {name}:note")
     save_table(name, {"n": np.arange(700), **columns})
     assert "--id-column 0" in refusal(SEARCH + name)
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_a_pandas_index_names_the_rows(name: str) -> None:
+    def save(index: dict[str, Any], **more: Any) -> None:
+        columns = dict(zip("abcdef", REFERENCES.T, strict=True)) | more | index
+        save_table(name, columns, metadata={"pandas": json.dumps({"index_columns": list(index)})})
+
+    for levels in {}, {"week": np.arange(700) % 5}:
+        save({"customer": np.arange(700) * 7} | levels)
+        check_search(name)
+        assert first_name(name) == str(7 * NEAREST)
+    assert succeed(f"search --ref {name} --query {name} --columns a,customer -k 1")
+    save({"__index_level_0__": np.arange(700)}, id=NAMES)
+    check_search(name)
+    assert first_name(name) == NAMES[NEAREST]
+
+
+UNREADABLE: dict[str, Callable[[Array], Any]] = {
+    "lists of lists": lambda row: [row.tolist()],
+    "Spark": lambda row: {"type": 1, "values": row.tolist()},
+    "struct": lambda row: dict(zip("abcdef", row.tolist(), strict=True)),
+    "JSON": lambda row: json.dumps(row.tolist()),
+    "NumPy's text": repr,
+    "bare text": lambda row: " ".join(map(str, row)),
+    "strings": lambda row: list(map(str, row)),
+    "bytes": lambda row: row.astype("f8").tobytes(),
+}
+
+
+@pytest.mark.parametrize("kind", UNREADABLE)
+@pytest.mark.parametrize("rest", [np.arange(700) % 9, [[1, 2]] * 700])
+def test_unreadable_vectors_are_not_passed_over(kind: str, rest: Any) -> None:
+    columns = {"emb": [None, *map(UNREADABLE[kind], REFERENCES[1:])], "rest": rest}
+    save_table("a.parquet", columns)
+    message = refusal(SEARCH + "a.parquet")
+    assert 'column "emb"' in message
+    assert "--columns" in message
+    assert succeed("search --ref a.parquet --columns rest -k 1")
+    save_table("a.parquet", columns | {"vector": lists_of(REFERENCES)})
+    check_search("a.parquet")
+
+
+def test_ordinary_text_is_passed_over() -> None:
+    others = ["2020-01-01 12:00", "(555) 123 4567", "1.5", "see [1] and [2] too", {"n": 1}, ["x"]]
+    columns = {f"c{i}": REFERENCES[:, i] for i in range(6)}
+    save_table("a.parquet", columns | {f"t{i}": [value] * 700 for i, value in enumerate(others)})
+    check_search("a.parquet")
+
+
+def test_names_that_are_not_utf8() -> None:
+    def names(source: str) -> Any:
+        succeed(f"search --ref {source} -k 1 --out o.parquet")
+        return pq.read_table("o.parquet")["query_name"].to_pylist()
+
+    save_table("a.parquet", {"id": [b"\xff\x01", b"plain"], "v": lists_of(REFERENCES[:2])})
+    assert names("a.parquet") == ["ff01", "plain"]
+    Path("a.csv").write_bytes(b"id,a,b\ncaf\xe9,1.5,2\ncaf\xc3\xa8,3,4\n")
+    assert names("a.csv") == ["caf\xe9", "caf\xe8"]
 
 
 def test_shards_that_are_streamed() -> None:
@@ -309,6 +395,15 @@ def test_other_results(job: str, column: str | int, array: str) -> None:
         succeed(f"{job} --ref r.npy --out {name}")
     np.testing.assert_array_equal(np.load("a.npz")[array], np.load("a.npy"), strict=True)
     assert pq.read_table("a.parquet").column(column).to_pylist() == list(np.load("a.npy").flat)
+
+
+@pytest.mark.parametrize("ranks", [0, 3])
+def test_cluster_sizes(ranks: int) -> None:
+    succeed("cluster -r 3 --ref r.npy --out a.npz", ranks)
+    arrays = np.load("a.npz")
+    np.testing.assert_array_equal(arrays["sizes"], np.bincount(arrays["labels"]), strict=True)
+    succeed("cluster -r 3 --min-samples 999 --ref r.npy --out a.npz", ranks)
+    assert np.load("a.npz")["sizes"].shape == (0,)
 
 
 def public(name: str) -> Path:

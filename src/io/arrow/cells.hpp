@@ -2,6 +2,7 @@
 
 // The values in one of Arrow's arrays.
 
+#include "io/arrow/utf8.hpp"
 #include "io/basics.hpp"
 #include "io/binary/stored_type.hpp"
 
@@ -40,6 +41,22 @@ inline std::optional<StoredType> number_type(arrow::DataType const& column) {
                     : arrow::is_signed_integer(type.id()) ? StoredType::integer
                                                           : StoredType::natural,
                     type.byte_width()};
+}
+
+/// A value of one of the binary types.
+inline std::optional<std::string_view> bytes_in(arrow::Array const& array, std::int64_t place) {
+  switch (array.IsNull(place) ? arrow::Type::NA : array.type_id()) {
+  case arrow::Type::BINARY:
+    return static_cast<arrow::BinaryArray const&>(array).GetView(place);
+  case arrow::Type::LARGE_BINARY:
+    return static_cast<arrow::LargeBinaryArray const&>(array).GetView(place);
+  case arrow::Type::BINARY_VIEW:
+    return static_cast<arrow::BinaryViewArray const&>(array).GetView(place);
+  case arrow::Type::FIXED_SIZE_BINARY:
+    return static_cast<arrow::FixedSizeBinaryArray const&>(array).GetView(place);
+  default:
+    return std::nullopt;
+  }
 }
 
 /// A column of a batch, in which each row has a run of values: one, unless it is a list of numbers.
@@ -107,6 +124,17 @@ private:
     if (array->IsNull(place)) {
       return {};
     }
+    if (auto const bytes = bytes_in(*array, place)) {
+      // Some writers store strings as bytes. Those of one size are such as UUIDs.
+      if (array->type_id() != arrow::Type::FIXED_SIZE_BINARY && is_text(*bytes)) {
+        return std::string(*bytes);
+      }
+      std::string digits;
+      for (char const byte : *bytes) {
+        digits += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+      }
+      return digits;
+    }
     switch (array->type_id()) {
     case arrow::Type::STRING:
       return as<arrow::StringArray>(array).GetString(place);
@@ -115,13 +143,6 @@ private:
     case arrow::Type::DICTIONARY: {
       auto const& coded = as<arrow::DictionaryArray>(array);
       return text_in(coded.dictionary(), coded.GetValueIndex(place));
-    }
-    case arrow::Type::FIXED_SIZE_BINARY: { // Such as a UUID.
-      std::string digits;
-      for (char const byte : as<arrow::FixedSizeBinaryArray>(array).GetView(place)) {
-        digits += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-      }
-      return digits;
     }
     default:
       auto const scalar = array->GetScalar(place);

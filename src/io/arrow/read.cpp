@@ -2,6 +2,7 @@
 
 #include "io/arrow/blocks.hpp"
 #include "io/arrow/cells.hpp"
+#include "io/arrow/meaning.hpp"
 #include "io/column_finder.hpp"
 #include "io/column_names.hpp"
 #include "io/columns.hpp"
@@ -9,6 +10,7 @@
 #include "io/limits.hpp"
 #include "io/parallel.hpp"
 
+#include <atomic>
 #include <cmath>
 #include <numeric>
 
@@ -48,7 +50,9 @@ public:
   TableReader(InputFile const& file, std::unique_ptr<Blocks> blocks, ReadOptions const& options)
       : path_(file.path()), blocks_(std::move(blocks)) {
     find_fields();
+    set_index_aside();
     set_others_aside(options);
+    std::sort(columns_.others.begin(), columns_.others.end());
     columns_ = select_columns(path_, std::move(columns_), options, notes_);
     require_numbers(columns_.coordinates, "Name the coordinates with --columns.");
     for (std::int64_t const column : columns_.coordinates) {
@@ -162,6 +166,21 @@ private:
     kept_ = {};
   }
 
+  /// The first level of a pandas index names the rows, and no level is a coordinate unasked.
+  void set_index_aside() {
+    for (std::string const& name : pandas_index(*blocks_->schema)) {
+      for (Field const& field : fields_) {
+        if (field.name == name && !field.list) {
+          columns_.others.push_back(field.first);
+          // An index without a name yields to a column that is named like an id.
+          if (!columns_.id && !starts_with(name, "__index_level_")) {
+            columns_.id = field.first;
+          }
+        }
+      }
+    }
+  }
+
   /// Unless options say otherwise, the points are the one list, or with none the numbers.
   void set_others_aside(ReadOptions const& options) {
     if (options.labels_for || !options.columns.empty() ||
@@ -172,6 +191,7 @@ private:
         options.like ? Numbers() : ColumnFinder(path_, columns_).list(options.label_columns);
     // Lists of integers beside an embedding are tokens or tags.
     std::vector<std::string> lists;
+    bool has_reals = false;
     for (bool const integers : {true, false}) {
       std::vector<std::string> names;
       for (Field const& field : fields_) {
@@ -181,6 +201,15 @@ private:
         }
       }
       lists = names.empty() ? lists : names;
+      has_reals = !integers && !names.empty();
+    }
+    if (!has_reals) {
+      Numbers used = labels;
+      used.insert(used.end(), columns_.others.begin(), columns_.others.end());
+      if (!options.id_column.empty()) {
+        used.push_back(ColumnFinder(path_, columns_).find(trimmed(options.id_column)).value_or(-1));
+      }
+      refuse_unreadable_vectors(used);
     }
     std::string const list = lists.empty() ? "" : only_candidate(path_, "list column", "", lists);
     for (std::int64_t column = 0; column < columns_.count; ++column) {
@@ -189,6 +218,33 @@ private:
         columns_.others.push_back(column);
       }
     }
+  }
+
+  /// What is left beside such a column, such as a score or tokens, is seldom what was meant.
+  void refuse_unreadable_vectors(Numbers const& used) {
+    std::int64_t const count = std::min<std::int64_t>(rows(), 16);
+    for (int number = 0; number < length_of(fields_); ++number) {
+      Field const& field = fields_[to_size(number)];
+      if (field.type || names_an_id(field.name) ||
+          std::count(used.begin(), used.end(), field.first) > 0) {
+        continue;
+      }
+      arrow::DataType const& type = *blocks_->schema->field(number)->type();
+      std::atomic<bool> found = nests_vectors(type);
+      for_each_batch({number}, 0, found ? 0 : count, count,
+                     [&](arrow::RecordBatch const& batch, std::int64_t) {
+                       if (encodes_vectors(batch.column(0))) {
+                         found = true;
+                       }
+                     });
+      if (found) {
+        fail(path_,
+             "{} seems to hold vectors, but its type {} cannot be read as points. Save each as one "
+             "flat list of numbers, or name other coordinates with --columns.",
+             column_title(columns_, field.first), shown(type.ToString()));
+      }
+    }
+    kept_ = {};
   }
 
   void require_numbers(Numbers const& columns, char const* advice) const {

@@ -3,6 +3,7 @@
 // A plain row is its length as an int64, and then that many indices, distances, or both,
 // and any shifts.
 
+#include "io/arrow/utf8.hpp"
 #include "io/basics.hpp"
 #include "io/binary/stored_type.hpp"
 #include "io/failure.hpp"
@@ -50,14 +51,21 @@ struct Column {
 
 template <class Builder, class Value>
 arrow::Status append(arrow::ArrayBuilder& builder, std::optional<Value> const& value) {
-  return value ? static_cast<Builder&>(builder).Append(*value) : builder.AppendNull();
+  if (!value) {
+    return builder.AppendNull();
+  }
+  if constexpr (std::is_same_v<Builder, arrow::StringBuilder>) {
+    return static_cast<Builder&>(builder).Append(as_utf8(std::string(*value)));
+  } else {
+    return static_cast<Builder&>(builder).Append(*value);
+  }
 }
 
 /// `value_of(row)` is null where it gives nothing.
 template <class Type, class Function>
 Column scalars(std::string name, Function value_of) {
   using Traits = arrow::TypeTraits<Type>;
-  return {arrow::field(std::move(name), Traits::type_singleton()),
+  return {arrow::field(as_utf8(std::move(name)), Traits::type_singleton()),
           [value_of](arrow::ArrayBuilder& builder, Row const& row) {
             return append<typename Traits::BuilderType>(builder, std::optional(value_of(row)));
           }};
@@ -215,7 +223,7 @@ void write_table(OutputFile const& rows, OutputFile& table, Content content,
   }
   auto const parameters = std::make_shared<arrow::KeyValueMetadata>();
   for (auto const& [name, value] : shape.parameters) {
-    parameters->Append(name, value);
+    parameters->Append(name, as_utf8(value));
   }
   auto const schema = arrow::schema(fields, parameters);
   auto const sink = std::make_shared<Sink>(table);

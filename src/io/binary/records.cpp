@@ -200,6 +200,24 @@ Records array_records(std::string const& path, std::int64_t rows, std::int64_t c
   return records;
 }
 
+void append_column(Records& records, StoredType type, Records::Fetch fetch) {
+  std::size_t const own = to_size(records.row_bytes);
+  std::size_t const added = to_size(type.size);
+  records.fields.push_back({records.row_bytes, type});
+  records.row_bytes += type.size;
+  records.fetch = [own, added, fetch_own = records.fetch, fetch_added = std::move(fetch)](
+                      std::int64_t first, std::int64_t count, char* out) {
+    std::size_t const rows = to_size(count);
+    std::vector<char> apart(rows * (own + added));
+    fetch_own(first, count, apart.data());
+    fetch_added(first, count, apart.data() + rows * own);
+    for (std::size_t row = 0; row < rows; ++row, out += own + added) {
+      std::memcpy(out, &apart[row * own], own);
+      std::memcpy(out + own, &apart[rows * own + row * added], added);
+    }
+  };
+}
+
 std::string cut_short(std::int64_t whole_rows) {
   return "The file is cut short, or is not what its name says." +
          (whole_rows <= 0 ? ""

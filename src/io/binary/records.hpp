@@ -40,6 +40,9 @@ Records array_records(std::string const& path, std::int64_t rows, std::int64_t c
 void store_in(Records& records, Input const& file, std::int64_t offset,
               std::optional<std::int64_t> wanted, bool end_the_file = true);
 
+/// Adds a last column, whose values are stored elsewhere.
+void append_column(Records& records, StoredType type, Records::Fetch fetch);
+
 /// What to say of a file that ends too soon.
 std::string cut_short(std::int64_t whole_rows);
 

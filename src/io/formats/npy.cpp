@@ -1,7 +1,8 @@
 // NumPy's .npy: a magic string, a version, a Python dictionary as text, then the array.
 
+#include "io/formats/npy.hpp"
 #include "io/basics.hpp"
-#include "io/binary/records.hpp"
+
 #include "io/failure.hpp"
 #include "io/formats/formats.hpp"
 
@@ -148,7 +149,7 @@ Records::Fetch transposing(Input const& file, std::int64_t offset, Records const
 
 } // namespace
 
-std::unique_ptr<Reader> open_npy(Input const& file, ReadOptions const& options) {
+Records npy_records(Input const& file, ReadOptions const& options) {
   Header const header(*file);
   StoredType const type = header.type(options.labels_for.has_value());
   std::vector<std::int64_t> shape = header.shape();
@@ -176,7 +177,11 @@ std::unique_ptr<Reader> open_npy(Input const& file, ReadOptions const& options) 
     records.fetch = transposing(file, header.end(), records);
     records.fetch_bytes = 8 * limits::mebibyte;
   }
-  return read_records(std::move(records), options);
+  return records;
+}
+
+std::unique_ptr<Reader> open_npy(Input const& file, ReadOptions const& options) {
+  return read_records(npy_records(file, options), options);
 }
 
 } // namespace kith::io

@@ -4,6 +4,7 @@
 #include "io/basics.hpp"
 #include "io/failure.hpp"
 #include "io/formats/formats.hpp"
+#include "io/formats/npy.hpp"
 #include "io/limits.hpp"
 
 namespace kith::io {
@@ -118,12 +119,7 @@ Member const& choose(std::string const& path, Directory const& directory,
   return directory.arrays.front();
 }
 
-} // namespace
-
-std::unique_ptr<Reader> open_npz(Input const& file, std::string const& dataset,
-                                 ReadOptions const& options) {
-  Directory const directory(*file);
-  Member const& member = choose(file->path(), directory, dataset);
+Input open_member(Input const& file, Directory const& directory, Member const& member) {
   std::string const title = file->path() + ':' + member.name;
   constexpr int stored = 0;
   constexpr int deflated = 8;
@@ -136,11 +132,36 @@ std::unique_ptr<Reader> open_npz(Input const& file, std::string const& dataset,
   directory.require(starts_with(local, "PK\3\4") && member.stored_size >= 0 &&
                     member.stored_size <= file->size() - start);
   Input array = part_of(file, title, start, member.stored_size);
-  if (member.method == deflated) {
-    array = open_deflated(array, member.checksum);
-  }
+  array = member.method == deflated ? open_deflated(array, member.checksum)
+                                    : with_checksum(array, member.checksum);
   directory.require(array->size() == member.size);
-  return open_npy(array, options);
+  return array;
+}
+
+} // namespace
+
+std::unique_ptr<Reader> open_npz(Input const& file, std::string const& dataset,
+                                 ReadOptions const& options) {
+  Directory const directory(*file);
+  Records records =
+      npy_records(open_member(file, directory, choose(file->path(), directory, dataset)), options);
+  ReadOptions own = options;
+  auto const named =
+      std::find_if(directory.arrays.begin(), directory.arrays.end(),
+                   [&](Member const& member) { return member.name == options.id_column; });
+  if (named != directory.arrays.end() && !options.labels_for) {
+    ReadOptions as_labels;
+    as_labels.labels_for = records.rows;
+    Records const ids = npy_records(open_member(file, directory, *named), as_labels);
+    if (ids.rows != records.rows || ids.fields.size() != 1) {
+      fail(ids.path, "the ids must be one for each of the {} rows, but they are {} by {}.",
+           records.rows, ids.rows, ids.fields.size());
+    }
+    own.id_column = std::to_string(records.fields.size());
+    records.parallel &= ids.parallel;
+    append_column(records, ids.fields.front().type, ids.fetch);
+  }
+  return read_records(std::move(records), own);
 }
 
 } // namespace kith::io

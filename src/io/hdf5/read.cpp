@@ -193,23 +193,11 @@ bool append_ids(Session const& session, hid_t file, std::string const& points,
          "the ids in {} must be one number for each of the {} rows, but their shape is ({}).",
          shown(ids), records.rows, fmt::join(shape, ", "));
   }
-  std::size_t const own = to_size(records.row_bytes);
-  std::size_t const added = to_size(type->stored.size);
-  records.fields.push_back({records.row_bytes, type->stored});
-  records.row_bytes += type->stored.size;
-  records.fetch = [own, added, fetch = records.fetch,
-                   source = std::make_shared<Dataset>(Dataset{
-                       records.path, std::move(id), std::move(type->id), added, 1, false, {}})](
-                      std::int64_t first, std::int64_t count, char* out) {
-    std::size_t const rows = to_size(count);
-    std::vector<char> apart(rows * (own + added));
-    fetch(first, count, apart.data());
-    source->fetch(first, count, apart.data() + rows * own);
-    for (std::size_t row = 0; row < rows; ++row, out += own + added) {
-      std::memcpy(out, &apart[row * own], own);
-      std::memcpy(out + own, &apart[rows * own + row * added], added);
-    }
-  };
+  auto const source = std::make_shared<Dataset>(Dataset{
+      records.path, std::move(id), std::move(type->id), to_size(type->stored.size), 1, false, {}});
+  append_column(records, type->stored, [source](std::int64_t first, std::int64_t count, char* out) {
+    source->fetch(first, count, out);
+  });
   return true;
 }
 
