@@ -8,6 +8,8 @@ particles are a mock, whose haloes are known. The plot needs Matplotlib.
 
 import argparse
 import importlib
+import sys
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,17 +19,24 @@ import kith
 Array = NDArray[np.float64]
 
 
-def read_snapshot(paths: list[str]) -> tuple[Array, float]:
+def read_snapshot(paths: list[str]) -> tuple[Array, Array]:
+    """The dark matter's positions, and the three sides of the box."""
     parts = []
     for path in paths:
         with importlib.import_module("h5py").File(path) as file:
-            side = float(np.ravel(file["Header"].attrs["BoxSize"])[0])
-            if "PartType1" in file:
+            header = file["Header"].attrs
+            sides = np.ravel(header["BoxSize"]) * np.ones(3)
+            files = int(np.ravel(header.get("NumFilesPerSnapshot", len(paths)))[0])
+            if files != len(paths) or files != len({Path(name).resolve() for name in paths}):
+                sys.exit(f"{path}: NumFilesPerSnapshot is {files}. Give each of the files once.")
+            if "PartType1/Coordinates" in file:
                 parts.append(file["PartType1/Coordinates"][:])
-    return np.vstack(parts), side
+    if sum(map(len, parts)) < 2:
+        sys.exit("The snapshot has no dark matter (PartType1), in which haloes are found.")
+    return np.vstack(parts), sides
 
 
-def mock(count: int = 500_000, side: float = 100.0) -> tuple[Array, float, NDArray[np.int64]]:
+def mock(count: int = 500_000, side: float = 100.0) -> tuple[Array, Array, NDArray[np.int64]]:
     """Gaussian haloes of one density, with dn/dM ~ 1/M^2, in a uniform field."""
     random = np.random.default_rng(0)
     masses = (1 / random.uniform(1 / 10_000, 1 / 20, 1500)).astype(np.int64)
@@ -35,27 +44,28 @@ def mock(count: int = 500_000, side: float = 100.0) -> tuple[Array, float, NDArr
     widths = side * np.cbrt(masses / count / 20_000) / np.sqrt(2 * np.pi)
     offsets = widths[halo, None] * random.normal(size=(len(halo), 3))
     bound = random.uniform(0, side, (len(masses), 3))[halo] + offsets
-    return np.vstack([bound, random.uniform(0, side, (count - len(halo), 3))]), side, masses
+    field = random.uniform(0, side, (count - len(halo), 3))
+    return np.vstack([bound, field]), np.full(3, side), masses
 
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("files", nargs="*")
 parser.add_argument("--plot", help="the file to draw in")
 given = parser.parse_args()
-positions, side, planted = (*read_snapshot(given.files), None) if given.files else mock()
-count = len(positions)
-spacing = side / np.cbrt(count)
-index = kith.Index(positions, box=side)
+positions, sides, planted = (*read_snapshot(given.files), None) if given.files else mock()
+count, volume = len(positions), sides.prod()
+spacing = np.cbrt(volume / count)
+index = kith.Index(positions, box=sides)
 
 # Haloes are friends-of-friends groups of 20 particles or more, linked at 0.2 of the mean spacing.
 sizes = np.bincount(index.clusters(0.2 * spacing))
 mass_edges = np.geomspace(20, max(sizes.max(), 40) + 1, 13)
 haloes = np.histogram(sizes, mass_edges)[0]
-per_halo = 1 / side**3 / np.diff(np.log(mass_edges))
+per_halo = 1 / volume / np.diff(np.log(mass_edges))
 
 # In a periodic box the pairs of unclustered points are known exactly, so no randoms are needed.
-edges = np.geomspace(0.02, 2, 15) * min(spacing, side / 4)
-unclustered = count * (count - 1) * np.diff(4 / 3 * np.pi * edges**3) / side**3
+edges = np.geomspace(0.02, 2, 15) * min(spacing, sides.min() / 4)
+unclustered = count * (count - 1) * np.diff(4 / 3 * np.pi * edges**3) / volume
 correlation = index.pair_counts(edges) / unclustered - 1
 
 print(f"haloes = {haloes.sum()}, largest = {sizes.max()} particles")

@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -52,6 +54,31 @@ def test_halo_statistics() -> None:
     assert number("largest", output) == pytest.approx(number("heaviest", output), rel=0.03)
     correlation = [float(value) for value in re.findall(r"xi.* = (.*)", output)]
     assert correlation[0] > 1000 > 1 > abs(correlation[-1])
+
+
+def test_halo_statistics_of_a_snapshot(tmp_path: Path) -> None:
+    h5py = pytest.importorskip("h5py")
+    sides, paths = [10.0, 20.0, 40.0], [tmp_path / f"s.{i}.hdf5" for i in range(2)]
+
+    def save(kind: str) -> None:
+        for seed, path in enumerate(paths):
+            with h5py.File(path, "w") as file:
+                file.create_group("Header").attrs.update(BoxSize=sides, NumFilesPerSnapshot=2)
+                file[f"{kind}/Coordinates"] = np.random.default_rng(seed).random((9000, 3)) * sides
+
+    def refusal(*given: Path) -> str:
+        command = [sys.executable, ROOT / "examples/halo_statistics.py", *given]
+        outcome = subprocess.run(command, capture_output=True, text=True)
+        assert (outcome.returncode, outcome.stdout) == (1, "")
+        return outcome.stderr
+
+    save("PartType1")
+    output = run_example("halo_statistics.py", *paths)
+    assert abs(float(re.findall(r"xi.* = (.*)", output)[-1])) < 0.02
+    assert "NumFilesPerSnapshot is 2" in refusal(paths[0])
+    assert "once" in refusal(paths[0], paths[0])
+    save("PartType0")
+    assert "no dark matter" in refusal(*paths)
 
 
 def test_choose_k() -> None:
