@@ -15,7 +15,7 @@ from ._runtime import CPU, stream_on
 ArrayLike: TypeAlias = Any
 """Whatever NumPy takes, or an array with DLPack support. Results are of the same library."""
 
-Converter: TypeAlias = Callable[[_core.Array], ArrayLike]
+Converter: TypeAlias = Callable[[_core.Array | _core.Triples], ArrayLike]
 """Turns a result into an array of the caller's library, on the caller's device."""
 
 _PINNED = (3, 11)
@@ -307,7 +307,7 @@ class ToJax:
         self._jax = importlib.import_module("jax")
         self._on_gpu = gpu
 
-    def __call__(self, result: _core.Array) -> ArrayLike:
+    def __call__(self, result: _core.Array | _core.Triples) -> ArrayLike:
         if self._on_gpu:
             return self._jax.numpy.from_dlpack(result)
         return self._jax.device_put(result.numpy(), self._jax.devices("cpu")[0])
@@ -317,7 +317,7 @@ class ToJax:
             raise ValueError(f"JAX would cut {largest} to 32 bits. Switch jax_enable_x64 on.")
 
 
-def _as_numpy(result: _core.Array) -> NDArray[Any]:
+def _as_numpy(result: _core.Array | _core.Triples) -> NDArray[Any]:
     """The bindings give 64-bit integers as longlong, which pandas does not take for int64."""
     array = result.numpy()
     return array.view(np.int64) if array.dtype.char == "q" else array

@@ -316,7 +316,8 @@ class Searcher:
             form = Neighbours if kind == _NEAREST else NeighboursWithin
             found = form(*map(convert, arrays[: len(form._fields)]))
             if len(arrays) > len(found):
-                found.shifts = convert(arrays[-1]).reshape(*found.indices.shape, 3)
+                shifts = arrays[-1].for_each_of(arrays[1]) if kind == _NEAREST else arrays[-1]
+                found.shifts = convert(shifts)
             return found
 
         if on_batch is None:

@@ -85,3 +85,16 @@ def test_public_crystals(name, pairs):
     found = listed(kith.Index(points, cell=cell).radius(radius=9.0))
     assert found == pairs_of(points, cell, 9.0)
     assert len(found) == pairs
+
+
+def test_shifts_for_a_library_that_only_takes_dlpack(monkeypatch):
+    points = np.random.default_rng(0).uniform(-2, 2, (30, 3))
+    index = kith.Index(points, cell=CELL)
+    expected = index.search(points, 5).shifts, index.radius(points, 2.0).shifts
+    # Such a library's arrays on a GPU get the results as they are.
+    monkeypatch.setattr("kith._searcher.converter_for", lambda _: lambda result: result)
+    found = index.search(points, 5).shifts, index.radius(points, 2.0).shifts
+    for shifts, same in zip(found, expected, strict=True):
+        np.testing.assert_array_equal(shifts.numpy(), same, strict=True)
+        if shifts.__dlpack_device__()[0] == 1:
+            np.testing.assert_array_equal(np.from_dlpack(shifts), same, strict=True)
