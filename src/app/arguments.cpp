@@ -60,7 +60,9 @@ void check_cell(Arguments const& given) {
          fmt::format("--cell has {} numbers. Give three vectors of three.", given.cell.size()));
   refuse(!given.cell.empty() && (given.box_from_file || !given.box.empty()),
          "there is both --box and --cell. Give one of them.");
-  refuse(!given.periodic.empty() && (given.cell.empty() || given.periodic.size() != 3),
+  refuse(!given.periodic.empty() && given.cell.empty(),
+         "--periodic needs --cell. For a file's own lattice, change its pbc= instead.");
+  refuse(!given.periodic.empty() && given.periodic.size() != 3,
          "--periodic takes three flags, one for each vector of --cell.");
 }
 

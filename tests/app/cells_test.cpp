@@ -71,6 +71,7 @@ TEST_F(Crystals, MistakesAreNamed) {
   EXPECT_TRUE(failed(run(cell + ",1,1,0", 2), 1, "singular"));
   EXPECT_TRUE(failed(run(cell + ",0,0,1 --box 1"), 2, "both"));
   EXPECT_TRUE(failed(run(cell + ",0,0,1 --periodic T"), 2, "three flags"));
+  EXPECT_TRUE(failed(run("radius -r 1 --ref t.xyz --periodic 1,1,0"), 2, "needs --cell"));
   EXPECT_TRUE(
       failed(run("radius -r 1e3 --ref t.xyz --frame all --out o.csv"), 1, "images of cell"));
   EXPECT_TRUE(failed(run("cluster -r 1 --ref t.xyz --frame all"), 2, "search and radius"));
