@@ -3,6 +3,7 @@ add_library(kith
   analysis/clusters_by_lists.cpp
   analysis/clusters_by_trees.cpp
   analysis/column_totals.cpp
+  analysis/copies.cpp
   analysis/pair_counts.cpp
   analysis/predict.cpp
   analysis/statistics.cpp

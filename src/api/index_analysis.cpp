@@ -2,6 +2,7 @@
 // a radius search.
 
 #include "analysis/clusters.hpp"
+#include "analysis/copies.hpp"
 #include "analysis/pair_counts.hpp"
 #include "api/agreement.hpp"
 #include "api/index_state.hpp"
@@ -195,14 +196,39 @@ Clusters IndexBase::State::clusters(ExecutionSpace const& space, Radii const& ra
   };
   if (!with_trees(space, request, cluster_bytes(min_samples), walk)) {
     Receiver planned;
-    plan_roots_by_lists(request, min_samples, planned);
+    Holding const holding = plan_roots_by_lists(request, min_samples, planned).holding;
+    if (holding == Holding::resident) { // The search would load them, so they are read once.
+      Pauses pauses(comm_, progress);
+      load_slice({comm_, space, &*planner_, &statistics, &seconds, &pauses});
+    }
+    // With min_samples of each point's copies left as references, the same points are core points,
+    // with the same links and the same lowest nearest core point. The table of copies takes the
+    // memory that the sets will have.
+    std::optional<HostMask> const mask = without_copies(
+        comm_, space,
+        shard_ ? pass_over(comm_, shard_->references(), source_ ? slices_[comm_.rank()].first : 0)
+               : pass_over(comm_, space, *source_, progress),
+        source_ ? size() : slices_[comm_.rank()].count, size(), min_samples,
+        std::max<std::int64_t>(8 * size(), planner_->options().memory > 0 ? 1 << 16 : 1 << 26));
+    Restriction restriction;
+    if (mask) {
+      restriction.mask = Borrowed<bool>{mask->data(), static_cast<std::int64_t>(mask->size())};
+      Receiver with_mask = planned;
+      with_mask.fixed_bytes += restriction.mask->size;
+      try {
+        plan(request, restriction, &with_mask);
+        planned = with_mask;
+      } catch (Error const&) { // All ranks get here. The least memory has no room for a mask.
+        restriction = {};
+      }
+    }
     Answering const search = [&](Request const& one, Receiver const& receiver) {
       planned.take = receiver.take;
-      answer(space, one, {}, &planned);
+      answer(space, one, restriction, &planned);
     };
     roots =
         roots_by_lists(distributor, numbering, search, request, min_samples, source_.has_value(),
-                       planner_->options().metric != Metric::jensenshannon);
+                       !mask && planner_->options().metric != Metric::jensenshannon);
   }
   return number_clusters(distributor, numbering, roots);
 }

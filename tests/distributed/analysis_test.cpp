@@ -221,6 +221,38 @@ TEST(Analysis, CopiesAndDenseCoresAreTakenWhole) {
             (Numbers{3 * third * (third - 1), 2 * third * third, 4 * third * third}));
 }
 
+// With inner products, a short vector is not linked to its own copies.
+TEST(Analysis, CopiesInListsChangeNoLabel) {
+  Random random(4);
+  PointSet points(float32, 900, 200);
+  std::vector<double> picks(900);
+  for (double& pick : picks) {
+    pick = std::floor(120 * std::pow(random.uniform(), 6));
+  }
+  points.fill([&](std::int64_t row, std::int64_t column) {
+    double const pick = picks[static_cast<std::size_t>(row)];
+    return column < 3 ? (1 + pick / 40) * std::sin((pick + 1) * static_cast<double>(column + 1))
+                      : 0;
+  });
+  for (auto const& [metric, radius] :
+       {std::pair{Metric::euclidean, 0.6}, {Metric::cosine, 0.0}, {Metric::inner_product, 3.0}}) {
+    Options options;
+    options.metric = metric;
+    Rows const near = within(ranking_of(points, nullptr, options), radius, metric);
+    Range const held = random_slice(points, random);
+    DistributedIndex<> const index(MPI_COMM_WORLD, {}, part(points, held), options, {{}, 130});
+    DistributedIndex<> const read(MPI_COMM_WORLD, {}, source_of(points), options);
+    options.memory = 1200000;
+    DistributedIndex<> const streamed(MPI_COMM_WORLD, {}, source_of(points), options, {{}, 250});
+    for (std::int64_t const min_samples : {1, 2, 7, 40}) {
+      Numbers const labels = dbscan(near, static_cast<std::size_t>(min_samples));
+      expect_clusters(index.clusters({}, radius, min_samples), labels, held);
+      expect_clusters(read.clusters({}, radius, min_samples), labels, even_slice(points));
+      expect_clusters(streamed.clusters({}, radius, min_samples), labels, even_slice(points));
+    }
+  }
+}
+
 TEST(Analysis, SourcesAndOffsets) {
   for (std::int64_t const columns : {2, 200}) {
     PointSet const points = clusters(float32, 900, columns, 1, 20, 9);

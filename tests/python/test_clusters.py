@@ -47,6 +47,15 @@ def test_dbscan(metric, columns, radius):
     assert (labels == np.where(nearest < 0, -1, labels[nearest])).all()
 
 
+@pytest.mark.parametrize("min_samples", [1, 5])
+@pytest.mark.parametrize(("columns", "options"), [(32, {}), (3, {"cell": np.tri(3) * 9})])
+def test_copies_without_a_tree(columns, options, min_samples):
+    """By pairs, this would outlast the limit on the tests' time."""
+    which = np.arange(300_000) % 3
+    labels = kith.Index(np.eye(3, columns, dtype="f")[which], **options).clusters(0.1, min_samples)
+    assert (labels == which).all()
+
+
 @pytest.mark.parametrize("box", [None, 1.0])
 @pytest.mark.parametrize("columns", [2, 3, 10])
 def test_pair_counts(box, columns):
