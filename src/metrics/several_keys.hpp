@@ -78,7 +78,9 @@ KITH_HOT_FUNCTION void compute_keys(WideRows const& queries, std::int64_t query,
     ProductSum sum;
     KITH_LANES
     for (int lane = 0; lane < lanes; ++lane) {
-      sum.partial[lane] = rest < columns ? with_term<Metric>(sums[i][lane], q.value[lane], r.value[lane]) : sums[i][lane];
+      sum.partial[lane] = rest < columns
+                              ? with_term<Metric>(sums[i][lane], q.value[lane], r.value[lane])
+                              : sums[i][lane];
     }
     some.keys[i] = Metric::key(Added{sum.total()});
   }

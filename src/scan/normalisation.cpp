@@ -198,7 +198,7 @@ Normalisation::Normalisation(ExecutionSpace const& space, References const& refe
     norms = peaks = {1};
   }
   usual_norm = quantile(norms, 0.5);
-  usual_peak = quantile(peaks, 0.5);
+  usual_peak = quantile(peaks, 0.9); // With heavy tails, the worst rows take most of the time.
   centres.view.common_scale = scale = scale_for(usual_norm, most_scale_exponent);
   centre_norm = scale * (from_origin + 0x1p-500); // Its squares may have underflowed.
   high_norm = scale * quantile(norms, 0.98);

@@ -122,8 +122,10 @@ public:
       for (int place = 0; place < strip_rows; ++place) {
         Best const& best = bests[place / width];
         auto const strip = static_cast<std::uint32_t>(best.strips[place % width]);
-        list[count] = {best.scores[place % width], strip * strip_rows + static_cast<std::uint32_t>(place)};
-        count += static_cast<unsigned>(!is_final_) | static_cast<unsigned>(best.scores[place % width] > threshold);
+        list[count] = {best.scores[place % width],
+                       strip * strip_rows + static_cast<std::uint32_t>(place)};
+        count += static_cast<unsigned>(!is_final_) |
+                 static_cast<unsigned>(best.scores[place % width] > threshold);
       }
       if (is_final_) {
         lists_.counts[query] = count;
