@@ -56,6 +56,7 @@ public:
     }
     RoundStatus const status = fetch(search.space, lists_.unproved.status);
     if (status.suspect != 0) {
+      check_references();
       check_values(search.space, search.queries.points, search.references.definition, Role::query,
                    search.queries.first);
     }
@@ -86,6 +87,7 @@ public:
   Search const& search;
   Selection pending;
   ClusterSpace cluster_space;
+  std::function<void()> check_references = [] {};
 
 private:
   Lists lists_;
@@ -263,7 +265,7 @@ void Cascade::filter_rounds(Context const& context, Rounds& rounds, Filter filte
 }
 
 void Cascade::search(Context const& context, Search search, Method const& method,
-                     Workspace& bookkeeping) {
+                     Workspace& bookkeeping, std::function<void()> const& check_references) {
   std::int64_t const count = search.queries.count();
   search.subsets = subsets_of(search.space, search.eligibility, search.references.points.rows,
                               count, bookkeeping.take<std::int64_t>(2 * count));
@@ -272,6 +274,7 @@ void Cascade::search(Context const& context, Search search, Method const& method
   Rounds rounds(
       search, {0, count}, {bookkeeping, count},
       {{bookkeeping, count}, bookkeeping.take<std::int64_t>(Balls::words_per_query * count)});
+  rounds.check_references = check_references;
   if (method.subsets) {
     subset_rounds(context, rounds, method.filter);
   }

@@ -4,6 +4,7 @@
 #include "scan/balls.hpp"
 #include "scan/prepared_subsets.hpp"
 
+#include <functional>
 #include <optional>
 
 namespace kith {
@@ -28,8 +29,9 @@ public:
   void prepare(ExecutionSpace const& space, References const& references, Filter filter);
 
   /// Answers every query, each by the first round that proves its list right, and waits for that.
-  /// The destination is lists or a pool. Throws BadValue.
-  void search(Context const& context, Search search, Method const& method, Workspace& bookkeeping);
+  /// The destination is lists or a pool. Throws BadValue, and calls `check_references` first.
+  void search(Context const& context, Search search, Method const& method, Workspace& bookkeeping,
+              std::function<void()> const& check_references);
 
 private:
   class Rounds;

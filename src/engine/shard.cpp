@@ -9,6 +9,13 @@
 #include <algorithm>
 
 namespace kith {
+namespace {
+
+bool takes_every_key(Method const& method) {
+  return method.algorithm == Algorithm::scan && method.filter == Filter::none;
+}
+
+} // namespace
 
 Shard::Shard(ExecutionSpace const& space, Points const& references, Options const& options,
              Vector<char> storage)
@@ -55,7 +62,9 @@ void Shard::prepare(Context const& context, Method const& method) {
   }
   // A value that is not finite is out of range in the tree, and in any format that rounds.
   checked_ = checked_ || built().tree || cascade_.saw_no_fault();
-  check(context.space);
+  if (!takes_every_key(method)) { // Otherwise search() may learn it for nothing.
+    check(context.space);
+  }
 }
 
 void Shard::search(Context const& context, Method const& method, Queries const& queries,
@@ -63,6 +72,15 @@ void Shard::search(Context const& context, Method const& method, Queries const& 
   Search const all{
       context.space, stored_.view(),         queries,     eligible.for_queries(queries.groups),
       destination,   context.working_memory, &workspace_, context.planner->machine()};
+  // Either every reference gets a key that would show a bad value, or each is read as a query.
+  bool const meets_all =
+      queries.count() > 0 &&
+      ((!all.eligibility.restricts() && form_of(all.references.definition) != Form::direct) ||
+       (queries.points.data == references().data && queries.count() == references().rows &&
+        queries.points.type == references().type && is_contiguous(queries.points)));
+  if (!meets_all) {
+    check(context.space);
+  }
   std::int64_t const row_bytes = point_bytes(queries.points.type, queries.points.columns);
   std::int64_t const size =
       queries.points.on_device
@@ -79,6 +97,7 @@ void Shard::search(Context const& context, Method const& method, Queries const& 
       scan(context, method, batch, batch.queries.count());
     }
   }
+  checked_ = true;
 }
 
 void Shard::search_tree(Context const& context, Search const& search,
@@ -142,7 +161,7 @@ void Shard::scan(Context const& context, Method const& method, Search const& sea
       lists = lists_.take<Neighbour>(part.count, to.length);
       listed.destination = Destination(lists);
     }
-    cascade_.search(context, listed, method, lists_);
+    cascade_.search(context, listed, method, lists_, [&] { check(context.space); });
     finish(search.space, batch.queries, lists, batch.destination,
            rows != nullptr ? rows + first : nullptr);
   }

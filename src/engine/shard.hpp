@@ -34,7 +34,7 @@ public:
 
   /// As Cascade::study().
   void study(Context const& context, Shape const& shape);
-  /// Builds what a method needs, and checks the values on the way. A tree may fail.
+  /// Builds what a method needs, and checks the values unless its search can. A tree may fail.
   void prepare(Context const& context, Method const& method);
 
   /// Answers queries, which may be on the host, by a method that it is prepared for. Neighbours

@@ -19,6 +19,20 @@ constexpr std::int64_t most_parts = 256;
 constexpr std::int64_t most_short_parts = 16;
 constexpr std::int64_t least_part_values = 1 << 18;
 
+/// Passes neighbours on to a sink, and sets `*suspect` if a key is not finite.
+template <class Sink>
+struct Watching {
+  Sink& sink;
+  int* suspect;
+
+  KOKKOS_FORCEINLINE_FUNCTION void offer(Neighbour const& neighbour) const {
+    if (!is_finite(neighbour.key) && neighbour.index != Neighbour::padding().index) {
+      *suspect = 1;
+    }
+    sink.offer(neighbour);
+  }
+};
+
 /// A team takes one query and one of `parts` runs of its subset. With several
 /// parts, the lists go to the destination by part, and then by the query's place in the batch.
 template <class Metric, bool Nearest, bool SharesKeys, class AnyTeam>
@@ -29,6 +43,7 @@ struct EveryKey {
   Selector selector;
   Subsets subsets;
   std::int64_t parts;
+  int* suspect;
 
   KOKKOS_FUNCTION void operator()(AnyTeam const& team, Shared& /*shared*/) const {
     int const part = parts > 1 ? team.league_rank() / static_cast<int>(task.queries.count) : 0;
@@ -43,8 +58,9 @@ struct EveryKey {
     selector.template select<Nearest>(
         team, task.destination, parts > 1 ? team.league_rank() : number, task.thresholds[query],
         [&](auto& sink) {
+          Watching<std::remove_reference_t<decltype(sink)>> watching{sink, suspect};
           keys.offer(
-              sink, places.first, places.first + places.count,
+              watching, places.first, places.first + places.count,
               [&](std::int64_t place) { return subsets.row_at(place); },
               [](std::int64_t) { return NextRow(); });
         });
@@ -95,7 +111,7 @@ bool run_with_matrix(Search const& search, Selection const& selection, int team_
   search.workspace->reset(search.space, fixed + size * each);
   WideRows const references =
       widen_rows(search.space, search.references.points, {0, subsets.size, subsets.order},
-                 definition, *search.workspace);
+                 definition, *search.workspace, &status->suspect);
   for (std::int64_t first = 0; first < selection.count; first += size) {
     Selection const batch = selection.slice(first, std::min(size, selection.count - first));
     Workspace rest = *search.workspace;
@@ -179,7 +195,7 @@ void run_exhaustive_round(Search const& search, Selection const& selection, Roun
       task.destination.lists = workspace.take<Neighbour>(parts * batch.count * shape.k);
     }
     launch_keys<EveryKey>("Kith::Scan::every_key", search.space, task, parts * batch.count,
-                          team_size, workspace, search.subsets, parts);
+                          team_size, workspace, search.subsets, parts, &status->suspect);
     if (parts > 1) {
       merge(search.space,
             PartialLists(task.destination.lists, narrow<std::size_t>(parts), merged.extent(0),

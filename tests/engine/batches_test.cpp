@@ -223,6 +223,34 @@ TEST_F(Engine, OneSearchNeedsNoIndexAndStillChecksEveryReference) {
   }
 }
 
+TEST_F(Engine, ASearchByKeysAloneFindsABadReferenceOnItsWay) {
+  references = grid(float32, 1'500, 12, 1, 4);
+  std::vector<std::int64_t> const allowed{0, 1, 2, 3, 4, 5, 6, 7};
+  for (double const value : {HUGE_VAL, -HUGE_VAL, std::nan("")}) {
+    references.set(1'234, 3, value);
+    for (Metric const metric : {Metric::euclidean, Metric::inner_product, Metric::chebyshev}) {
+      for (Request request : {nearest(), within(1.0), Request{Kind::count, {}, 0, 1.0}}) {
+        for (std::int64_t const count : {-1, 0, 1, 90}) { // -1 is a self-search.
+          request.queries = Self::exclude;
+          if (count >= 0) {
+            request.queries = points_of(queries).slice(0, count);
+          }
+          for (bool const restricted : {false, true}) {
+            SCOPED_TRACE(::testing::Message() << value << " " << name_of(metric) << " " << count);
+            Restriction restriction;
+            if (restricted) {
+              restriction.allowed = allowed;
+            }
+            expect_error("references, row 1234, column 3", [&] {
+              search({}, points_of(references), request, {metric, Filter::none}, restriction);
+            });
+          }
+        }
+      }
+    }
+  }
+}
+
 TEST_F(Engine, ResultsThatAreHeldAreNotReused) {
   Index<double> const index({}, points_of(references));
   auto const first = index.search({}, points_of(queries), 7);
