@@ -11,8 +11,8 @@
 namespace kith {
 namespace {
 
-bool takes_every_key(Method const& method) {
-  return method.algorithm == Algorithm::scan && method.filter == Filter::none;
+bool checks_by_keys(Method const& method) {
+  return keys_show_bad_references && method.algorithm == Algorithm::scan && method.filter == Filter::none;
 }
 
 } // namespace
@@ -62,7 +62,7 @@ void Shard::prepare(Context const& context, Method const& method) {
   }
   // A value that is not finite is out of range in the tree, and in any format that rounds.
   checked_ = checked_ || built().tree || cascade_.saw_no_fault();
-  if (!takes_every_key(method)) { // Otherwise search() may learn it for nothing.
+  if (!checks_by_keys(method)) {
     check(context.space);
   }
 }

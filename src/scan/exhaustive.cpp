@@ -26,7 +26,7 @@ struct Watching {
   int* suspect;
 
   KOKKOS_FORCEINLINE_FUNCTION void offer(Neighbour const& neighbour) const {
-    if (!is_finite(neighbour.key) && neighbour.index != Neighbour::padding().index) {
+    if (keys_show_bad_references && !is_finite(neighbour.key) && neighbour.index != Neighbour::padding().index) {
       *suspect = 1;
     }
     sink.offer(neighbour);

@@ -4,9 +4,12 @@
 
 namespace kith {
 
+/// Whether, with a product form, a reference that is not finite makes the round's status suspect.
+/// A GPU's teams select among ordered keys only, so there the references are checked beforehand.
+inline constexpr bool keys_show_bad_references = !on_gpu;
+
 /// Computes the key of every eligible pair in the queries' subsets. It has no candidate lists, so
-/// it answers every query of the selection. With a product form, a reference that is not finite
-/// makes the status suspect.
+/// it answers every query of the selection.
 void run_exhaustive_round(Search const& search, Selection const& selection, RoundStatus* status);
 
 } // namespace kith
