@@ -47,6 +47,8 @@ public:
   KOKKOS_FUNCTION void offer(Neighbour const& neighbour) {
     if (neighbour < worst_) {
       buffer_[team_increment(size_)] = neighbour;
+    } else if (most_team_size == 1) {
+      return;
     }
     team_.team_barrier();
     held_ = static_cast<std::int64_t>(*size_);

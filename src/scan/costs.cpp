@@ -29,8 +29,8 @@ double exhaustive_cost(Machine const& machine, Shape const& shape, bool by_matri
   if (by_matrix) {
     return machine.gpu ? 7e4 + rows * 16 * d / gpu_bandwidth +
                              m * (4 + rows * (0.02 + 0.0002 * d) + 0.05 * offers)
-                       : 4e3 * waking(machine) + rows * 0.5 * d +
-                             m * (100 + 0.5 * d + rows * (4 + 0.045 * d) + 15 * offers);
+                       : 4e3 * waking(machine) + rows * 1.5 * d +
+                             m * (100 + 0.5 * d + rows * (4 + 0.055 * d) + 40 * offers);
   }
   if (machine.gpu) {
     bool const small = suits_small_teams(machine, shape, 2 * shape.eligible());

@@ -26,7 +26,8 @@ struct Watching {
   int* suspect;
 
   KOKKOS_FORCEINLINE_FUNCTION void offer(Neighbour const& neighbour) const {
-    if (keys_show_bad_references && !is_finite(neighbour.key) && neighbour.index != Neighbour::padding().index) {
+    if (keys_show_bad_references && !is_finite(neighbour.key) &&
+        neighbour.index != Neighbour::padding().index) {
       *suspect = 1;
     }
     sink.offer(neighbour);
@@ -173,8 +174,12 @@ void run_exhaustive_round(Search const& search, Selection const& selection, Roun
   // Few queries are divided further, by references, so that every thread has work.
   std::int64_t const teams =
       static_cast<std::int64_t>(search.space.concurrency()) / std::max(team_size, on_gpu ? 32 : 1);
+  // A CPU's queries take a part one after another, while it is in the cache.
+  std::int64_t const cached = on_gpu || shape.queries == 1 || search.subsets.firsts != nullptr
+                                  ? 1
+                                  : shape.eligible() * shape.dimension / least_part_values;
   std::int64_t parts =
-      std::min({divide_up(teams, shape.queries), most_parts,
+      std::min({std::max(divide_up(teams, shape.queries), cached), most_parts,
                 std::max(divide_up(shape.eligible(), 4 * std::max<std::int64_t>(shape.k, 256)),
                          std::min(shape.eligible() * shape.dimension / least_part_values,
                                   most_short_parts))});
