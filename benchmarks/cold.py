@@ -22,11 +22,14 @@ import kith
 CHECKED_QUERIES = 4
 # Brute force would take minutes.
 MOST_PEER_PAIRS = 1e11
+# By then the threads of the library that ran before have stopped spinning.
+SPIN_SECONDS = 0.3
 
 
 def median_ms(arrays: Arrays, work: Call) -> float:
     """Return the median time of the calls after the first."""
     wait = arrays.library.cuda.synchronize if arrays.gpu else lambda: None
+    time.sleep(0 if arrays.gpu else SPIN_SECONDS)
     times: list[float] = []
     while len(times) < 2 or (sum(times[1:]) < (150 if arrays.gpu else 1500) and len(times) < 30):
         wait()

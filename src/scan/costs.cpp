@@ -131,7 +131,7 @@ double preparing_cost(Machine const& machine, Shape const& shape, Filter filter)
   }
   double const uncached = n / (n + 1e6);
   return 1e4 + 4e3 * waking(machine) +
-         n * ((filter == Filter::direct ? 25 : 46) * (1 + 0.6 * uncached) + 0.35 * d);
+         n * ((filter == Filter::direct ? 25 : 46) * (1 + 0.6 * uncached) + 0.45 * d);
 }
 
 double subsets_cost(Machine const& machine, Shape const& shape, double subsets, Filter filter,

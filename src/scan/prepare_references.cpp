@@ -59,13 +59,16 @@ KITH_HOT_FUNCTION double encode(EncodeReferences<Codec, As> const& work, Subgrou
     encoder.end_reference(-bounds.out_of_range_bias());
     return 0;
   }
-  if (std::int64_t const next = arrangement.rows.row_at(position + work.ahead); next >= 0) {
-    on_gpu ? prefetch(static_cast<char const*>(points.data) + next * work.row_bytes, work.row_bytes,
-                      subgroup.rank(), subgroup.size())
-           : prefetch(row_of(points, next));
+  std::int64_t const next = arrangement.rows.row_at(position + work.ahead);
+  if (on_gpu && next >= 0) {
+    prefetch(static_cast<char const*>(points.data) + next * work.row_bytes, work.row_bytes,
+             subgroup.rank(), subgroup.size());
   }
   Row const row = row_of(points, index);
+  Row const later = row_of(points, next >= 0 ? next : index);
+  NextRow const next_row(later);
   if constexpr (As == Reading::bits) {
+    prefetch(later);
     double const size = encoder.write_bits(row, bounds);
     bounds.with_bits([&](auto metric) { encoder.end_reference(metric.bit_bias(size)); });
     return 0;
@@ -82,6 +85,7 @@ KITH_HOT_FUNCTION double encode(EncodeReferences<Codec, As> const& work, Subgrou
             if constexpr (As == Reading::transformed) {
               work.references.embed(pack, first, statistics);
             }
+            next_row.ask_for(first);
             take(first, centred(pack, centre[first / lanes], static_cast<Real>(scale)));
           });
     });
