@@ -81,9 +81,9 @@ KOKKOS_FORCEINLINE_FUNCTION std::int32_t near_leaf(Task const& task, std::int64_
       alignas(on_gpu ? 4 : 64) float estimates[width][packet_size];
       packet.estimate(tree, leaf, estimates);
       KITH_EACH
-      for (int i = 0; i < width; ++i) {
-        best = estimates[i][0] < nearest ? leaf : best;
-        nearest = smaller(nearest, estimates[i][0]);
+      for (auto const& estimate : estimates) {
+        best = estimate[0] < nearest ? leaf : best;
+        nearest = smaller(nearest, estimate[0]);
       }
     }
   }
