@@ -1,12 +1,13 @@
 #!/usr/bin/env python3
-"""Draw docs/speed.svg from the tables of docs/performance.md that have a Ratio column."""
+"""Draw docs/speed.svg from the tables of cold calls in docs/performance.md."""
 
 from collections.abc import Iterator
 from html import escape
 from pathlib import Path
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
-LEFT, ROW, PIXELS_PER_RATIO = 270, 19, 5
+LEFT, ROW, PIXELS_PER_RATIO = 270, 19, 36
+SHAPE = "n × m × d, k"
 
 
 def ratios(text: str) -> Iterator[tuple[str, str, float]]:
@@ -21,13 +22,13 @@ def ratios(text: str) -> Iterator[tuple[str, str, float]]:
             header = []
         elif not header:
             header = cells
-        elif "Ratio" in header and not line.startswith("|--"):
+        elif section.endswith("cold") and SHAPE in header and not line.startswith("|--"):
             row = dict(zip(header, cells, strict=True))
             peers = [
                 name[:-4] for name in header[header.index("Kith, ms") + 1 : header.index("Ratio")]
             ]
             title = f"{section}, against {' and '.join(peers)}"
-            yield title, row["n × m × d, k"].replace("`", ""), float(row["Ratio"])
+            yield title, row[SHAPE], float(row["Ratio"])
 
 
 def main() -> None:
@@ -40,9 +41,10 @@ def main() -> None:
             parts.append(f'<text x="10" y="{y}" font-weight="bold">{escape(section)}</text>')
         y += ROW
         width = round(ratio * PIXELS_PER_RATIO)
+        colour = "#2a6fb0" if ratio >= 1 else "#c0662b"
         parts += [
             f'<text x="{LEFT - 8}" y="{y}" text-anchor="end">{escape(shape)}</text>',
-            f'<rect x="{LEFT}" y="{y - 12}" width="{width}" height="14" fill="#2a6fb0"/>',
+            f'<rect x="{LEFT}" y="{y - 12}" width="{width}" height="14" fill="{colour}"/>',
             f'<text x="{LEFT + width + 6}" y="{y}">{ratio:g}×</text>',
         ]
     opening = (
