@@ -12,7 +12,8 @@ namespace kith {
 namespace {
 
 bool checks_by_keys(Method const& method) {
-  return keys_show_bad_references && method.algorithm == Algorithm::scan && method.filter == Filter::none;
+  return keys_show_bad_references && method.algorithm == Algorithm::scan &&
+         method.filter == Filter::none;
 }
 
 } // namespace
