@@ -11,8 +11,9 @@
 namespace kith {
 namespace {
 
-bool checks_by_keys(Method const& method) {
-  return keys_show_bad_references && method.algorithm == Algorithm::scan &&
+/// A pilot may have found clusters, whose queries then meet only some of the references.
+bool checks_by_keys(Method const& method, Built const& built) {
+  return keys_show_bad_references && !built.studied && method.algorithm == Algorithm::scan &&
          method.filter == Filter::none;
 }
 
@@ -63,7 +64,7 @@ void Shard::prepare(Context const& context, Method const& method) {
   }
   // A value that is not finite is out of range in the tree, and in any format that rounds.
   checked_ = checked_ || built().tree || cascade_.saw_no_fault();
-  if (!checks_by_keys(method)) {
+  if (!checks_by_keys(method, built())) {
     check(context.space);
   }
 }

@@ -42,5 +42,20 @@ TEST(Pilot, ChoosesAPrecisionThatLoudColumnsLeaveEnoughOf) {
   EXPECT_GT(answered.first_round, query_count() * 95 / 100);
 }
 
+TEST(Pilot, DoesNotLetABadReferenceOutsideTheQueriesClusterPass) {
+  // For a few queries, the loud columns make the key of every pair the fastest way.
+  PointSet references = gaussian(float32, 400'000, 32, 1);
+  references.fill([&](std::int64_t row, std::int64_t column) {
+    double const value = references.at(row, column);
+    return row < 120'000 ? 3 + 1e-4 * value : value * (column < 2 ? 300 : 1);
+  });
+  references.set(399'995, 3, HUGE_VAL);
+  for (std::int64_t count = 3; count <= 8; ++count) {
+    Request const request{Kind::nearest, points_of(references).slice(0, count), 10};
+    expect_error("references, row 399995, column 3",
+                 [&] { search({}, points_of(references), request); });
+  }
+}
+
 } // namespace
 } // namespace kith::test
