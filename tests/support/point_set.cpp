@@ -9,24 +9,26 @@
 namespace kith::test {
 namespace {
 
-double decoded(Half half) {
-  int const exponent = (half.bits >> 10) & 31;
-  int const fraction = half.bits & 1023;
+/// A 16-bit float with so many bits of fraction.
+double decoded(int bits, int fraction_bits) {
+  int const most_exponent = 0x7fff >> fraction_bits;
+  int const exponent = (bits >> fraction_bits) & most_exponent;
+  int const one = 1 << fraction_bits;
+  int const fraction = bits % one;
   double magnitude = fraction == 0 ? HUGE_VAL : std::nan("");
-  if (exponent < 31) {
-    magnitude = std::ldexp(exponent == 0 ? 2 * fraction : 1024 + fraction, exponent - 25);
+  if (exponent < most_exponent) {
+    magnitude = std::ldexp(exponent == 0 ? 2 * fraction : one + fraction,
+                           exponent - most_exponent / 2 - fraction_bits);
   }
-  return half.bits >= 0x8000 ? -magnitude : magnitude;
+  return bits >= 0x8000 ? -magnitude : magnitude;
+}
+
+double decoded(Half half) {
+  return decoded(half.bits, 10);
 }
 
 double decoded(BFloat16 value) {
-  int const exponent = (value.bits >> 7) & 255;
-  int const fraction = value.bits & 127;
-  double magnitude = fraction == 0 ? HUGE_VAL : std::nan("");
-  if (exponent < 255) {
-    magnitude = std::ldexp(exponent == 0 ? 2 * fraction : 128 + fraction, exponent - 134);
-  }
-  return value.bits >= 0x8000 ? -magnitude : magnitude;
+  return decoded(value.bits, 7);
 }
 
 template <class T>
